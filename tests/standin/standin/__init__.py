@@ -38,7 +38,12 @@ class _TorchImport(importlib.abc.MetaPathFinder):
     def _finish(self, torch) -> None:
         from . import faults
 
-        self.library.standin_register_kernels()
+        if os.environ.get("STANDIN_WHEEL"):
+            from . import wheel
+
+            wheel.install(os.environ["STANDIN_WHEEL"], self.library.standin_register_kernels)
+        else:
+            self.library.standin_register_kernels()
         torch._C._has_mps = True
         torch._C._mps_get_name = lambda: "Stand-in"
         torch._C._mps_get_core_count = lambda: 8
