@@ -144,14 +144,32 @@ class Axes:
         for name, homes in self.homes.items():
             for recipe in self._recipes(homes[0], name):
                 if not backward or recipe in DIFFERENTIABLE_RECIPES or recipe in homes[0].tensors[name].recipes:
-                    yield homes[0].step | {f"{name}.values": recipe}
+                    yield self._with_values(homes, name, recipe)
+
+    def _with_values(self, contexts: list[Context], name: str, recipe: str) -> Step:
+        """In the first context in which the spec does not avoid them."""
+        steps = [context.step | {f"{name}.values": recipe} for context in contexts]
+        if not self._is_avoided_at_times(contexts[0], name, recipe):
+            return steps[0]
+        return next(filter(self.attempt, steps), steps[0])
+
+    def _is_avoided_at_times(self, context: Context, name: str, recipe: str) -> bool:
+        return bool(operands.avoided_at_times(self.spec, context.tensors[name], recipe))
 
     def values_together(self, context: Context, only: Iterable[str] | None = None) -> Iterator[Step]:
-        steps: dict[str, Step] = {}
+        """Each kind of values in all the operands that can take it. Where some operands avoid it in some calls,
+        also in the others alone."""
+        takers: dict[str, list[str]] = {}
         for name in context.operands:
             for recipe in self._recipes(context, name):
-                steps.setdefault(recipe, dict(context.step))[f"{name}.values"] = recipe
-        return (steps[recipe] for recipe in (steps if only is None else only) if recipe in steps)
+                takers.setdefault(recipe, []).append(name)
+        for recipe in takers if only is None else only:
+            everyone = takers.get(recipe, [])
+            always = [name for name in everyone if not self._is_avoided_at_times(context, name, recipe)]
+            if always:
+                yield context.step | {f"{name}.values": recipe for name in always}
+            if always != everyone:
+                yield context.step | {f"{name}.values": recipe for name in everyone}
 
     def broadcasts(self, labels: Iterable[str] = (*operands.PLACES, *operands.BROADCASTS)) -> Iterator[Step]:
         """Each operand smaller than the rest, a 0-d CPU tensor, or a Python number."""

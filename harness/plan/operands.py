@@ -6,6 +6,7 @@ from typing import Any
 from harness.model import dtypes, layout
 from harness.model.case import STRUCTURED_RECIPES
 from harness.model.layout import Layout, Shape
+from harness.spec.expression import Expression
 from harness.spec.types import Spec, TensorSpec
 
 BROADCASTS = ("scalar", "row", "column", "first", "ones")
@@ -47,7 +48,15 @@ def recipes(spec: Spec, tensor: TensorSpec, dtype: str) -> tuple[str, ...]:
     if tensor.recipes:
         every = _recipes_for(dtype, "any", False)
         return tuple(r for r in tensor.recipes if r in STRUCTURED_RECIPES or r in every) or ("ordinary",)
-    return ("ordinary", *(r for r in suitable[1:] if r not in spec.avoid and r not in tensor.avoid))
+    always = [each for each in (*spec.avoid, *tensor.avoid) if each.when is None]
+    return ("ordinary", *(r for r in suitable[1:] if not any(r in each.recipes for each in always)))
+
+
+def avoided_at_times(spec: Spec, tensor: TensorSpec, recipe: str) -> list[Expression]:
+    """The conditions under which the op's result is undefined for these values."""
+    if tensor.recipes:  # the spec asks for them
+        return []
+    return [each.when for each in (*spec.avoid, *tensor.avoid) if each.when and recipe in each.recipes]
 
 
 @cache

@@ -64,6 +64,7 @@ class Resolution(TensorResolution):
                 if not condition(self.lookup):
                     raise NoSuchCase(f"it needs {condition.text}")
             call = self._call()
+            self._refuse_undefined_values()
             support = spec.support and (spec.support[0](self.lookup), spec.support[1](self.lookup))
         except Undefined as error:
             raise NoSuchCase(str(error)) from None
@@ -118,6 +119,13 @@ class Resolution(TensorResolution):
             "integral": not dtypes.has_gradient(self.dtype),
             "complex": dtypes.is_complex(self.dtype),
         }[name]
+
+    def _refuse_undefined_values(self) -> None:
+        for name, operand in self.operands.items():
+            recipe = operand.values.recipe
+            for condition in operands.avoided_at_times(self.spec, self.tensors[name], recipe):
+                if condition(self.lookup):
+                    raise NoSuchCase(f"{recipe} values in {name} are avoided when {condition.text}")
 
     def _shapes(self, value: Any) -> Any:
         if isinstance(value, tuple):

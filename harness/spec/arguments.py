@@ -11,7 +11,7 @@ from harness.model.layout import LAYOUTS, Shape
 from harness.spec import expression
 from harness.spec.document import Node
 from harness.spec.expression import Expression
-from harness.spec.types import CONTEXT, NUMBERS, Choices, Dims, Number, Omitted, Size, Slice, TensorSpec
+from harness.spec.types import CONTEXT, NUMBERS, Avoidance, Choices, Dims, Number, Omitted, Size, Slice, TensorSpec
 
 MAX_CHOICES = 256
 NAMED_SHAPES: dict[str, Shape] = {
@@ -30,6 +30,7 @@ TENSOR_KEYS = (
     "nonzero", "data", "accepts", "grad", "written", "host", "label",
 )  # fmt: skip
 OTHER_KEYS = ("dim_of", "dims_of", "extra", "number", "text", "slice", "value", "label")
+AVOID_KEYS = ("values", "when", "reason")
 ACCEPTS = ("broadcast", "cpu_scalar", "number")
 RECIPES = (*GENERAL_RECIPES, *STRUCTURED_RECIPES)
 RECIPE_GROUPS = {
@@ -92,7 +93,8 @@ def read_size(node: Node) -> Size:
 class ArgumentReader:
     """Reads the choices and expressions of one spec, in which `names` are the sizes and arguments."""
 
-    def __init__(self, names: Collection[str]) -> None:
+    def __init__(self, names: Collection[str], needs_reasons: bool) -> None:
+        self.needs_reasons = needs_reasons
         self.names = {*names, *CONTEXT, FREE_SHAPE}
         self.used: set[str] = set()
 
@@ -112,6 +114,21 @@ class ArgumentReader:
         if len(node.items()) != 2:
             raise node.error(f"{what} takes the least and the greatest value, such as [0, 1].")
         return self.expression(node.value[0]), self.expression(node.value[1])
+
+    def avoidance(self, node: Node) -> Avoidance:
+        if not node.is_mapping and not self.needs_reasons:
+            return Avoidance(frozenset(read_recipes(node)), reason="")
+        fields = node.mapping("avoid", AVOID_KEYS) if node.is_mapping else {}
+        if "values" not in fields or "reason" not in fields:
+            raise node.error(
+                "`avoid` needs a reason. Write {values: nonfinite, reason: why the result is undefined}, "
+                "and add `when: alpha == 0` if that holds for some calls only."
+            )
+        return Avoidance(
+            recipes=frozenset(read_recipes(fields["values"])),
+            reason=fields["reason"].string("the reason"),
+            when=self.expression(fields["when"]) if "when" in fields else None,
+        )
 
     def choices(self, node: Node) -> Choices:
         if not 0 < len(node.items()) <= MAX_CHOICES:
@@ -196,7 +213,7 @@ class ArgumentReader:
             strides=tuple(item.count("a stride") for item in listed("strides")) if "strides" in fields else None,
             offset=fields["offset"].count("offset") if "offset" in fields else 0,
             recipes=("data",) if "data" in fields else recipes,
-            avoid=frozenset(read_recipes(fields["avoid"]) if "avoid" in fields else ()),
+            avoid=tuple(map(self.avoidance, listed("avoid"))),
             bounds=bounds,
             confined="within" in fields or "index" in fields,
             along=self.expression(fields["along"]) if "along" in fields else None,

@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from harness.model.errors import InputError, suggest
 from harness.model.ids import CaseId
@@ -15,7 +16,7 @@ from harness.spec.inherit import Fields, overlay
 from harness.spec.reader import OP_KEYS, read_op
 from harness.spec.types import Spec
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SHIPPED_FOR_TORCH = "2.13"  # whose CPU takes every shipped case
 TEMPLATES = "templates.yaml"
 MAX_LIKE_DEPTH = 16
@@ -30,12 +31,12 @@ class Catalog:
 
     def add_file(self, path: Path, shared_templates: Fields) -> None:
         sections = _sections(path)
-        known = shared_templates | sections["ops"] | sections["templates"]
+        known = shared_templates | sections.ops | sections.templates
         expander = _Expander(known)
         shipped = path.resolve().is_relative_to(SHIPPED_SPECS)
-        self.files[path.resolve()] = [op for op in sections["ops"] if op not in self.ops]
-        for op, node in sections["ops"].items():
-            for spec in read_op(op, node, expander.expand):
+        self.files[path.resolve()] = [op for op in sections.ops if op not in self.ops]
+        for op, node in sections.ops.items():
+            for spec in read_op(op, node, expander.expand, sections.version):
                 twin = next((each for each in self.ops.get(op, []) if each.steps == spec.steps), None)
                 if twin:
                     raise InputError(f"{spec.place}: {op} is also at {twin.place}. Remove one, or make it a variant.")
@@ -95,12 +96,22 @@ def _shared_templates(paths: Sequence[Path]) -> Fields:
 
 @cache
 def _templates(path: Path, _modified: int) -> Fields:
-    return _sections(path)["templates"]
+    return _sections(path).templates
 
 
-def _sections(path: Path) -> dict[str, Fields]:
+class _Sections(NamedTuple):
+    version: int
+    templates: Fields
+    ops: Fields
+
+
+def _sections(path: Path) -> _Sections:
     fields = document.top_level(document.load(path), "a spec file", ("templates", "ops"), FORMAT_VERSION)
-    return {key: fields[key].mapping(key) if key in fields else {} for key in ("templates", "ops")}
+
+    def section(key: str) -> Fields:
+        return fields[key].mapping(key) if key in fields else {}
+
+    return _Sections(fields["version"].count("version"), section("templates"), section("ops"))
 
 
 class _Expander:

@@ -142,11 +142,11 @@ def parse(text: str, file: str) -> Node:
 
 
 def top_level(root: Node, what: str, keys: Collection[str], version: int) -> dict[str, Node]:
-    """A file's top-level mapping, once its format version is known to be one that we read."""
+    """A file's top-level mapping, once its format version is known to be from 1 to `version`."""
     fields = root.mapping(what)
-    if "version" in fields and (found := fields["version"].count("version")) != version:
+    if "version" in fields and not 1 <= (found := fields["version"].count("version")) <= version:
         fix = "Upgrade mpsdiff." if found > version else f"Write `version: {version}`."
-        raise fields["version"].error(f"format version {found}, but this mpsdiff reads version {version}. {fix}")
+        raise fields["version"].error(f"format version {found}, but this mpsdiff reads up to version {version}. {fix}")
     root.mapping(what, {"version", *keys})
     if "version" not in fields:
         raise root.error(f"{what} has no format version. Begin it with `version: {version}`.")

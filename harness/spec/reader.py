@@ -8,7 +8,7 @@ from harness.model import dtypes
 from harness.model.case import COMPARISONS, DECOMPOSITIONS, ERROR_CATEGORIES, PROPERTIES, Comparison
 from harness.model.errors import suggest
 from harness.model.ids import CHECKS, OP_NAME, check_named
-from harness.spec.arguments import FREE_SHAPE, SHAPE_SETS, ArgumentReader, label_of, read_label, read_recipes, read_size
+from harness.spec.arguments import FREE_SHAPE, SHAPE_SETS, ArgumentReader, label_of, read_label, read_size
 from harness.spec.document import Node
 from harness.spec.inherit import Fields, overlay
 from harness.spec.types import FORMS, RESERVED, TIERS, Choices, Size, Spec
@@ -26,37 +26,38 @@ _T = TypeVar("_T")
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*\Z")
 
 
-def read_op(op: str, node: Node, expand: Callable[[Fields, Fields], Fields]) -> list[Spec]:
-    """`expand(base, own)` lays an entry's `like`s, and then its own keys, over `base`."""
+def read_op(op: str, node: Node, expand: Callable[[Fields, Fields], Fields], version: int) -> list[Spec]:
+    """`expand(base, own)` lays an entry's `like`s, and then its own keys, over `base`. `version` is its file's."""
     if not OP_NAME.match(op):
         raise node.error(f"{op!r} cannot name an op. Use letters, digits, `_` and `.`, as in nn.functional.gelu.")
     fields = expand({}, node.mapping(f"the spec of {op}", OP_KEYS))
     if "variants" not in fields:
-        return [_with_children(op, node, fields, {})]
+        return [_with_children(op, node, fields, {}, version)]
     if "examples" in fields:
         raise fields["examples"].error("an op with variants keeps its examples inside them. Move these into one.")
     specs = []
     for name, entry in fields["variants"].mapping("variants").items():
         merged = expand(fields, entry.mapping(f"variant {name}", VARIANT_KEYS))
         merged |= {"aliases": fields["aliases"]} if "aliases" in fields else {}
-        specs.append(_with_children(op, entry, merged, {"variant": read_label(entry, "the variant", name)}))
+        steps = {"variant": read_label(entry, "the variant", name)}
+        specs.append(_with_children(op, entry, merged, steps, version))
     if not specs:
         raise fields["variants"].error("`variants` is empty. Add one, or remove the key.")
     return specs
 
 
-def _with_children(op: str, node: Node, fields: Fields, steps: dict[str, str]) -> Spec:
-    spec = _SpecReader(op, node, fields).read(steps)
+def _with_children(op: str, node: Node, fields: Fields, steps: dict[str, str], version: int) -> Spec:
+    spec = _SpecReader(op, node, fields, version).read(steps)
     for axis in ("example", "error"):
         entries = fields[f"{axis}s"].mapping(f"{axis}s") if f"{axis}s" in fields else {}
         for name, entry in entries.items():
             if entry.value is not None:
                 step = {axis: read_label(entry, f"the {axis}", name)}
-                spec.children.append(_child(spec, entry, fields, steps | step))
+                spec.children.append(_child(spec, entry, fields, steps | step, version))
     return spec
 
 
-def _child(parent: Spec, node: Node, base: Fields, steps: dict[str, str]) -> Spec:
+def _child(parent: Spec, node: Node, base: Fields, steps: dict[str, str], version: int) -> Spec:
     """An example or an error: the spec, with the arguments that it names laid over it."""
     own: Fields = {}
     named: dict[str, Fields] = {"args": {}, "init": {}}
@@ -73,7 +74,7 @@ def _child(parent: Spec, node: Node, base: Fields, steps: dict[str, str]) -> Spe
         if items:
             own[key] = node.holding(own.get(key, node.holding({})).mapping(key) | items)
     inherited = {key: item for key, item in base.items() if key != "require"}
-    spec = _SpecReader(parent.op, node, overlay(inherited, own, exact=True)).read(steps)
+    spec = _SpecReader(parent.op, node, overlay(inherited, own, exact=True), version).read(steps)
     spec.dtypes = spec.dtypes if "dtypes" in own else parent.dtypes[:1]
     spec.link = own["link"].string("link") if "link" in own else None
     if "at" in own:
@@ -90,9 +91,10 @@ def _pinned_label(node: Node) -> str:
 
 
 class _SpecReader:
-    def __init__(self, op: str, node: Node, fields: Fields) -> None:
-        self.op, self.node, self.fields = op, node, fields
-        self.arguments = ArgumentReader([name for key in ("sizes", "args", "init") for name in self.section(key)])
+    def __init__(self, op: str, node: Node, fields: Fields, version: int) -> None:
+        self.op, self.node, self.fields, self.version = op, node, fields, version
+        names = [name for key in ("sizes", "args", "init") for name in self.section(key)]
+        self.arguments = ArgumentReader(names, needs_reasons=version > 1)
 
     def section(self, key: str) -> Fields:
         return self.fields[key].mapping(key) if key in self.fields else {}
@@ -134,7 +136,7 @@ class _SpecReader:
             require=tuple(map(reader.expression, self.listed("require"))),
             cost=reader.expression(fields["cost"]) if "cost" in fields else None,
             support=self.get("support", reader.pair, None),
-            avoid=frozenset(read_recipes(fields["avoid"]) if "avoid" in fields else ()),
+            avoid=tuple(map(reader.avoidance, self.listed("avoid"))),
             differentiate=self.differentiated_results(),
             promotes=self.get("promotes", Node.boolean, False),
             optional=self.get("optional", Node.boolean, False),

@@ -22,6 +22,15 @@ NUMBERS = ("ordinary", "zero", "one", "negative", "fraction", "big", "greatest",
 
 
 @dataclass(frozen=True)
+class Avoidance:
+    """Kinds of values for which an op's result is undefined."""
+
+    recipes: frozenset[str]
+    reason: str  # empty in a file of version 1, which could not give one
+    when: Expression | None = None  # None: in every call
+
+
+@dataclass(frozen=True)
 class TensorSpec:
     shape: tuple[Expression, ...]  # each gives one size, or several
     dtypes: tuple[str, ...] = ()  # none: the cell's. "same" is the cell's too, and "real" its real part
@@ -29,7 +38,7 @@ class TensorSpec:
     strides: Shape | None = None
     offset: int = 0
     recipes: tuple[str, ...] = ()  # none: all that suit
-    avoid: frozenset[str] = frozenset()
+    avoid: tuple[Avoidance, ...] = ()
     bounds: tuple[Expression, Expression] | None = None
     confined: bool = False  # values outside the bounds are not valid
     along: Expression | None = None
@@ -101,7 +110,7 @@ class Spec:
     require: tuple[Expression, ...] = ()
     cost: Expression | None = None
     support: tuple[Expression, Expression] | None = None
-    avoid: frozenset[str] = frozenset()
+    avoid: tuple[Avoidance, ...] = ()
     differentiate: tuple[int, ...] | None = None
     promotes: bool = False
     optional: bool = False
