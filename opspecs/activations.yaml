@@ -1,4 +1,4 @@
-version: 1
+version: 2
 templates:
   normalizing:
     like: scan
@@ -167,7 +167,7 @@ ops:
     positional: all
     sizes: {S: [3d, scalar, 1d, hollow]}
     args:
-      grad_output: {shape: any, avoid: [nonfinite]}
+      grad_output: {shape: any}
       output: {shape: any, values: probabilities, along: dim}
       dim: {dim_of: grad_output}
       input_dtype: dtype

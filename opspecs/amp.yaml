@@ -1,5 +1,5 @@
 # The two kernels of GradScaler.
-version: 1
+version: 2
 ops:
   _amp_foreach_non_finite_check_and_unscale_:
     compare: elementwise

@@ -1,14 +1,28 @@
-version: 1
+version: 2
 templates:
-  # Fused kernels rescale as they go, so only a mask may hold an infinity.
   attention:
     positional: 3
-    avoid: [nonfinite, large, shifted]
+    avoid:
+      - &rescaled
+        values: [infinite, masked, special]
+        reason: Fused kernels rescale as they go, and so multiply an infinity by zero or subtract it from itself.
+      - &magnified
+        values: [large, shifted]
+        reason: The softmax magnifies the rounding of large scores, and fused gradients rebuild them from a rounded sum.
+      - values: nan
+        when: attn_mask is not None or is_causal
+        reason: A kernel may skip what a mask hides, or give it a weight of zero.
+      - values: nan
+        when: T == 1
+        reason: &short-row The CPU's fused kernel takes a short row of NaN scores for a masked one, and gives zeros.
     sizes: {B: [[2], [], [1], [2, 3], [0]], H: [2, 1], L: [5, 1, 9], T: [7, 5, 1], E: [8, 3, 1]}
     require: [attn_mask is None or not is_causal]
     cost: numel(query[:-1]) * T * (1 + E // 64)
     args:
-      query: {shape: [B, "H * 3 if enable_gqa else H", L, E], range: [-1.5, 1.5]}
+      query:
+        shape: [B, "H * 3 if enable_gqa else H", L, E]
+        range: [-1.5, 1.5]
+        avoid: {values: nan, when: T < 16, reason: *short-row}
       key: {shape: [B, H, T, E], range: [-1.5, 1.5]}
       value: [{shape: [B, H, T, E], label: as-wide}, {shape: [B, H, T, E + 8], label: wider}]
       attn_mask:
@@ -33,6 +47,8 @@ ops:
         errors:
           widths-differ: {key: {shape: [B, H, T, E + 1]}}
           wrong-mask: {attn_mask: {shape: [L, T + 1]}}
+        examples:
+          nan-key: {key: {values: nan}, at: {check: forward}}
       # One token against a cache, and a whole prompt, at the widths for which devices have kernels of their own.
       decoding:
         sizes:
@@ -50,6 +66,9 @@ ops:
       peaked:
         from_tier: ci
         differentiable: false
+        avoid:
+          values: nan
+          reason: A kernel may skip a value whose weight underflows, or multiply it by zero.
         sizes: {L: {choices: [5, 1, 19], max: 0}, T: {choices: [7], max: 65}, E: {choices: [64, 8], max: 0}}
         args:
           query: {range: [-60, 60], values: ordinary}
@@ -65,7 +84,10 @@ ops:
 
   nn.functional.multi_head_attention_forward:
     positional: 13
-    avoid: [nonfinite, large, shifted]
+    avoid:
+      - *rescaled
+      - *magnified
+      - {values: nan, when: not need_weights, reason: *short-row}
     sizes: {N: [[2], [], [1]], L: [4, 1], T: [5, 1], H: {choices: [2, 1], max: 17}, E: {choices: [4, 1], max: 129}}
     require: ["(bias_k is None) == (bias_v is None)", H * E <= 512]
     cost: numel(N) * H * L * T

@@ -1,5 +1,5 @@
 # Elementwise arithmetic on two or three tensors.
-version: 1
+version: 2
 templates:
   # Either operand may be a 0-d CPU tensor.
   pair:
@@ -39,11 +39,15 @@ templates:
     promotes: true
     positional: 3
     cancellation: true
-    avoid: [huge]  # whether the product overflows depends on the order of its factors
     args:
       input: {shape: any, accepts: broadcast}
-      tensor1: {shape: any, accepts: broadcast}
-      tensor2: {shape: any, accepts: [broadcast, cpu_scalar]}
+      tensor1:
+        shape: any
+        accepts: broadcast
+        avoid: &factor
+          values: huge
+          reason: Whether the product overflows depends on the order and the precision of its factors.
+      tensor2: {shape: any, accepts: [broadcast, cpu_scalar], avoid: *factor}
       value: [default, {number: [ordinary, zero, negative, fraction]}]
     errors:
       no-broadcast: {tensor1: {shape: [2, 3]}, message: must match the size}
@@ -125,9 +129,21 @@ ops:
         like: power
         dtypes: complex
         compare: accumulating  # exp(y * log(x))
-        avoid: [zeros, ties, large, shifted]  # powers of zero and overflows are left to each library
         args:
-          exponent: [{shape: any, accepts: [broadcast, number]}, 2, 0.5, -1, 1.5-0.5j]
+          input:
+            avoid:
+              values: [zeros, ties]
+              reason: Complex powers of zero are left to each library.
+          exponent:
+            - shape: any
+              accepts: [broadcast, number]
+              avoid:
+                values: [large, shifted]
+                reason: Complex powers that overflow are left to each library.
+            - 2
+            - 0.5
+            - -1
+            - 1.5-0.5j
   # The result is float64, which MPS must refuse cleanly.
   float_power:
     like: [arithmetic, reflected]
@@ -186,7 +202,6 @@ ops:
     like: complex
     dtypes: float32
     compare: elementwise
-    avoid: [nonfinite]
     args:
       input: {within: [0, 4]}
 
@@ -211,7 +226,9 @@ ops:
     dtypes: [floats, complex]
     positional: 3
     cancellation: true
-    avoid: [huge]  # end - input overflows
+    avoid:
+      values: huge
+      reason: Whether a term such as end - input overflows depends on the form and the precision of the formula.
     args:
       input: {accepts: broadcast}
       end: {shape: any, accepts: broadcast}

@@ -1,5 +1,5 @@
 # Comparisons, logic, and elementwise selection.
-version: 1
+version: 2
 templates:
   ordering:
     like: arithmetic

@@ -1,9 +1,8 @@
-version: 1
+version: 2
 templates:
   convolution:
     dtypes: [floats, complex]
     positional: 2
-    avoid: [nonfinite]  # Winograd and FFT kernels spread them, and padding may or may not be multiplied
     sizes: {B: [[2], [], [1], [0]], C: [3, 1, 8], O: [2, 1, 8]}
 
   # `same` and `valid` are paddings too, so these measure the kernel against the bare input or the padded one.
@@ -15,8 +14,25 @@ templates:
       - padding == 'same' or (K - 1) * dilation < L + (0 if padding == 'valid' else 2 * padding)
     cost: numel(B) * groups * O * L * (1 + C * K // 16)
     args:
-      input: {shape: [B, C * groups, L]}
-      weight: {shape: [O * groups, C, K]}
+      input:
+        shape: [B, C * groups, L]
+        avoid:
+          - &transformed
+            values: [infinite, masked, special]
+            reason: Winograd and FFT kernels subtract terms from each other, which turns an infinity into NaN.
+          - values: nan
+            when: stride > 1 or dilation > 1 or groups > 1
+            reason: &gaps A kernel may fill the gaps of a strided, dilated or grouped weight with zeros, which spread a NaN.
+          - values: nan
+            when: max(input) > 16 or K > 4
+            reason: &tiles Winograd and FFT kernels, which serve square or large calls, spread a NaN over a whole tile.
+      weight:
+        shape: [O * groups, C, K]
+        avoid:
+          - *transformed
+          - values: nan
+            when: padding not in [0, 'valid']
+            reason: &padded The padding may be skipped, or multiplied by the weight.
       bias: [{shape: [O * groups]}, null]
       stride: [1, 2, 5]
       padding: [0, 1, 4, same, valid]
@@ -37,8 +53,23 @@ templates:
       - padding == 'same' or (KW - 1) * dilation[-1] < W + (0 if padding == 'valid' else 2 * padding[-1])
     cost: numel(B) * groups * O * H * W * (1 + C * KH * KW // 16)
     args:
-      input: {shape: [B, C * groups, H, W]}
-      weight: {shape: [O * groups, C, KH, KW]}
+      input:
+        shape: [B, C * groups, H, W]
+        avoid:
+          - *transformed
+          - values: nan
+            when: max(stride) > 1 or max(dilation) > 1 or groups > 1 and C > 1
+            reason: *gaps
+          - values: nan
+            when: max(input) > 16 or weight[-1] == weight[-2] > 1
+            reason: *tiles
+      weight:
+        shape: [O * groups, C, KH, KW]
+        avoid: &weight
+          - *transformed
+          - values: nan
+            when: padding == 'same' or padding != 'valid' and max(padding) > 0
+            reason: *padded
       bias: [{shape: [O * groups]}, null]
       stride: [[1, 1], [2, 1], [2, 3], [2]]
       padding: [[0, 0], [1, 1], [1, 3], same, valid]
@@ -50,6 +81,20 @@ templates:
     like: convolution
     sizes: {B: {choices: [[2], [], [1], [0]], max: 65537}}
     require: ["max(output_padding) < max(min(stride), min(dilation))"]
+    args:
+      input:
+        avoid:
+          - *transformed
+          - values: nan
+            when: max(stride) > 1 or max(dilation) > 1 or groups > 1
+            reason: *gaps
+          - values: nan
+            when: max(input) > 16 or len(stride) > 1 and weight[-1] == weight[-2] > 1
+            reason: *tiles
+      weight:
+        avoid:
+          values: nonfinite
+          reason: The zeros between and around the inputs may be skipped, or multiplied by the weight.
     errors:
       wrong-channels: {weight: {shape: [C + 1, O, "[1] * (len(input) - 2)"]}}
 
@@ -73,11 +118,13 @@ ops:
         input: {layout: channels_last}
         groups: 3
       grouped-made-contiguous: {link: *channels-last, sizes: {B: [[1024]], C: 3, O: 3, L: 376}, groups: 3}
+      # With a NaN in every operand, the bias's hides the weight's.
+      nan-weight: &nan-weight {weight: {values: nan}, at: {check: forward}}
 
   nn.functional.conv2d:
     aliases: [conv2d, nn.Conv2d]
     variants:
-      dense: {like: conv2d}
+      dense: {like: conv2d, examples: {nan-weight: *nan-weight}}
       depthwise:
         like: conv2d
         dtypes: floats
@@ -87,7 +134,14 @@ ops:
       padding-modes:
         call: torch.nn.Conv2d
         from_tier: ci
-        avoid: [nonfinite]
+        avoid:
+          - *transformed
+          - values: nan
+            when: groups > 1
+            reason: *gaps
+          - values: nan
+            when: max(input) > 16
+            reason: *tiles
         sizes: {B: [[2], []], H: [7], W: [8]}
         cost: numel(B) * H * W * 16
         init:
@@ -115,14 +169,24 @@ ops:
       - (KD - 1) * dilation[0] < D and (KH - 1) * dilation[1] < H and (KW - 1) * dilation[2] < W
     cost: numel(B) * groups * O * D * H * W * (1 + C * KD * KH * KW // 16)
     args:
-      input: {shape: [B, C * groups, D, H, W]}
-      weight: {shape: [O * groups, C, KD, KH, KW]}
+      input:
+        shape: [B, C * groups, D, H, W]
+        avoid:
+          - *transformed
+          - values: nan
+            when: max(stride) > 1 or max(dilation) > 1 or groups > 1
+            reason: *gaps
+          - values: nan
+            when: max(input) > 16 or weight[-1] == weight[-2] > 1
+            reason: *tiles
+      weight: {shape: [O * groups, C, KD, KH, KW], avoid: *weight}
       bias: [{shape: [O * groups]}, null]
       stride: [[1, 1, 1], [2, 1, 3], [2, 2, 2]]
       padding: [[0, 0, 0], [1, 1, 1], [2, 0, 1], same, valid]
       dilation: [[1, 1, 1], [3, 2, 1]]
       groups: [1, 3]
     errors: *refused
+    examples: {nan-weight: *nan-weight}
 
   nn.functional.conv_transpose1d:
     like: transposed
@@ -140,6 +204,8 @@ ops:
       output_padding: [[0], [1]]
       groups: [1, 3]
       dilation: [[1], [2]]
+    examples:
+      nan-input: {input: {values: nan}, stride: [[1]], at: {check: forward}}
 
   nn.functional.conv_transpose2d:
     like: transposed
@@ -158,6 +224,8 @@ ops:
       output_padding: [[0, 0], [1, 1], [0, 1]]
       groups: [1, 3]
       dilation: [[1, 1], [2, 3]]
+    examples:
+      nan-input: {input: {values: nan}, stride: [[1, 1]], at: {check: forward}}
 
   nn.functional.conv_transpose3d:
     like: transposed
@@ -174,6 +242,8 @@ ops:
       output_padding: [[0, 0, 0], [1, 1, 0]]
       groups: [1, 3]
       dilation: [[1, 1, 1], [3, 1, 2]]
+    examples:
+      nan-input: {sizes: {K: 2}, input: {values: nan}, stride: [[1, 1, 1]], at: {check: forward}}
 
   nn.functional.unfold:
     aliases: [nn.Unfold, im2col]

@@ -1,4 +1,4 @@
-version: 1
+version: 2
 templates:
   table:
     positional: 2
@@ -10,7 +10,10 @@ templates:
 
   bags:
     like: table
-    avoid: [nonfinite]  # `max` is not said to propagate NaN
+    avoid:
+      values: [nan, special]
+      when: mode == 'max'
+      reason: Torch does not say that a bag's maximum keeps a NaN, and the CPU's does so only if it comes first.
     sizes: {N: [4, 1], L: [9, 1]}
     require:
       - per_sample_weights is None or mode == 'sum'
@@ -20,7 +23,13 @@ templates:
       weight: {shape: [V, D]}
       offsets: {shape: [N], index: L + 1, dtype: [int64, int32], values: offsets}
       mode: [sum, mean, max]
-      per_sample_weights: [null, {shape: input}]
+      per_sample_weights:
+        - null
+        - shape: input
+          avoid:
+            values: nonfinite
+            when: padding_idx is not None
+            reason: A padding entry may be skipped, or be a row of zeros times its weight.
       padding_idx: [null, 2, 0, -1]
 
 ops:
@@ -44,7 +53,9 @@ ops:
           float-index: {input: {dtype: float32}}
       renormalized:
         from_tier: ci
-        avoid: [nonfinite]
+        avoid:
+          values: [nan, special]
+          reason: A row whose norm is NaN may be left alone, or scaled by NaN.
         args:
           weight: {written: true}
           max_norm: [1.5, 100.0]

@@ -1,10 +1,13 @@
-version: 1
+version: 2
 templates:
   # The CPU transforms neither half, nor an empty tensor.
   transform:
     dtypes: [float32, int64, int32, uint8, bool]
     forms: [function, out]
-    avoid: [nonfinite]
+    avoid:
+      values: nonfinite
+      when: max(input) > 16
+      reason: &paired At some long lengths cuFFT transforms two real rows as one complex row, so each spoils the other.
     tolerance: {times: 4, reason: "At a long prime length, the rounding of one dominant frequency leaks into a few others."}
     args:
       input: {shape: any}
@@ -36,7 +39,11 @@ templates:
       repeated-dim: {dim: [[0, 0]], message: must be unique}
 
   # From half a spectrum, where one point would give an empty signal.
-  hermitian: {require: [min(S) > 1]}
+  hermitian:
+    require: [min(S) > 1]
+    avoid:
+      values: nonfinite
+      reason: A term whose cosine is zero may be left out of a real result, or multiplied by zero.
   # Complex input gets the deepest plan.
   complex:
     variants:
@@ -77,7 +84,7 @@ ops:
   stft:
     dtypes: [float32, complex]
     forms: [function, method]
-    avoid: [nonfinite]
+    avoid: {values: nonfinite, when: F > 16, reason: *paired}
     sizes: {B: [[2], scalar, [1]], L: [40, 17], F: {choices: [8, 15], max: 4097, boundaries: [400]}}
     require: [F <= L, not (complex and onesided)]
     cost: numel(B) * F * (L // (F // 4 if hop_length == null else hop_length) + 1)
@@ -95,7 +102,6 @@ ops:
   istft:
     dtypes: complex
     forms: [function, method]
-    avoid: [nonfinite]
     sizes: {B: [[2], scalar, [1]], T: [7, 4], F: {choices: [8, 15], max: 4097, boundaries: [400]}}
     require: [not (return_complex and onesided), center or win_length == null]
     args:

@@ -1,4 +1,4 @@
-version: 1
+version: 2
 templates:
   # Multiples of 1/8 meet the edges of these bins exactly, so no rounding decides where an element falls.
   binning:

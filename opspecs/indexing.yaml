@@ -1,4 +1,4 @@
-version: 1
+version: 2
 templates:
   # An index with as many dimensions as the input.
   scattering:
@@ -56,7 +56,10 @@ templates:
   # Long products overflow, and a mean counts in the input's own dtype, so few elements may meet in one.
   reducing:
     dtypes: [floats, integers]
-    avoid: [large, shifted]
+    avoid:
+      values: [large, shifted]
+      when: reduce == 'prod'
+      reason: &overflow Whether a long product overflows on the way depends on the order of its factors.
     require: ["I <= 2 * size(S, dim) + 5"]
     args:
       include_self: [true, false]
@@ -88,7 +91,7 @@ ops:
         like: colliding
         dtypes: [float32, float16, int32]
         differentiable: false
-        avoid: [extremes]
+        avoid: {values: [large, shifted], when: reduce == 'multiply', reason: *overflow}
         require: [I <= 4 * numel(S) + 5 and I <= 17 or reduce == 'add']
         args:
           src: [{shape: index}, {number: [ordinary, negative]}]

@@ -1,12 +1,11 @@
 # ATen overloads with an MPS kernel that no public function calls. `mpsdiff coverage` finds them.
 # The ops of nn.functional try these kernels in depth; here it is the destination that is new.
-version: 1
+version: 2
 templates:
   overload:
     dtypes: float32
     differentiable: false
     from_tier: ci
-    avoid: [nonfinite]
     sizes: {N: [2, 1], C: [3, 1]}
   out: {like: overload, forms: [function, out], checks: [out]}
   # A backward kernel takes its destination under another name than out.
@@ -22,9 +21,15 @@ templates:
   3d: {sizes: {In: {choices: [[3, 5, 7]], max: 0}, Out: {choices: [[4, 8, 11], [2, 3, 4]], max: 0}}}
 
   nearest: {like: out, compare: exact, args: {input: {shape: [N, C, In]}, output_size: Out}}
-  smooth: {like: nearest, compare: accumulating, args: {align_corners: [false, true]}}
+  smooth:
+    like: nearest
+    compare: accumulating
+    avoid: &weightless
+      values: nonfinite
+      reason: A neighbour of weight zero may or may not be read.
+    args: {align_corners: [false, true]}
   nearest_gradient: {like: gradient, args: {output_size: Out, input_size: "[N, C] + In"}}
-  smooth_gradient: {like: nearest_gradient, args: {align_corners: [false, true]}}
+  smooth_gradient: {like: nearest_gradient, avoid: *weightless, args: {align_corners: [false, true]}}
 
   pad:
     like: out

@@ -1,4 +1,4 @@
-version: 1
+version: 2
 templates:
   matrices:
     dtypes: [float32, complex]
@@ -132,7 +132,11 @@ ops:
     like: solving
     forms: [function, method, out]
     args:
-      input: {shape: [B, N, K], avoid: nonfinite}
+      input:
+        shape: [B, N, K]
+        avoid: &eliminated
+          values: [infinite, masked, special]
+          reason: Whether infinities cancel to NaN depends on the order of the eliminations.
       input2: [{shape: [B, N, N], values: dominant}, {shape: [N, N], values: dominant}]
       upper: [false, true]
 
@@ -141,10 +145,10 @@ ops:
     args: &system
       A: [{shape: [B, N, N], values: [invertible, dominant]}, {shape: [N, N], values: invertible}]
       other:
-        - {shape: [B, "[N, K] if left else [K, N]"], avoid: nonfinite, label: matrices}
-        - {shape: ["[N, K] if left else [K, N]"], avoid: nonfinite, label: matrix}
-        - {shape: [N], avoid: nonfinite, label: vector}
-        - {shape: ["A[:-1]"], avoid: nonfinite, label: vectors}
+        - {shape: [B, "[N, K] if left else [K, N]"], avoid: *eliminated, label: matrices}
+        - {shape: ["[N, K] if left else [K, N]"], avoid: *eliminated, label: matrix}
+        - {shape: [N], avoid: *eliminated, label: vector}
+        - {shape: ["A[:-1]"], avoid: *eliminated, label: vectors}
       left: [true, false]
     require: &sides ["left or len(other) > 1 and other != A[:-1]"]
     errors:
@@ -156,24 +160,33 @@ ops:
     require: *sides
   linalg.solve_triangular:
     like: solving
+    avoid: &substituted
+      values: nonfinite
+      reason: Substitution spoils the later rows alone, and a product with an inverted block all of them.
     args:
       A: [{shape: [B, N, N], values: dominant}, {shape: [N, N], values: dominant}]
       other:
-        - {shape: [B, "[N, K] if left else [K, N]"], avoid: nonfinite, label: matrices}
-        - {shape: ["[N, K] if left else [K, N]"], avoid: nonfinite, label: matrix}
+        - {shape: [B, "[N, K] if left else [K, N]"], label: matrices}
+        - {shape: ["[N, K] if left else [K, N]"], label: matrix}
       upper: [true, false]
       left: [true, false]
       unitriangular: [false, true]
+    examples:
+      # The NaN is in the first row of the second matrix, on which every other row depends.
+      nan-first: {sizes: &two {B: [[2]]}, other: {values: nan}, upper: false, at: {check: forward}}
   triangular_solve:
     like: solving
+    avoid: *substituted
     forms: [function, method, out]
     differentiable: [0]
     args:
-      input: [{shape: [B, N, K], avoid: nonfinite}, {shape: [N, K], avoid: nonfinite}]
+      input: [{shape: [B, N, K]}, {shape: [N, K]}]
       A: [{shape: [B, N, N], values: dominant}, {shape: [N, N], values: dominant}]
       upper: [true, false]
       transpose: [false, true]
       unitriangular: [false, true]
+    examples:
+      nan-first: {sizes: *two, input: {values: nan}, upper: false, at: {check: forward}}
 
   linalg.lu: {like: oblong, property: lu, cost: numel(B) * (N + X) ** 2}
   linalg.lu_factor: {like: oblong, property: lu_factor, cost: numel(B) * (N + X) ** 2}
@@ -207,8 +220,8 @@ ops:
       # A row swaps only with a later one; at the first size, two matrices swap differently.
       pivots: &pivots {shape: [B, N], dtype: int32, data: [N, N - (N == 4), N, N, N - 2 * (N == 4), N, N - (N == 4), N]}
       other:
-        - {shape: [B, "[N, K] if left else [K, N]"], avoid: nonfinite, label: matrices}
-        - {shape: [2, B, "[N, K] if left else [K, N]"], avoid: nonfinite, label: more}
+        - {shape: [B, "[N, K] if left else [K, N]"], avoid: *eliminated, label: matrices}
+        - {shape: [2, B, "[N, K] if left else [K, N]"], avoid: *eliminated, label: more}
       left: [true, false]
       adjoint: [false, true]
   lu_solve:
@@ -216,7 +229,7 @@ ops:
     forms: [function, method, out]
     positional: 3
     args:
-      input: {shape: [B, N, K], avoid: nonfinite}
+      input: {shape: [B, N, K], avoid: *eliminated}
       LU_data: {shape: [B, N, N], values: dominant}
       LU_pivots: *pivots
 
@@ -239,7 +252,7 @@ ops:
     args:
       LD: {shape: [B, 4, 4], values: dominant}
       pivots: {shape: [B, 4], dtype: int32, data: [1, 2, 3, 4], layout: [contiguous, offset]}
-      other: {shape: [B, 4, K], avoid: nonfinite}
+      other: {shape: [B, 4, K], avoid: *eliminated}
 
   linalg.qr:
     like: oblong
@@ -262,7 +275,11 @@ ops:
     forms: [function, method, out]
     sizes: {K: {choices: [3, 1], max: 1025}, R: {choices: [0], max: 0}}
     args:
-      other: {shape: [B, "[N + X, K] if left else [K, N + X]"], avoid: nonfinite}
+      other:
+        shape: [B, "[N + X, K] if left else [K, N + X]"]
+        avoid: &reflected
+          values: [infinite, masked, special]
+          reason: Whether infinities cancel to NaN depends on how many reflections are applied at once.
       left: [true, false]
       transpose: [false, true]
 
@@ -312,7 +329,7 @@ ops:
     require: [N > 0, K > 0, numel(B) > 0]
     sizes: {X: {choices: [2, 0], max: 1025}}
     args:
-      other: {shape: ["A[:-1]", K], avoid: nonfinite}
+      other: {shape: ["A[:-1]", K], avoid: *reflected}
       driver: gels  # the only one that GPUs have
 
   linalg.eigh:
@@ -357,7 +374,7 @@ ops:
     cost: null
     args:
       A: {shape: [1, N, N], values: invertible}
-      other: {shape: [1, N], avoid: nonfinite}
+      other: {shape: [1, N], avoid: *eliminated}
 
   linalg.vector_norm:
     dtypes: [floats, complex]

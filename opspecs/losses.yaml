@@ -1,4 +1,4 @@
-version: 1
+version: 2
 templates:
   loss:
     positional: 2
@@ -55,13 +55,14 @@ templates:
     like: rows
     dtypes: float32
     skip: [double-backward]
-    avoid: [nonfinite]
+    avoid:
+      values: nonfinite
+      reason: A kernel may add the terms that exceed zero, which drops a NaN, or clamp them all, which keeps it.
     require: [numel(B) > 0 or reduction == "none"]  # the reduction of no rows is left uninitialised
   triplet:
     like: rows
     dtypes: [floats, int64, complex]
     positional: 3
-    avoid: [nonfinite]
     args:
       anchor: {shape: [B, C]}
       positive: {shape: [B, C]}
@@ -73,7 +74,6 @@ templates:
     dtypes: float32
     positional: 2
     skip: [double-backward]
-    avoid: [nonfinite]
     sizes: {B: batch, P: [4, 1, 0, 27], R: [5, 1, 0], M: [3, 1, 0]}
     cost: numel(B) * P * R * M
     args:
@@ -106,7 +106,9 @@ ops:
       not-a-probability: {input: {data: [1.5]}}
   nn.functional.binary_cross_entropy_with_logits:
     like: binary_classes
-    avoid: [nonfinite]
+    avoid:
+      values: [infinite, masked, special]
+      reason: Equal forms of the loss multiply an infinity by zero, or subtract it from itself, in different places.
     args:
       pos_weight: [null, {shape: "S[-1:]", range: [0, 3], grad: false}]
   nn.functional.kl_div:
@@ -169,7 +171,6 @@ ops:
           label_smoothing: [default, 0.25]
   nn.functional.linear_cross_entropy:
     positional: 3
-    avoid: [nonfinite]
     sizes: {N: [6, 1], K: [4, 1], C: [5, 1]}
     cost: N * K * C // 8
     args:
@@ -233,7 +234,6 @@ ops:
   nn.functional.cosine_embedding_loss:
     like: rows
     positional: 3
-    avoid: [nonfinite]
     args:
       input1: {shape: [B, C]}
       input2: {shape: [B, C]}
@@ -246,7 +246,6 @@ ops:
   nn.functional.cosine_similarity:
     positional: 2
     promotes: true
-    avoid: [nonfinite]
     sizes: {S: [3d, 1d, 2d, thin, hollow]}
     args:
       x1: {shape: any}
@@ -265,7 +264,10 @@ ops:
   nn.functional.pdist:
     dtypes: float32
     skip: [double-backward]
-    avoid: [nonfinite]
+    avoid: &unordered
+      values: nonfinite
+      when: p in [0, inf]
+      reason: Torch does not say how a count or a maximum treats a NaN difference, and its own kernels disagree.
     sizes: {N: [5, 2, 1, 0], M: [3, 1]}
     require: [N > 0 or not backward]  # the CPU crashes
     cost: N * N * M // 2
@@ -276,6 +278,7 @@ ops:
     like: all_pairs
     variants:
       direct:
+        avoid: *unordered
         args:
           p: [2.0, 1.0, 0.0, 0.5, 1.5, 3.0, inf]
           compute_mode: donot_use_mm_for_euclid_dist

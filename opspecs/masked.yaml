@@ -1,5 +1,5 @@
 # torch.masked is written in Python on top of other ops, so few dtypes will do.
-version: 1
+version: 2
 templates:
   masked:
     dtypes: [float32, float16]
@@ -15,7 +15,10 @@ templates:
       keepdim: [false, true]
 
   masked_product:
-    avoid: [large, shifted]
+    avoid:
+      values: [large, shifted]
+      when: dtype == torch.float16 or size(input, dim) > 9
+      reason: Whether a long product overflows on the way depends on the order of its factors.
     sizes: {S: {choices: any, max: 17}}
 
   # A lane that is masked throughout has no defined result.

@@ -1,4 +1,4 @@
-version: 1
+version: 2
 templates:
   product:
     dtypes: [floats, integers, complex]
@@ -8,7 +8,7 @@ templates:
 
   minor_product: {like: product, dtypes: [floats, int64, complex]}
 
-  # beta * input + alpha * product. With beta=0 a NaN in `input` must vanish; with alpha=0, BLAS may skip the factors.
+  # beta * input + alpha * product. With beta=0 a NaN in `input` must vanish.
   scaled_product:
     like: product
     forms: [function, method, inplace, out]
@@ -17,7 +17,6 @@ templates:
   quantized_product:
     positional: all
     differentiable: false
-    avoid: [nonfinite, shifted]
     skip: [autocast]
     referee: false
 
@@ -124,8 +123,13 @@ ops:
     cost: M * N
     args:
       input: {shape: [M, N], accepts: broadcast}
-      mat1: {shape: [M, K], avoid: nonfinite}
-      mat2: {shape: [K, N], avoid: nonfinite}
+      mat1:
+        shape: [M, K]
+        avoid: &skipped
+          values: nonfinite
+          when: alpha == 0
+          reason: BLAS may skip the factors, or multiply their product by zero.
+      mat2: {shape: [K, N], avoid: *skipped}
       beta: &scale [default, {number: [zero, ordinary, negative]}]
       alpha: *scale
     errors:
@@ -136,8 +140,8 @@ ops:
     like: scaled_product
     args:
       input: {shape: [M], accepts: broadcast}
-      mat: {shape: [M, K], avoid: nonfinite}
-      vec: {shape: [K], avoid: nonfinite}
+      mat: {shape: [M, K], avoid: *skipped}
+      vec: {shape: [K], avoid: *skipped}
       beta: *scale
       alpha: *scale
     errors:
@@ -154,8 +158,8 @@ ops:
     cost: M * N
     args:
       input: {shape: [M, N], accepts: broadcast}
-      vec1: {shape: [M], avoid: nonfinite}
-      vec2: {shape: [N], avoid: nonfinite}
+      vec1: {shape: [M], avoid: *skipped}
+      vec2: {shape: [N], avoid: *skipped}
       beta: *scale
       alpha: *scale
 
@@ -164,8 +168,8 @@ ops:
     cost: B * M * N
     args:
       input: {shape: [B, M, N], accepts: broadcast}
-      batch1: {shape: [B, M, K], avoid: nonfinite}
-      batch2: {shape: [B, K, N], avoid: nonfinite}
+      batch1: {shape: [B, M, K], avoid: *skipped}
+      batch2: {shape: [B, K, N], avoid: *skipped}
       beta: *scale
       alpha: *scale
     errors:
@@ -178,8 +182,8 @@ ops:
     cost: B * M * N
     args:
       input: {shape: [M, N], accepts: broadcast}
-      batch1: {shape: [B, M, K], avoid: nonfinite}
-      batch2: {shape: [B, K, N], avoid: nonfinite}
+      batch1: {shape: [B, M, K], avoid: *skipped}
+      batch2: {shape: [B, K, N], avoid: *skipped}
       beta: *scale
       alpha: *scale
     errors:
@@ -189,7 +193,6 @@ ops:
     like: minor_product
     forms: function
     positional: all
-    avoid: [nonfinite]  # a dimension may be summed before the product or after it
     cost: B * M * N
     variants:
       pair:
@@ -203,6 +206,10 @@ ops:
             - {text: "bmk,bkn->", label: total}
           first: {shape: [B, M, K]}
           second: [{shape: [B, K, N]}, {shape: [1, K, N]}]
+        avoid:
+          values: [infinite, masked, special]
+          when: equation in ['bmk,bkn->mn', 'bmk,bkn->']
+          reason: A dimension may be summed before the product or after it, which decides if infinities cancel.
         cost: B * M * N * (K if equation == 'bmk,bkn->bmkn' else 1)
         errors:
           inner-mismatch: {second: {shape: [B, K + 1, N]}}
@@ -214,6 +221,9 @@ ops:
           first: {shape: [B, K, K]}
       heads:
         from_tier: ci
+        avoid:
+          values: [infinite, masked, special]
+          reason: The order of the products is free, and decides if infinities cancel.
         cost: B * M * N * 36
         args:
           equation: {text: "bhgwmk,bhgwnk,hn->bwghmn"}
@@ -224,7 +234,6 @@ ops:
   tensordot:
     like: minor_product
     forms: [function, out]
-    avoid: [nonfinite]
     cost: M * N * (1 if dims else B * B * K * K)
     args:
       a: {shape: [M, B, K]}
@@ -235,7 +244,13 @@ ops:
   linalg.multi_dot:
     like: minor_product
     forms: [function, out]
-    avoid: [nonfinite, large, shifted]  # the order of the products is free
+    avoid:
+      - values: [infinite, masked, special]
+        when: len(tensors) > 2
+        reason: The order of the products is free, and decides if infinities cancel.
+      - values: [large, shifted]
+        when: len(tensors) > 2 and dtype == torch.float16
+        reason: The order of the products is free, and decides if one of them overflows.
     cost: M * N + K * B
     args:
       tensors:
@@ -285,7 +300,12 @@ ops:
   nn.functional.bilinear:
     aliases: [nn.Bilinear]
     positional: 3
-    avoid: [nonfinite, large, shifted]  # the order of the products is free
+    avoid:
+      - values: [infinite, masked, special]
+        reason: The order of the products is free, and decides if infinities cancel.
+      - values: [large, shifted]
+        when: dtype == torch.float16
+        reason: The order of the products is free, and decides if one of them overflows.
     sizes: {B: batch, M: [4, 1], K: [5, 1], N: {choices: [3, 1], max: 257}}
     cost: numel(B) * M * K * N // 4
     args:
@@ -310,7 +330,10 @@ ops:
     call: mpsdiff.int4_product
     reference: mpsdiff.dequantized_product
     referee: true
-    optional: true  # each backend packs for some dtypes only
+    optional: true  # a backend chooses the dtypes that it packs for: CUDA takes bfloat16 alone
+    avoid:
+      values: [infinite, masked, special, shifted]
+      reason: A kernel may sum over the weights and over their zero points apart, and then the two sums cancel.
     sizes: {M: [3, 1, 4, 32], K: [256, 512], N: [32, 64, 96]}
     require: [K % 256 == 0, N % 32 == 0]
     cost: M * N

@@ -1,7 +1,6 @@
-version: 1
+version: 2
 templates:
   cell:
-    avoid: [nonfinite, shifted]
     positional: 2
     sizes: {N: [[2], [], [1]], I: {choices: [3, 1], max: 257}, H: {choices: [5, 1], max: 257}}
     cost: numel(N) * H * (8 + (H + I) // 16)
@@ -11,12 +10,22 @@ templates:
       bias: [true, false]
     args:
       input: {shape: [N, I]}
-      hx: [{shape: [N, H], range: [-1, 1]}, null]
+      hx:
+        - shape: [N, H]
+          range: [-1, 1]
+          avoid: &gated
+            values: [infinite, masked, special]
+            reason: A saturated gate may be exactly zero or only tiny when it multiplies an infinite state.
+        - null
 
   recurrent:
     like: cell
     sizes: {T: {choices: [4, 1], max: 129}}
     require: [num_layers > 1 or not dropout]
+    avoid:
+      values: nonfinite
+      when: dropout > 0
+      reason: A dropped element may be set to zero, or multiplied by it.
     tolerance:
       times: 8
       dtypes: float32
@@ -29,12 +38,16 @@ templates:
       dropout: [0.0, 1.0]  # the two that draw nothing
     args:
       input: {shape: ["N + [T] if batch_first else [T] + N", I]}
-      hx: [{shape: [num_layers * (1 + bidirectional), N, H], range: [-1, 1], label: given}, null]
+      hx: [{shape: [num_layers * (1 + bidirectional), N, H], range: [-1, 1], avoid: *gated, label: given}, null]
     errors:
       wrong-features: {input: {shape: [T, N, I + 1]}}
 
   attending:
-    avoid: [nonfinite, large, shifted]
+    avoid:
+      - values: [infinite, masked, special]
+        reason: Fused kernels rescale as they go, and so multiply an infinity by zero or subtract it from itself.
+      - values: [large, shifted]
+        reason: The softmax magnifies the rounding of large scores, and fused gradients rebuild them from a rounded sum.
     sizes: {N: [[2], [], [1]], L: [4, 1], T: [5, 1], H: {choices: [2, 1], max: 17}, E: {choices: [4, 2], max: 65}}
     require: [H * E <= 256]
     cost: numel(N) * (L + T) * H * (L + T + 8 * E)
@@ -57,7 +70,7 @@ ops:
   nn.LSTMCell:
     like: cell
     args:
-      hx: [{label: given, value: [{shape: [N, H], range: [-1, 1]}, {shape: [N, H]}]}, null]
+      hx: [{label: given, value: [{shape: [N, H], range: [-1, 1], avoid: *gated}, {shape: [N, H], avoid: *gated}]}, null]
 
   nn.RNN: {like: recurrent, init: {nonlinearity: [tanh, relu]}}
   nn.GRU: {like: recurrent}
@@ -70,8 +83,8 @@ ops:
       hx:
         - label: given
           value:
-            - {shape: [num_layers * (1 + bidirectional), N, "proj_size if proj_size else H"], range: [-1, 1]}
-            - {shape: [num_layers * (1 + bidirectional), N, H]}
+            - {shape: [num_layers * (1 + bidirectional), N, "proj_size if proj_size else H"], range: [-1, 1], avoid: *gated}
+            - {shape: [num_layers * (1 + bidirectional), N, H], avoid: *gated}
         - null
     examples:
       layers-with-states: {link: https://github.com/pytorch/pytorch/pull/95137, sizes: {T: 5, H: 4}}
@@ -81,6 +94,10 @@ ops:
   nn.MultiheadAttention:
     like: attending
     positional: 3
+    avoid:
+      values: nan
+      when: not need_weights
+      reason: The CPU's fused kernel takes a short row of NaN scores for a masked one, and gives zeros.
     init:
       embed_dim: H * E
       num_heads: H
@@ -101,6 +118,10 @@ ops:
 
   nn.TransformerEncoderLayer:
     like: transformer_layer
+    avoid:
+      values: nan
+      when: src_mask is not None or src_key_padding_mask is not None
+      reason: &masked A kernel may skip what a mask hides, or give it a weight of zero.
     cost: numel(N) * L * H * (L + 8 * E)
     args:
       src: {shape: ["N + [L] if batch_first else [L] + N", H * E]}
@@ -114,6 +135,7 @@ ops:
     like: transformer_layer
     dtypes: [float32, float16]
     positional: 2
+    avoid: {values: nan, when: memory_key_padding_mask is not None, reason: *masked}
     args:
       tgt: {shape: ["N + [L] if batch_first else [L] + N", H * E]}
       memory: {shape: ["N + [T] if batch_first else [T] + N", H * E]}

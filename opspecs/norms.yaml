@@ -1,11 +1,6 @@
-version: 1
+version: 2
 templates:
-  # An infinity makes the mean infinite or NaN, as the order of the sum has it.
-  normalizing:
-    avoid: [infinite, masked, special]
-
   channels:
-    like: normalizing
     sizes: {N: [3, 1], C: [4, 1], P: [[3, 5], [], [7], [2, 3, 4], [1, 1]]}
 
   batch_norm:
@@ -13,10 +8,20 @@ templates:
     positional: 3
     require: ["not training or N * numel(P) > 1"]
     args:
-      input: {shape: [N, C, P]}
+      input:
+        shape: [N, C, P]
+        avoid:
+          values: [infinite, masked, special]
+          when: training
+          reason: &running A running mean turns an infinity into NaN, or not, by its position.
       running_mean: {shape: [C], values: [ordinary, zeros], grad: false}
       running_var: {shape: [C], within: [0.25, 2], grad: false}
-      weight: [{shape: [C]}, null]
+      weight:
+        - shape: [C]
+          avoid: &folded
+            values: [infinite, masked, special]
+            reason: A kernel may fold the weight into a scale and a shift, whose infinities cancel.
+        - null
       bias: [{shape: [C]}, null]
       training: false
       momentum: 0.1
@@ -39,8 +44,8 @@ templates:
     differentiable: [0]
     require: [N * numel(P) > 1]
     args:
-      input: {shape: [N, C, P]}
-      weight: [{shape: [C]}, null]
+      input: {shape: [N, C, P], avoid: &statistics {values: [infinite, masked, special], reason: *running}}
+      weight: [{shape: [C], avoid: *folded}, null]
       bias: [{shape: [C]}, null]
   updating:
     like: native
@@ -49,13 +54,12 @@ templates:
       running_var: {shape: [C], within: [0.25, 2], written: true}
 
   trailing:
-    like: normalizing
     positional: 2
     sizes: {B: [[2, 3], [], [4], [1], [0], [2, 1, 3]], P: [[], [3], [2, 3]], D: [6, 8, 1]}
     args:
-      input: {shape: [B, P, D]}
+      input: {shape: [B, P, D], avoid: *statistics}
       normalized_shape: "P + [D]"
-      weight: [{shape: [P, D]}, null]
+      weight: [{shape: [P, D], avoid: *folded}, null]
     errors:
       wrong-shape: {normalized_shape: [[D + 1]]}
 
@@ -68,7 +72,7 @@ templates:
       affine: [true, false]
       track_running_stats: [true, false]
     args:
-      input: {shape: [N, C, P]}
+      input: {shape: [N, C, P], avoid: *statistics}
 
 ops:
   nn.functional.batch_norm:
@@ -104,7 +108,7 @@ ops:
   _batch_norm_with_update:
     like: updating
     call: mpsdiff.batch_norm_with_update
-    args: {weight: {shape: [C]}, bias: {shape: [C]}, momentum: 0.3, eps: 1e-5}
+    args: {weight: {shape: [C], avoid: *folded}, bias: {shape: [C]}, momentum: 0.3, eps: 1e-5}
 
   nn.BatchNorm1d: {like: module, sizes: {P: [[7], []]}}
   nn.BatchNorm2d: {like: module, sizes: {P: [[3, 5], [1, 1]]}}
@@ -116,10 +120,10 @@ ops:
     sizes: {P: [[3, 5], [7], [2, 3, 4]]}
     require: [use_input_stats or running_mean is not None]
     args:
-      input: {shape: [N, C, P]}
+      input: {shape: [N, C, P], avoid: *statistics}
       running_mean: [null, {shape: [C], values: ordinary, written: true}]
       running_var: [null, {shape: [C], within: [0.25, 2], written: true}]
-      weight: [{shape: [C]}, null]
+      weight: [{shape: [C], avoid: *folded}, null]
       bias: [{shape: [C]}, null]
       use_input_stats: [true, false]
       momentum: [0.1, 1.0]
@@ -157,9 +161,9 @@ ops:
     sizes: {N: [3, 1, 0], G: [2, 1], C: [3, 1]}
     require: [C * numel(P) > 1, weight or not bias or not backward]  # the CPU cannot differentiate a bias alone
     args:
-      input: {shape: [N, G * C, P]}
+      input: {shape: [N, G * C, P], avoid: *statistics}
       num_groups: G
-      weight: [{shape: [G * C]}, null]
+      weight: [{shape: [G * C], avoid: *folded}, null]
       bias: [{shape: [G * C]}, null]
       eps: [1e-5, 0.5]
     errors:
@@ -173,8 +177,8 @@ ops:
     sizes: {G: [2, 1], C: [3, 1]}
     require: [C * numel(P) > 1, weight or not bias or not backward]  # the CPU cannot differentiate a bias alone
     args:
-      input: {shape: [N, G * C, P], layout: [contiguous, offset]}
-      weight: [{shape: [G * C], layout: [contiguous, offset]}, null]
+      input: {shape: [N, G * C, P], avoid: *statistics, layout: [contiguous, offset]}
+      weight: [{shape: [G * C], avoid: *folded, layout: [contiguous, offset]}, null]
       bias: [{shape: [G * C], layout: [contiguous, offset]}, null]
       batch: N
       channels: G * C
@@ -185,7 +189,6 @@ ops:
   nn.functional.local_response_norm:
     aliases: [nn.LocalResponseNorm]
     dtypes: float32
-    avoid: [nonfinite]
     sizes: {N: [2, 1, 0], C: [5, 1], P: [[3, 4], [7], [2, 3, 2]]}
     args:
       input: {shape: [N, C, P]}
@@ -197,7 +200,6 @@ ops:
   nn.functional.normalize:
     dtypes: [floats, complex]
     forms: [function, out]
-    avoid: [nonfinite]
     require: [numel(S) > 0 or p != inf]
     args:
       input: {shape: any}
@@ -208,9 +210,14 @@ ops:
   _weight_norm:
     aliases: [nn.utils.weight_norm, _weight_norm_interface]
     positional: all
-    avoid: [nonfinite, zeros, ties]  # a slice of zeros has no direction
     sizes: {O: [4, 1], P: [[3], [], [2, 3]], K: [5, 2]}
     args:
-      v: {shape: [O, P, K], layout: [contiguous, offset]}
+      v:
+        shape: [O, P, K]
+        layout: [contiguous, offset]
+        avoid:
+          values: [zeros, ties]
+          when: backward
+          reason: A slice of zeros has no direction, and so no derivative.
       g: {shape: ["put([1] * len(v), dim, v[dim])"], layout: [contiguous, offset]}
       dim: [0, {value: len(v) - 1, label: last}, 1]

@@ -1,4 +1,4 @@
-version: 1
+version: 2
 templates:
   # A large eps keeps a step smooth where the gradient is near zero.
   optimizer:
@@ -69,7 +69,6 @@ ops:
   nn.utils.clip_grad_norm_:
     call: mpsdiff.clipped
     differentiable: false
-    avoid: [nonfinite]
     sizes: {S: [3d, 1d, 4d, scalar]}
     args:
       grad: {shape: S, written: true, dtype: same}

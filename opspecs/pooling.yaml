@@ -1,4 +1,4 @@
-version: 1
+version: 2
 templates:
   planes:
     sizes: {B: [[2], [], [1], [0]], C: [3, 1], D: [6, 2], H: [8, 3, 1], W: [9, 4, 1]}

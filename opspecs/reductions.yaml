@@ -1,4 +1,4 @@
-version: 1
+version: 2
 templates:
   # The dtype in which to compute. None is narrower than the input's, nor casts a float to an integer.
   typed:
@@ -59,15 +59,17 @@ templates:
       dim: [{dim_of: input}, {dims_of: input}, default, []]
       keepdim: [default, true]
 
-  # Whether a long product overflows depends on the order of its factors.
   product:
     like: typed
     dtypes: all
-    avoid: [large, shifted]
     sizes: {S: {choices: any, max: 33}}
 
-  # The running mean of Welford's method turns an infinity into NaN, or not, by its position.
-  spread_and_mean: {like: spread, forms: function, avoid: [infinite, masked, special]}
+  spread_and_mean:
+    like: spread
+    forms: function
+    avoid:
+      values: [infinite, masked, special]
+      reason: The running mean of Welford's method turns an infinity into NaN, or not, by its position.
 
 ops:
   sum:
@@ -124,7 +126,10 @@ ops:
       inexact: {like: typed, dtypes: [floats, complex]}
       of_integers:
         dtypes: [int32, uint8, bool]
-        avoid: [limits]
+        avoid:
+          values: limits
+          when: dtype == torch.int32
+          reason: &cancelling Integers of both signs near their limits cancel in a float sum, whose rounding depends on its order.
         args:
           dtype: torch.float32
 
@@ -134,10 +139,15 @@ ops:
     variants:
       along:
         like: [scan, product]
+        avoid:
+          values: [large, shifted]
+          when: dtype == torch.float16 or size(input, dim) > 9
+          reason: &overflow Whether a long product overflows on the way depends on the order of its factors.
         args:
           keepdim: [false, true]
       whole:
         like: product
+        avoid: {values: [large, shifted], when: dtype == torch.float16 or numel(input) > 9, reason: *overflow}
         forms: [function, method]
         args:
           input: {shape: any, range: ["-3 if integral else -1.75", "3 if integral else 2"]}
@@ -173,7 +183,12 @@ ops:
     like: extrema
     forms: [function, method]
     differentiable: false
-    avoid: [nan, special, subnormal]
+    avoid:
+      - values: [nan, special]
+        reason: The hash reads the bits of a cast to float64, which need not keep a NaN's sign and payload.
+      - values: subnormal
+        when: dtype != torch.float16
+        reason: A device may flush subnormals as it widens them, or hash their bits as they are.
     require: [dim is not None or not keepdim]
     errors: {empty-lane: null}
 
@@ -181,7 +196,6 @@ ops:
     aliases: [special.logsumexp]
     like: reduction
     dtypes: all
-    avoid: [limits]
     args:
       dim: [{dim_of: input}, {dims_of: input}]
 
@@ -262,7 +276,7 @@ ops:
   cov:
     dtypes: [floats, int32, complex]
     forms: [function, method]
-    avoid: [nonfinite, limits]
+    avoid: {values: limits, reason: *cancelling}
     sizes: {V: [[3], [], [1]], N: [7, 4]}
     cost: numel(V) ** 2 * N
     # The sum of the weights must stay finite in half precision.
@@ -285,7 +299,10 @@ ops:
   _segment_reduce:
     call: torch.segment_reduce
     positional: 2
-    avoid: [nonfinite, extremes]
+    avoid:
+      values: [large, shifted]
+      when: reduce == 'prod' and dtype == torch.float16
+      reason: A partial product may overflow in float16, or be kept in float32.
     skip: double-backward
     sizes: {N: [1, 3], B: [[3], [], [2, 3]]}
     args:

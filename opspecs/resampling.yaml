@@ -1,4 +1,4 @@
-version: 1
+version: 2
 templates:
   resized:
     sizes:
@@ -45,13 +45,14 @@ templates:
       mode: [nearest, nearest-exact]
 
   smooth:
-    avoid: [nonfinite]  # a neighbour of weight zero may or may not be read
+    avoid: &weightless
+      values: nonfinite
+      reason: A neighbour of weight zero may or may not be read.
     args:
       align_corners: [false, true]
 
   sampled:
     positional: 2
-    avoid: [nonfinite]
     sizes: {B: [2, 1, 0], C: [3, 1], D: [3, 1], H: [5, 1], W: [7, 1], OD: [2, 1], OH: [4, 1], OW: [3, 1]}
     cost: B * C * numel(grid[1:-1]) * 4
   # At a pixel's centre the gradient jumps, and half-way between two the nearest does, so grids stay ordinary.
@@ -89,6 +90,8 @@ ops:
           empty-result: {size: [[0, 3]]}
         examples:
           offset-input: {input: {shape: [1, 1, 4, 5], layout: offset}, size: [[2, 7]]}
+          # The NaN is the first pixel of an image, which at these sizes never has a weight of zero.
+          nan-corner: &nan-corner {input: {values: nan}, at: {check: forward}}
       nearest1d:
         like: [resized1d, nearest]
         examples:
@@ -102,9 +105,9 @@ ops:
         examples:
           offset-input: {input: {shape: [1, 1, 4, 5], layout: offset}, size: [[2, 7]], mode: nearest-exact}
       nearest3d: {like: [resized3d, nearest]}
-      linear: {like: [resized1d, smooth], args: {mode: linear}}
-      bicubic: {like: [resized2d, smooth], args: {mode: bicubic}}
-      trilinear: {like: [resized3d, smooth], args: {mode: trilinear}}
+      linear: {like: [resized1d, smooth], args: {mode: linear}, examples: {nan-corner: *nan-corner}}
+      bicubic: {like: [resized2d, smooth], args: {mode: bicubic}, examples: {nan-corner: *nan-corner}}
+      trilinear: {like: [resized3d, smooth], args: {mode: trilinear}, examples: {nan-corner: *nan-corner}}
       antialiased:
         like: [resized2d, smooth]
         dtypes: float32
@@ -125,7 +128,7 @@ ops:
 
   nn.functional.upsample_bilinear:
     dtypes: float32
-    avoid: [nonfinite]
+    avoid: *weightless
     sizes: {P: [[5, 7], [1, 1]]}
     cost: numel(P) * 48
     args: *by-size-or-scale
@@ -135,7 +138,7 @@ ops:
     dtypes: float32
     forms: [function, out]
     positional: 3
-    avoid: [nonfinite]
+    avoid: *weightless
     sizes: {C: [3, 1]}
     args:
       input: {shape: [2, C, 9, 11]}
@@ -147,6 +150,13 @@ ops:
     variants:
       2d:
         like: sampled2d
+        avoid: &named-modes
+          - values: [infinite, masked, special]
+            when: mode != 'nearest'
+            reason: &blended A blend may be a weighted sum or a + t * (b - a), which differ on infinities.
+          - values: nan
+            when: mode != 'nearest' and (padding_mode != 'zeros' or dtype != torch.float32)
+            reason: &clamped Where a position is clamped or rounded onto a pixel, a neighbour of weight zero may or may not be read.
         require: &defined
           - dtype == torch.float32 or mode != 'nearest' and not backward  # a half's position may round to either pixel
           - mode != 'bicubic' or check != 'double-backward'  # torch's formula needs float64
@@ -156,6 +166,7 @@ ops:
           align_corners: [false, true]
       3d:
         like: sampled3d
+        avoid: *named-modes
         require: *defined
         args:
           mode: [bilinear, nearest]
@@ -176,16 +187,22 @@ ops:
   grid_sampler_2d:
     like: sampled2d
     dtypes: float32
+    avoid: &numbered-modes
+      - {values: [infinite, masked, special], when: interpolation_mode != 1, reason: *blended}
+      - {values: nan, when: interpolation_mode != 1 and padding_mode != 0, reason: *clamped}
     require: [interpolation_mode != 2 or check != 'double-backward']
     args: {interpolation_mode: [2, 0, 1], padding_mode: [2, 1, 0], align_corners: [true, false]}
 
   grid_sampler_3d:
     like: sampled3d
     dtypes: float32
+    avoid: *numbered-modes
     args: {interpolation_mode: [0, 1], padding_mode: [2, 1, 0], align_corners: [true, false]}
 
   nn.functional.affine_grid:
-    avoid: [nonfinite]
+    avoid:
+      values: [infinite, masked, special]
+      reason: The base grid's middle may be exactly zero or only tiny when it multiplies an infinity.
     sizes: {B: [2, 1], P: [[4, 5], [3, 4, 5], [1, 5], [2, 1, 3]]}
     cost: B * numel(P) * 4
     args:

@@ -1,4 +1,4 @@
-version: 1
+version: 2
 templates:
   running:
     like: scan
@@ -17,7 +17,9 @@ templates:
 
   integration:
     dtypes: [floats, int32, complex]
-    avoid: [limits]
+    avoid: &cancelling
+      values: limits
+      reason: Integers of both signs near their limits cancel in a float sum, whose rounding depends on its order.
     require: [len(y) > 0, x is None or dx is None, "size(y, dim) > 0"]
     args:
       y: {shape: any}
@@ -34,9 +36,11 @@ ops:
   cumprod:
     like: running
     variants:
-      # Whether a long product overflows depends on the order of its factors.
       short:
-        avoid: [large, shifted]
+        avoid:
+          values: [large, shifted]
+          when: dtype == torch.float16 or size(input, dim) > 9
+          reason: Whether a long product overflows on the way depends on the order of its factors.
         sizes: {S: {choices: any, max: 17}}
       long:
         dtypes: [float32, float16, int32]
@@ -61,7 +65,7 @@ ops:
 
   gradient:
     dtypes: [floats, int32, complex]
-    avoid: [limits, nonfinite]
+    avoid: *cancelling
     require: ["min(S) > edge_order"]
     args:
       input: {shape: any}

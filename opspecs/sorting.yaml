@@ -1,4 +1,4 @@
-version: 1
+version: 2
 templates:
   # Sorting 2**24 elements takes the CPU seconds.
   sorts: {sizes: {S: {choices: any, max: 131073}}}
@@ -48,7 +48,10 @@ templates:
     dtypes: float32
     forms: [function, method, out]
     positional: 2
-    avoid: [infinite, masked, special]
+    avoid:
+      values: [infinite, masked, special]
+      when: interpolation in ['linear', 'midpoint']
+      reason: A blend may be a weighted sum or a + t * (b - a), which differ on infinities.
     require: [numel(input) > 0]
     args:
       input: {shape: any}

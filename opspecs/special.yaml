@@ -1,5 +1,5 @@
 # Special functions. Those with a name in both torch and torch.special go by the former.
-version: 1
+version: 2
 templates:
   function:
     like: unary
@@ -10,7 +10,12 @@ templates:
   single: {like: special, dtypes: [float32, integers, bool]}
   # Each has one formula for small arguments and another for large ones.
   bessel: {like: single, differentiable: false, args: {input: {range: [-12, 12]}}}
-  oscillating: {like: bessel, cancellation: true, avoid: [huge, limits]}
+  oscillating:
+    like: bessel
+    cancellation: true
+    avoid:
+      values: [huge, limits]
+      reason: One rounding of so large an argument moves the phase by whole periods.
   positive: {args: {input: {range: [0.0625, 12]}}}
   polynomial:
     dtypes: [float32, int64, int32, uint8, bool]
@@ -18,7 +23,11 @@ templates:
     positional: 2
     promotes: true
     differentiable: false
-    avoid: [extremes, nonfinite]  # the recurrence overflows, to infinity or NaN as rounding has it
+    avoid:
+      - values: [infinite, masked, limits]
+        reason: The recurrence overflows, to infinity or NaN as rounding has it.
+      - values: [nan, special]
+        reason: Several of torch's recurrences stop at a NaN, and return a variable that was never set.
     sizes: {S: {choices: [3d, scalar, hollow], max: 1025}}
     args:
       x: {shape: any, range: [-1.5, 1.5], accepts: [broadcast, number]}

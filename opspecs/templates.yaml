@@ -1,5 +1,5 @@
 # What `like:` can name from any spec file. docs/specs.md explains the keys.
-version: 1
+version: 2
 templates:
   # One tensor in, as a function, a method, in place and with out=.
   unary:

@@ -1,4 +1,4 @@
-version: 1
+version: 2
 templates:
   copying:
     dtypes: storable
@@ -127,7 +127,10 @@ ops:
     dtypes: all
     compare: exact
     differentiable: false
-    avoid: [subnormal]
+    avoid:
+      values: subnormal
+      when: dtype != torch.float16
+      reason: The notation is chosen by arithmetic on the device, which may flush the numbers that are then printed.
     args:
       input: {shape: any}
     examples:
@@ -149,7 +152,6 @@ ops:
             - {value: "torch.int64 if integral else dtype", label: int64}
             - {value: "torch.uint8 if integral else dtype", label: uint8}
           copy: [false, true]
-        avoid: [subnormal]
       from_host: {like: moving, args: {input: {host: true}, device: device}}
       to_host: {like: [moving, downloading], args: {device: cpu}}
       cast_from_host:
@@ -177,6 +179,7 @@ ops:
   bfloat16: {like: cast}
   cfloat: {like: cast}
   chalf: {like: cast, differentiable: false}
+  # The result is float64, or complex128, which MPS must refuse cleanly.
   double: {like: cast, optional: true, dtypes: [float32, int64]}
   cdouble: {like: double}
   bool: {like: cast, differentiable: false}

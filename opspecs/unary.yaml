@@ -1,5 +1,5 @@
 # Elementwise functions of one tensor.
-version: 1
+version: 2
 templates:
   # Integers and bool give float32.
   analytic: {like: unary, dtypes: all}
@@ -45,7 +45,10 @@ ops:
       whole: {like: rounding}
       decimals:
         like: unary
-        avoid: [huge]  # the scaled value overflows
+        avoid:
+          values: huge
+          when: decimals > 0
+          reason: The scaled value overflows, or not, by the precision in which a kernel scales it.
         args:
           input: {range: [-30, 30]}
           decimals: [1, 0, 3, -1]
@@ -54,7 +57,9 @@ ops:
     compare: exact
     forms: [function, method, out]
     differentiable: [0]
-    avoid: [nonfinite]  # their exponent is unspecified
+    avoid:
+      values: nonfinite
+      reason: C leaves the exponent of an infinity or a NaN unspecified.
   nan_to_num:
     like: unary
     dtypes: reals

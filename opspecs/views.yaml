@@ -1,4 +1,4 @@
-version: 1
+version: 2
 templates:
   # A view runs no kernel, so one dtype of each width will do.
   strided: {like: movement, strides: promised, dtypes: [float32, float16, int8, complex]}
@@ -50,7 +50,6 @@ ops:
       dtype:
         dtypes: [float32, int32]
         differentiable: false
-        avoid: [nonfinite]
         sizes: {B: batch, N: [3, 1]}
         require: null
         errors: {other-count: null}

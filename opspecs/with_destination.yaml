@@ -1,5 +1,5 @@
 # Overloads that write into a given tensor, and that neither the public function nor autograd calls.
-version: 1
+version: 2
 templates:
   overload:
     dtypes: float32
@@ -20,18 +20,44 @@ templates:
     like: overload
     positional: 2
     args:
-      grad_output: {shape: any, avoid: [nonfinite]}
-      input: {shape: any, avoid: [nonfinite]}
+      grad_output: {shape: any}
+      input: {shape: any}
       grad_input: {shape: any, values: ordinary, written: true}
+  # These are laid over a gradient.
+  curved:
+    avoid:
+      values: [infinite, masked, special]
+      reason: Equal forms of this derivative multiply an infinity by zero, or add its opposite, in different places.
+  piecewise:
+    args:
+      input:
+        avoid: &no-piece
+          values: [nan, special]
+          reason: A NaN lies in no piece of the function, so a kernel may take the slope of any.
+  flat_in_parts:
+    like: piecewise
+    args:
+      grad_output:
+        avoid:
+          values: nonfinite
+          reason: Where the function is flat, a kernel may write zero or multiply by it.
   loss_gradient:
     like: gradient
     positional: 3
     args:
       grad_output: {shape: "S if reduction == 0 else []"}
       input: {shape: any}
-      target: {shape: any, avoid: [nonfinite]}
+      target: {shape: any}
       grad_input: {shape: any}
       reduction: [0, 1, 2]
+  piecewise_loss_gradient:
+    like: loss_gradient
+    args:
+      input:
+        avoid: &no-difference
+          values: nonfinite
+          reason: A NaN difference, as of two infinities, lies in no piece of the loss.
+      target: {avoid: *no-difference}
   softmax_gradient:
     like: gradient
     sizes: {S: [3d, 1d]}
@@ -55,7 +81,11 @@ templates:
     sizes: {N: [6, 1], C: [5, 1], D: {choices: [scalar], max: 0}}
     positional: 7
     args:
-      grad_output: {shape: scalar, avoid: [nonfinite]}
+      grad_output:
+        shape: scalar
+        avoid:
+          values: nonfinite
+          reason: The other classes' gradients may be set to zero, or be a product with a one-hot row.
       input: {shape: [N, C, D]}
       target: {shape: [N, D], index: C}
       weight: [null, {shape: [C], within: [0.25, 2]}]
@@ -68,10 +98,10 @@ templates:
 ops:
   sigmoid:
     variants:
-      grad_input: {like: gradient, call: torch.ops.aten.sigmoid_backward.grad_input}
+      grad_input: {like: [gradient, curved], call: torch.ops.aten.sigmoid_backward.grad_input}
   tanh:
     variants:
-      grad_input: {like: gradient, call: torch.ops.aten.tanh_backward.grad_input}
+      grad_input: {like: [gradient, curved], call: torch.ops.aten.tanh_backward.grad_input}
   logit:
     variants:
       grad_input: {like: gradient, call: torch.ops.aten.logit_backward.grad_input, args: {input: {within: [0, 1]}}}
@@ -82,50 +112,59 @@ ops:
     variants:
       out: {like: out, call: torch._C._nn.elu, args: {alpha: 0.5, scale: 1.5, input_scale: 2.0}}
       grad_input:
-        like: overload
+        like: [overload, curved]
         call: torch.ops.aten.elu_backward.grad_input
         positional: 6
         args:
-          grad_output: {shape: any, avoid: [nonfinite]}
+          grad_output: {shape: any}
           alpha: 0.5
           scale: 1.5
           input_scale: 2.0
           is_result: [false, true]
-          input: {shape: any, avoid: [nonfinite]}
+          input: {shape: any, avoid: *no-piece}
           grad_input: {shape: any, values: ordinary, written: true}
   nn.functional.gelu:
     variants:
-      grad_input: {like: gradient, call: torch.ops.aten.gelu_backward.grad_input, cancellation: true}
+      grad_input: {like: [gradient, curved], call: torch.ops.aten.gelu_backward.grad_input, cancellation: true}
   nn.functional.glu:
     variants:
       out: {like: out, call: torch._C._nn.glu, sizes: {S: [3d, 1d]}, args: {input: {shape: [S, 4]}}}
       grad_input:
-        like: gradient
+        like: [gradient, curved]
         call: torch.ops.aten.glu_backward.grad_input
         sizes: {S: [3d, 1d]}
         args: {grad_output: {shape: [S, 2]}, input: {shape: [S, 4]}, grad_input: {shape: [S, 4]}, dim: -1}
   nn.functional.hardshrink:
     variants:
-      grad_input: {like: gradient, call: torch.ops.aten.hardshrink_backward.grad_input, args: {lambd: 1.5}}
+      grad_input:
+        like: [gradient, flat_in_parts]
+        call: torch.ops.aten.hardshrink_backward.grad_input
+        args: {lambd: 1.5}
   nn.functional.softshrink:
     variants:
-      grad_input: {like: gradient, call: torch.ops.aten.softshrink_backward.grad_input, args: {lambd: 1.5}}
+      grad_input:
+        like: [gradient, flat_in_parts]
+        call: torch.ops.aten.softshrink_backward.grad_input
+        args: {lambd: 1.5}
   nn.functional.hardsigmoid:
     variants:
       out: {like: out, call: torch._C._nn.hardsigmoid, cancellation: true}
-      grad_input: {like: gradient, call: torch.ops.aten.hardsigmoid_backward.grad_input}
+      grad_input: {like: [gradient, flat_in_parts], call: torch.ops.aten.hardsigmoid_backward.grad_input}
   nn.functional.hardswish:
     variants:
       out: {like: out, call: torch._C._nn.hardswish, cancellation: true}
   nn.functional.hardtanh:
     variants:
       out: {like: out, call: torch._C._nn.hardtanh}
-      grad_input: {like: gradient, call: torch.ops.aten.hardtanh_backward.grad_input, args: {min_val: -1, max_val: 2}}
+      grad_input:
+        like: [gradient, flat_in_parts]
+        call: torch.ops.aten.hardtanh_backward.grad_input
+        args: {min_val: -1, max_val: 2}
   nn.functional.leaky_relu:
     variants:
       out: {like: out, call: torch._C._nn.leaky_relu}
       grad_input:
-        like: gradient
+        like: [gradient, piecewise]
         call: torch.ops.aten.leaky_relu_backward.grad_input
         args: {negative_slope: 0.25, self_is_result: false}
   nn.functional.mish:
@@ -134,14 +173,20 @@ ops:
   nn.functional.silu:
     variants:
       out: {like: out, call: torch._C._nn.silu}
-      grad_input: {like: gradient, call: torch.ops.aten.silu_backward.grad_input}
+      grad_input: {like: [gradient, curved], call: torch.ops.aten.silu_backward.grad_input}
   nn.functional.softplus:
     variants:
-      grad_input: {like: gradient, call: torch.ops.aten.softplus_backward.grad_input, args: {beta: 2, threshold: 4}}
+      grad_input:
+        like: [gradient, curved, piecewise]
+        call: torch.ops.aten.softplus_backward.grad_input
+        args: {beta: 2, threshold: 4}
   nn.functional.threshold:
     variants:
       out: {like: out, call: torch.threshold, args: {threshold: 1, value: 7}}
-      grad_input: {like: gradient, call: torch.ops.aten.threshold_backward.grad_input, args: {threshold: 1}}
+      grad_input:
+        like: [gradient, flat_in_parts]
+        call: torch.ops.aten.threshold_backward.grad_input
+        args: {threshold: 1}
 
   nn.functional.mse_loss:
     variants:
@@ -150,11 +195,14 @@ ops:
   nn.functional.smooth_l1_loss:
     variants:
       out: {like: loss_out, call: torch._C._nn.smooth_l1_loss}
-      grad_input: {like: loss_gradient, call: torch.ops.aten.smooth_l1_loss_backward.grad_input, args: {beta: 1.5}}
+      grad_input:
+        like: piecewise_loss_gradient
+        call: torch.ops.aten.smooth_l1_loss_backward.grad_input
+        args: {beta: 1.5}
   nn.functional.huber_loss:
     variants:
       out: {like: loss_out, call: torch._C._nn.huber_loss}
-      grad_input: {like: loss_gradient, call: torch.ops.aten.huber_loss_backward.out, args: {delta: 1.5}}
+      grad_input: {like: piecewise_loss_gradient, call: torch.ops.aten.huber_loss_backward.out, args: {delta: 1.5}}
   nn.functional.binary_cross_entropy:
     variants:
       out:

@@ -1,5 +1,5 @@
 # yaml-language-server: $schema=../../schemas/spec.schema.json
-version: 1
+version: 2
 ops:
   swiglu:
     call: fused.swiglu

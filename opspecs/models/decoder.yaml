@@ -1,5 +1,5 @@
 # Captured by benchmarks/watch_capture.py from a GPT-2 block of transformers: a training pass, and decoding from the key-value cache.
-version: 1
+version: 2
 ops:
   aten._log_softmax_backward_data:
     variants:

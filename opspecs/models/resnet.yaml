@@ -1,5 +1,5 @@
 # Captured by benchmarks/watch_capture.py from timm's ResNet-18: a training step.
-version: 1
+version: 2
 ops:
   aten._log_softmax_backward_data:
     variants:

@@ -1,5 +1,5 @@
 # Captured by benchmarks/watch_capture.py from diffusers' conditional UNet: one denoising step, and its gradient.
-version: 1
+version: 2
 ops:
   aten.convolution_backward:
     variants:
