@@ -209,8 +209,7 @@ ops:
   blackman_window: {like: periodic_window}
   hann_window: {like: periodic_window}
   hamming_window: {like: periodic_window}
-  # Its kernel sits behind a dispatch stub, which a build may lack for a device.
-  kaiser_window: {like: periodic_window, optional: true, args: {beta: [12.0, 0.5]}}
+  kaiser_window: {like: periodic_window, args: {beta: [12.0, 0.5]}}
 
   signal.windows.bartlett: {like: signal_window}
   signal.windows.blackman: {like: signal_window}

@@ -130,3 +130,11 @@ entries:
     reason: The device list in torch.norm lacks mps, which so gets the older path; that refuses a dtype with "fro".
     link: https://github.com/pytorch/pytorch/blob/v2.13.0/torch/functional.py
     evidence: source
+
+  - op: kaiser_window
+    where: {N: ">=2"}
+    when: {torch: "2.13"}
+    expect: unsupported
+    reason: MPS has no kernel behind kaiser_window_stub, which every window of two or more points reaches.
+    link: https://github.com/pytorch/pytorch/blob/v2.13.0/aten/src/ATen/native/TensorFactories.cpp
+    evidence: source
