@@ -65,7 +65,6 @@ ops:
     like: numeric
     dtypes: [all, complex32]
     operator: add
-    require: [dtype != torch.complex32 or not backward]  # the CPU cannot sum it
     args:
       alpha: [default, {number: [ordinary, zero, negative, fraction]}]
     errors:

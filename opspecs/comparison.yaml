@@ -65,7 +65,6 @@ ops:
     differentiable: false
     forms: [function, method]
     args:
-      input: {accepts: null}  # with equal_nan, the CPU raises where input is the smaller
       rtol: [default, 0.5]
       atol: [default, 1.0]
       equal_nan: [false, true]

@@ -22,7 +22,7 @@ templates:
             reason: Winograd and FFT kernels subtract terms from each other, which turns an infinity into NaN.
           - values: nan
             when: stride > 1 or dilation > 1 or groups > 1
-            reason: &gaps A kernel may fill the gaps of a strided, dilated or grouped weight with zeros, which spread a NaN.
+            reason: &gaps A kernel may pad a strided, dilated or grouped weight with zeros, which spread a NaN.
           - values: nan
             when: max(input) > 16 or K > 4
             reason: &tiles Winograd and FFT kernels, which serve square or large calls, spread a NaN over a whole tile.
@@ -118,7 +118,7 @@ ops:
         input: {layout: channels_last}
         groups: 3
       grouped-made-contiguous: {link: *channels-last, sizes: {B: [[1024]], C: 3, O: 3, L: 376}, groups: 3}
-      # With a NaN in every operand, the bias's hides the weight's.
+      # With a NaN in every operand, the one in the bias hides the one in the weight.
       nan-weight: &nan-weight {weight: {values: nan}, at: {check: forward}}
 
   nn.functional.conv2d:
@@ -191,7 +191,7 @@ ops:
   nn.functional.conv_transpose1d:
     like: transposed
     aliases: [conv_transpose1d, nn.ConvTranspose1d]
-    # With thousands of input channels more, the CPU's own kernel aborts.
+    # With thousands of input channels more, oneDNN corrupts the heap; with_reference.yaml has them without it.
     sizes: {C: {choices: [3, 1, 8], max: 4097}, L: [6, 1], K: {choices: [3, 1, 4], max: 1025}}
     require: ["(L - 1) * stride[0] + (K - 1) * dilation[0] >= 2 * padding[0]"]
     cost: numel(B) * groups * O * (L * stride[0] + K) * (1 + (C + 4) * K // 32)

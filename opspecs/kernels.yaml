@@ -14,7 +14,7 @@ templates:
     checks: [forward]
     args:
       grad_output: {shape: [N, C, Out]}
-      grad_input: {shape: [N, C, In], values: ordinary, layout: [contiguous, offset], written: true}
+      grad_input: {shape: [N, C, In], values: ordinary, written: true}
 
   1d: {sizes: {In: {choices: [[7]], max: 0}, Out: {choices: [[11], [4]], max: 0}}}
   2d: {sizes: {In: {choices: [[5, 7]], max: 0}, Out: {choices: [[8, 11], [3, 4]], max: 0}}}

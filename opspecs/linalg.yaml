@@ -291,6 +291,10 @@ ops:
     require: &separated [N < 18 or not backward]  # crowded singular values leave their vectors ill-conditioned
     tolerance: {times: 2, reason: Jacobi sweeps round each entry of a large matrix many more times than bidiagonalization.}
     args: {full_matrices: [false, true]}
+    # The gradient of the singular values' sum is well conditioned however they crowd.
+    examples: &crowded
+      crowded: {sizes: {N: 33}, at: {check: backward, gradient: sum}}
+      crowded-large: {sizes: {N: 129}, at: {check: backward, gradient: sum}}
   svd:
     like: [oblong, iterative]
     forms: [function, method, out]
@@ -298,7 +302,7 @@ ops:
     differentiable: [1]
     sizes: {N: {choices: [4, 1], max: 65}, X: {choices: [2, 0], max: 65}}
     args: {some: [true, false]}
-  linalg.svdvals: {like: [oblong, iterative], require: *separated}
+  linalg.svdvals: {like: [oblong, iterative], require: *separated, examples: *crowded}
   svd_lowrank: {like: low_rank}
   pca_lowrank: {like: low_rank, args: {center: false}}
   linalg.pinv:
@@ -408,7 +412,7 @@ ops:
       spectral:
         like: [oblong, iterative]
         from_tier: ci
-        require: [N > 0, N < 18 or not backward]
+        require: [N > 0, N < 18 or not backward or ord == 'nuc']  # the sum needs no single singular vector
         args: {ord: [nuc, 2, -2], keepdim: [false, true]}
   linalg.norm:
     dtypes: [floats, complex]

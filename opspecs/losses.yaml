@@ -58,7 +58,8 @@ templates:
     avoid:
       values: nonfinite
       reason: A kernel may add the terms that exceed zero, which drops a NaN, or clamp them all, which keeps it.
-    require: [numel(B) > 0 or reduction == "none"]  # the reduction of no rows is left uninitialised
+    # Torch leaves the reduction of no rows uninitialised, so the CPU passes or fails by chance.
+    require: [numel(B) > 0 or reduction == "none"]
   triplet:
     like: rows
     dtypes: [floats, int64, complex]
@@ -269,7 +270,6 @@ ops:
       when: p in [0, inf]
       reason: Torch does not say how a count or a maximum treats a NaN difference, and its own kernels disagree.
     sizes: {N: [5, 2, 1, 0], M: [3, 1]}
-    require: [N > 0 or not backward]  # the CPU crashes
     cost: N * N * M // 2
     args:
       input: {shape: [N, M]}

@@ -148,7 +148,7 @@ ops:
       inner-mismatch: {vec: {shape: [K + 1]}}
     variants:
       terms: {require: K > 0}
-      # With no terms, the CPU does not broadcast the input to the result's shape, and so is no reference.
+      # With no terms, the CPU does not broadcast the input to the result's shape: see with_reference.yaml.
       no-terms: {sizes: {K: {choices: [0], max: 0}}, args: {input: {accepts: null}}, errors: null}
 
   addr:

@@ -70,7 +70,9 @@ ops:
   nn.LSTMCell:
     like: cell
     args:
-      hx: [{label: given, value: [{shape: [N, H], range: [-1, 1], avoid: *gated}, {shape: [N, H], avoid: *gated}]}, null]
+      hx:
+        - {label: given, value: [{shape: [N, H], range: [-1, 1], avoid: *gated}, {shape: [N, H], avoid: *gated}]}
+        - null
 
   nn.RNN: {like: recurrent, init: {nonlinearity: [tanh, relu]}}
   nn.GRU: {like: recurrent}
@@ -83,7 +85,9 @@ ops:
       hx:
         - label: given
           value:
-            - {shape: [num_layers * (1 + bidirectional), N, "proj_size if proj_size else H"], range: [-1, 1], avoid: *gated}
+            - shape: [num_layers * (1 + bidirectional), N, "proj_size if proj_size else H"]
+              range: [-1, 1]
+              avoid: *gated
             - {shape: [num_layers * (1 + bidirectional), N, H], avoid: *gated}
         - null
     examples:

@@ -159,7 +159,7 @@ ops:
     aliases: [group_norm, nn.GroupNorm]
     positional: 2
     sizes: {N: [3, 1, 0], G: [2, 1], C: [3, 1]}
-    require: [C * numel(P) > 1, weight or not bias or not backward]  # the CPU cannot differentiate a bias alone
+    require: [C * numel(P) > 1, weight or not bias or not backward]  # with_reference.yaml has a bias alone
     args:
       input: {shape: [N, G * C, P], avoid: *statistics}
       num_groups: G
@@ -169,13 +169,14 @@ ops:
     errors:
       indivisible: {num_groups: 5}
 
+  # Its operands must be contiguous, which group_norm sees to.
   native_group_norm:
     like: channels
     dtypes: float32
     positional: all
     differentiable: [0]
     sizes: {G: [2, 1], C: [3, 1]}
-    require: [C * numel(P) > 1, weight or not bias or not backward]  # the CPU cannot differentiate a bias alone
+    require: [C * numel(P) > 1, weight or not bias or not backward]  # as for group_norm
     args:
       input: {shape: [N, G * C, P], avoid: *statistics, layout: [contiguous, offset]}
       weight: [{shape: [G * C], avoid: *folded, layout: [contiguous, offset]}, null]
@@ -214,10 +215,9 @@ ops:
     args:
       v:
         shape: [O, P, K]
-        layout: [contiguous, offset]
         avoid:
           values: [zeros, ties]
           when: backward
           reason: A slice of zeros has no direction, and so no derivative.
-      g: {shape: ["put([1] * len(v), dim, v[dim])"], layout: [contiguous, offset]}
+      g: {shape: ["put([1] * len(v), dim, v[dim])"]}
       dim: [0, {value: len(v) - 1, label: last}, 1]

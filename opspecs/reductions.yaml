@@ -129,7 +129,7 @@ ops:
         avoid:
           values: limits
           when: dtype == torch.int32
-          reason: &cancelling Integers of both signs near their limits cancel in a float sum, whose rounding depends on its order.
+          reason: &cancelling Huge integers of both signs cancel in a float sum, whose rounding depends on its order.
         args:
           dtype: torch.float32
 
@@ -294,6 +294,7 @@ ops:
     cost: numel(V) ** 2 * N
     require: ["dtype != torch.float16 or N <= 4097"]
     args:
+      # A row that is expanded from one element has no variance, and so no correlation.
       input: {shape: [V, N], values: [ordinary, positive], layout: [contiguous, offset, transposed, stepped]}
 
   _segment_reduce:

@@ -112,7 +112,7 @@ ops:
         like: [resized2d, smooth]
         dtypes: float32
         sizes: {H: {choices: [9, 1], max: 1025}, W: {choices: [17, 1], max: 1025}}
-        require: ["size[-1] > 1 if size else W > 1"]  # in a result of one column, the CPU repeats the first row
+        require: ["size[-1] > 1 if size else W > 1"]  # with_reference.yaml has a result of one column
         args: {mode: [bilinear, bicubic], antialias: true}
       area: {like: resized2d, from_tier: ci, args: {mode: area}}
 
@@ -156,7 +156,7 @@ ops:
             reason: &blended A blend may be a weighted sum or a + t * (b - a), which differ on infinities.
           - values: nan
             when: mode != 'nearest' and (padding_mode != 'zeros' or dtype != torch.float32)
-            reason: &clamped Where a position is clamped or rounded onto a pixel, a neighbour of weight zero may or may not be read.
+            reason: &clamped A position clamped or rounded onto a pixel has neighbours of weight zero, read or not.
         require: &defined
           - dtype == torch.float32 or mode != 'nearest' and not backward  # a half's position may round to either pixel
           - mode != 'bicubic' or check != 'double-backward'  # torch's formula needs float64
@@ -213,7 +213,7 @@ ops:
   nn.functional.pixel_shuffle:
     like: shuffle
     aliases: [pixel_shuffle, nn.PixelShuffle]
-    require: [numel(B) > 0 or not backward]  # its gradient is pixel_unshuffle
+    require: [numel(B) > 0 or not backward]  # with_reference.yaml has the gradient of no images
     args:
       input: {shape: [B, C * R * R, H, W]}
       upscale_factor: R
@@ -223,7 +223,7 @@ ops:
   nn.functional.pixel_unshuffle:
     like: shuffle
     aliases: [pixel_unshuffle, nn.PixelUnshuffle]
-    require: [numel(B) > 0]  # the CPU leaves an empty tensor's shape as it was
+    require: [numel(B) > 0]  # with_reference.yaml has a batch of no images
     args:
       input: {shape: [B, C, H * R, W * R]}
       downscale_factor: R

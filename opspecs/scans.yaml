@@ -19,7 +19,7 @@ templates:
     dtypes: [floats, int32, complex]
     avoid: &cancelling
       values: limits
-      reason: Integers of both signs near their limits cancel in a float sum, whose rounding depends on its order.
+      reason: Huge integers of both signs cancel in a float sum, whose rounding depends on its order.
     require: [len(y) > 0, x is None or dx is None, "size(y, dim) > 0"]
     args:
       y: {shape: any}

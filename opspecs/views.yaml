@@ -212,8 +212,11 @@ ops:
     errors:
       too-long: {length: 9}
 
-  # Torch has no gradient for a negative start, and no out= on a GPU.
-  narrow_copy: {like: [narrow, copied], forms: [function, method], require: [start >= 0 or not backward]}
+  narrow_copy:
+    like: [narrow, copied]
+    forms: [function, method]  # with_destination.yaml has out=
+    # On every device, torch's gradient takes the end of a negative range, 0, for the first element.
+    require: [start >= 0 or start + length < 0 or not backward]
 
   slice:
     like: [strided, ranked]

@@ -59,7 +59,7 @@ templates:
           reason: A NaN difference, as of two infinities, lies in no piece of the loss.
       target: {avoid: *no-difference}
   softmax_gradient:
-    like: gradient
+    like: [gradient, curved]
     sizes: {S: [3d, 1d]}
     args:
       dim: {dim_of: S}
@@ -96,6 +96,14 @@ templates:
   images: {sizes: {D: [[3, 4]]}}
 
 ops:
+  narrow_copy:
+    variants:
+      out:
+        like: out
+        compare: exact
+        sizes: {S: [3d, 1d]}
+        args: {dim: {dim_of: input}, start: [1, -2], length: 2}
+
   sigmoid:
     variants:
       grad_input: {like: [gradient, curved], call: torch.ops.aten.sigmoid_backward.grad_input}

@@ -138,3 +138,11 @@ entries:
     reason: MPS has no kernel behind kaiser_window_stub, which every window of two or more points reaches.
     link: https://github.com/pytorch/pytorch/blob/v2.13.0/aten/src/ATen/native/TensorFactories.cpp
     evidence: source
+
+  - op: narrow_copy
+    where: {check: out}
+    when: {torch: "2.13"}
+    expect: unsupported
+    reason: The out= overload has a kernel for the CPU alone.
+    link: https://github.com/pytorch/pytorch/blob/v2.13.0/aten/src/ATen/native/native_functions.yaml
+    evidence: source

@@ -169,3 +169,41 @@ entries:
     where: {query.layout: overlapping}
     expect: [wrong-values, wrong-nonfinite]
     reason: The flash kernel returns garbage for a query whose rows overlap in memory.
+  - op: addmv
+    where: {variant: no-terms-broadcast, beta: {not: zero}}
+    expect: wrong-metadata
+    reason: With no terms, the result keeps the shape of an input that should have been broadcast.
+  - op: nn.functional.group_norm
+    where: {variant: bias-alone}
+    expect: raised
+    reason: With a bias and no weight, the bias's gradient raises "tensor does not have a device".
+  - op: [nn.functional.pixel_shuffle, nn.functional.pixel_unshuffle]
+    where: {variant: no-images}
+    expect: [wrong-metadata, raised]
+    reason: pixel_unshuffle, which is also the gradient of pixel_shuffle, leaves an empty tensor's shape as it was.
+  - op: nn.functional.interpolate
+    where: {variant: antialiased-column}
+    expect: wrong-values
+    reason: An antialiased result of one column repeats its first row.
+  - op: nn.functional.scaled_dot_product_attention
+    where: {variant: nan-query, mixed: false}
+    expect: wrong-nonfinite
+    reason: The flash kernel takes a row of NaN scores that is shorter than a vector for a masked one, and gives zeros.
+  - op: narrow_copy
+    where: {check: out, out.layout: {not: [none, contiguous, offset, resized]}}
+    expect: [wrong-values, wrote-outside]
+    reason: The kernel writes to out= as if it were contiguous.
+  - op:
+      - ops.aten.reflection_pad2d_backward
+      - ops.aten.reflection_pad3d_backward
+      - ops.aten.replication_pad2d_backward
+      - ops.aten.replication_pad3d_backward
+      - ops.aten.avg_pool3d_backward
+      - ops.aten.upsample_bicubic2d_backward
+    where: {grad_input.layout: [stepped, stepped_rows, narrowed, chunk, channels_last_chunk, unsqueezed]}
+    expect: wrote-outside
+    reason: The kernel fills a grad_input= that has gaps as if it were contiguous, and so overwrites its neighbours.
+  - op: [ops.aten.avg_pool3d_backward, ops.aten.upsample_bicubic2d_backward]
+    where: {grad_input.layout: [transposed, channels_last, permuted]}
+    expect: wrong-values
+    reason: The kernel fills grad_input= in contiguous order, whatever its strides.

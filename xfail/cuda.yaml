@@ -225,3 +225,33 @@ entries:
     expect: wrong-values
     reason: About one draw in 30 million is 0, where the uniform draw behind it is exactly 1.
     flaky: true
+  - op: narrow_copy
+    where: {check: out}
+    expect: unsupported
+    reason: The out= overload has a kernel for the CPU alone.
+  - op: addmv
+    where: {variant: no-terms-broadcast, beta: {not: zero}}
+    expect: wrong-metadata
+    reason: With no terms, the result keeps the shape of an input that should have been broadcast.
+  - op: nn.functional.group_norm
+    where: {variant: bias-alone}
+    expect: raised
+    reason: With a bias and no weight, the bias's gradient raises "tensor does not have a device".
+  - op: nn.functional.interpolate
+    where: {variant: antialiased-column, W: ">=257", gradient: {not: none}}
+    expect: raised
+    reason: Backward refuses to shrink an image so far, for want of shared memory.
+  - op:
+      - ops.aten.upsample_nearest1d_backward
+      - ops.aten.upsample_nearest3d_backward
+      - ops.aten._upsample_nearest_exact1d_backward
+      - ops.aten._upsample_nearest_exact3d_backward
+      - ops.aten.avg_pool2d_backward
+      - ops.aten.avg_pool3d_backward
+      - ops.aten.reflection_pad1d_backward
+      - ops.aten.reflection_pad2d_backward
+    where:
+      grad_input.layout:
+        [transposed, channels_last, permuted, stepped, stepped_rows, narrowed, chunk, channels_last_chunk, unsqueezed]
+    expect: [wrong-values, wrote-outside]
+    reason: The kernel does not follow the strides of grad_input=.
