@@ -147,7 +147,11 @@ ops:
     errors:
       inner-mismatch: {vec: {shape: [K + 1]}}
     variants:
-      terms: {require: K > 0}
+      terms:
+        require: K > 0
+        examples:
+          # With a NaN in every operand, the one in the vector spoils the whole result.
+          nan-matrix: {mat: {values: nan}, at: {check: forward}}
       # With no terms, the CPU does not broadcast the input to the result's shape: see with_reference.yaml.
       no-terms: {sizes: {K: {choices: [0], max: 0}}, args: {input: {accepts: null}}, errors: null}
 
