@@ -18,7 +18,7 @@ from detection import STANDIN, replays_by_op
 
 from harness.expectations.lists import load_lists
 from harness.expectations.verdict import Verdict
-from harness.model.outcome import Status
+from harness.model.status import Status
 from harness.results.run import read_run
 
 MOST_ENTRIES = 200

@@ -17,16 +17,16 @@ from typing import Any
 from unittest import mock
 
 import torch
-from torch import Tensor
-
 from harness.execution.checks import run_case
-from harness.execution.device import Device
 from harness.execution.perform import GRADIENT, Observation, Performance
 from harness.execution.tensors import fetch, is_inexact, widened
+from torch import Tensor
+
+from harness.execution.device import Device
 from harness.model.case import Case
 from harness.model.errors import InputError
 from harness.model.ids import parse_id
-from harness.model.outcome import Status
+from harness.model.status import Status
 from harness.plan.planner import plan_cell
 from harness.spec.catalog import load_catalog
 from harness.spec.types import Spec

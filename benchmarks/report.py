@@ -21,12 +21,15 @@ from dataclasses import replace
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
 
-from harness.model.outcome import Evidence, Kind, Outcome, Status
+from harness.model.evidence import Evidence
+from harness.model.kinds import Kind
+from harness.model.outcome import Outcome
 from harness.model.platform import Platform
+from harness.model.status import Status
 from harness.plan.selection import Plan, Selection
 from harness.report.columns import Part
 from harness.report.history import History, Night
-from harness.report.record import FixedPlan, Record
+from harness.report.record import CellRecord, FixedPlan
 from harness.results.writer import RunWriter
 
 OPS = ["ceil", "nn.functional.gelu", "sum", "addcmul"]
@@ -70,7 +73,7 @@ def synthetic_outcome(op: str, model: Outcome, failing: float) -> Outcome:
     return Outcome(key, Status.FAIL, Kind.WRONG_VALUES, detail, 40.0, digest, 3, 5, evidence, model.defaults)
 
 
-def write_runs(folder: Path, cases: int) -> dict[str, Record]:
+def write_runs(folder: Path, cases: int) -> dict[str, CellRecord]:
     """One run is written in earnest; the others are the same outcomes under another first line."""
     first, records = folder / "runs" / "0.jsonl.gz", {}
     writer = RunWriter(first)
@@ -91,7 +94,7 @@ def write_runs(folder: Path, cases: int) -> dict[str, Record]:
     return records
 
 
-def write_history(folder: Path, records: dict[str, Record], nights: int) -> None:
+def write_history(folder: Path, records: dict[str, CellRecord], nights: int) -> None:
     """Each night lacks the failures of a few cells, which makes news and flakes."""
     history, scopes = History(folder / "history"), [Part(folder / "runs" / "0.jsonl.gz").scope]
     for age in range(1, nights + 1):
@@ -105,7 +108,7 @@ def write_history(folder: Path, records: dict[str, Record], nights: int) -> None
             history.keep(night, kept)
 
 
-def write_list(folder: Path, records: dict[str, Record]) -> None:
+def write_list(folder: Path, records: dict[str, CellRecord]) -> None:
     ops = dict.fromkeys(cell.partition("/")[0] for cell, record in records.items() if record.failures)
     entries = [
         {"op": op, "where": {"dtype": dtypes}, "expect": "wrong-values", "reason": "Synthetic."}

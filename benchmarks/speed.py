@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 
 import psutil
 
-from harness.model.outcome import Kind
+from harness.model.kinds import Kind
 from harness.results.run import read_run
 
 ROOT = Path(__file__).resolve().parent.parent

@@ -45,12 +45,12 @@ def kernels(op: Any, sample: Any) -> tuple[set[str], list[Any]]:
 
 def sweep(arguments: argparse.Namespace, shard: int) -> list[tuple[str, str]]:
     import torch
+    from harness.execution.tensors import fetch, same_bits
+    from harness.watch.invocation import Invocation
     from torch.testing._internal.common_methods_invocations import op_db
 
-    from harness.execution.tensors import fetch, same_bits
     from harness.watch import hooks
     from harness.watch.context import recording
-    from harness.watch.invocation import Invocation
     from harness.watch.journal import read_record
 
     warnings.simplefilter("ignore")

@@ -11,9 +11,9 @@ from collections.abc import Callable
 
 import torch
 import watch_zoo
+from harness.watch.hooks import aside
 
 import harness
-from harness.watch.hooks import aside
 
 MOST = 1.25
 

@@ -69,7 +69,13 @@ ops:
     errors:
       zero-alpha: {alpha: 0.0, message: alpha cannot be 0}
   nn.functional.selu: {like: activation, inplace: torch.nn.functional.selu_}
-  nn.functional.logsigmoid: {like: activation, forms: [function, out]}
+  nn.functional.logsigmoid:
+    like: activation
+    forms: [function, out]
+    kernels:
+      log_sigmoid.default: {whole: true}
+      log_sigmoid_forward: {private_results: true}
+      log_sigmoid_backward: {unjudged: probed}
   nn.functional.softplus:
     like: activation
     forms: [function, out]

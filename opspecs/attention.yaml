@@ -81,6 +81,11 @@ ops:
         checks: [forward]
         sizes: {B: {choices: [[2]], max: 0}, L: {choices: [5, 1], max: 0}, T: {choices: [7], max: 0}, E: {choices: [8, 64], max: 0}}
         args: {attn_mask: null, dropout_p: 0.5}
+    kernels:
+      scaled_dot_product_attention.default: {whole: true, autocast: lowers}
+      _scaled_dot_product_*: {private_results: true}
+      _scaled_dot_product_*backward*: {private_results: false, unjudged: probed}
+      "*attention*": {tf32: cublas}
 
   nn.functional.multi_head_attention_forward:
     positional: 13

@@ -153,6 +153,9 @@ ops:
           padding_mode: [reflect, replicate, circular]
         args:
           input: {shape: [B, 4, H, W]}
+    kernels:
+      convolution*: {winograd: true}
+      "*conv*": {tf32: cudnn}
 
   nn.functional.conv3d:
     like: convolution

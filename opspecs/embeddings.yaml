@@ -61,6 +61,7 @@ ops:
           max_norm: [1.5, 100.0]
           norm_type: [2.0, 1.0]
         differentiable: false
+    kernels: {embedding*: {indexes: [num_weights, weight]}}
 
   nn.functional.embedding_bag:
     like: bags
@@ -78,6 +79,9 @@ ops:
         args:
           offsets: {shape: [5], data: [0, 3, 3, 4, L]}
           include_last_offset: true
+    kernels:
+      embedding_bag _embedding_bag _embedding_bag_forward_only: {private_results: true}
+      "*embedding_bag*backward": {capture: false}
 
   nn.functional.one_hot:
     dtypes: int64

@@ -125,6 +125,7 @@ ops:
         args:
           memory_format: [default, torch.channels_last]
       lacking: {like: lacking}
+    kernels: {empty empty_like empty_strided empty_permuted new_empty*: {unjudged: uninitialised}}
 
   empty_strided:
     like: factory

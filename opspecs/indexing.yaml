@@ -96,6 +96,7 @@ ops:
         args:
           src: [{shape: index}, {number: [ordinary, negative]}]
           reduce: [add, multiply]
+    kernels: {scatter scatter_: {undefined: scatter}}
 
   scatter_add:
     like: [scattering, colliding]
@@ -143,6 +144,7 @@ ops:
             input: {shape: [3]}
             indices: [[{shape: [2], data: [1], dtype: int64}]]
             values: {shape: [2]}
+    kernels: {index_put index_put_ _index_put_impl* _unsafe_index_put: {undefined: indices}}
 
   index_add:
     like: colliding
@@ -231,6 +233,7 @@ ops:
     args:
       index: {values: unique}
       source: {shape: "put(S, dim, numel(index))"}
+    kernels: {index_copy index_copy_: {undefined: index}}
 
   index_fill:
     like: slicing
@@ -263,6 +266,7 @@ ops:
     variants:
       distinct: {skip: deterministic, args: {index: {index: numel(S), values: unique}}}
       accumulate: {compare: accumulating, signed_zeros: false, args: {accumulate: true}, errors: {bad-index: null}}
+    kernels: {put put_: {undefined: index}}
 
   masked_fill:
     like: movement

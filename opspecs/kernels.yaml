@@ -127,3 +127,14 @@ ops:
       message: [default, {text: it holds}]
     errors:
       zero: {input: {data: [0]}}
+
+# What `watch` and `triage` must know of kernels that belong to no one op.
+kernels:
+  _foreach_*: {listwise: true}
+  _unsafe_view: {view: true}
+  _efficientzerotensor: {unjudged: uninitialised}
+  set_ record_stream is_pinned pin_memory _pin_memory is_set_to: {unjudged: bookkeeping}
+  _has_compatible_shallow_copy_type _fused_sdp_choice _assert_* _linalg_check_errors: {unjudged: bookkeeping}
+  _use_cudnn_* _cudnn_rnn_flatten_weight _cudnn_init_dropout_state: {unjudged: bookkeeping}
+  # Those of one device, and those that read what their forward saved.
+  "*cudnn* *mps* *mkldnn* *_for_cpu* *_scaled_dot* *norm_backward* _local_scalar_dense": {capture: false}

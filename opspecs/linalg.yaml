@@ -81,7 +81,7 @@ templates:
 
   low_rank:  # at full rank, the random projection loses nothing
     dtypes: float32
-    property: svd
+    property: svd_v
     differentiable: false
     skip: [autocast, deterministic]
     sizes: {B: [[2], []], N: {choices: [4, 2], max: 65}}
@@ -103,6 +103,7 @@ ops:
     variants:
       regular: {}
       singular: {from_tier: ci, differentiable: false, args: {A: {values: singular}}}
+    kernels: {_linalg_det: {private_results: true}}
   linalg.slogdet:
     like: square
     aliases: [slogdet]
@@ -158,6 +159,7 @@ ops:
     like: solving
     args: *system
     require: *sides
+    kernels: {_linalg_solve_ex: {private_results: true}}
   linalg.solve_triangular:
     like: solving
     avoid: &substituted
@@ -188,8 +190,16 @@ ops:
     examples:
       nan-first: {sizes: *two, input: {values: nan}, upper: false, at: {check: forward}}
 
-  linalg.lu: {like: oblong, property: lu, cost: numel(B) * (N + X) ** 2}
-  linalg.lu_factor: {like: oblong, property: lu_factor, cost: numel(B) * (N + X) ** 2}
+  linalg.lu:
+    like: oblong
+    property: lu
+    cost: numel(B) * (N + X) ** 2
+    kernels: {linalg_lu.default: {}}
+  linalg.lu_factor:
+    like: oblong
+    property: lu_factor
+    cost: numel(B) * (N + X) ** 2
+    kernels: {linalg_lu_factor.default linalg_lu_factor_ex.default: {}}
   linalg.lu_factor_ex:
     variants:
       regular: {like: [oblong, reporting], property: lu_factor, cost: numel(B) * (N + X) ** 2}
@@ -260,6 +270,7 @@ ops:
     require: [mode == 'reduced' or not backward]
     cost: numel(B) * ((N + X) * (N + (X if mode == 'complete' else 0)) + 128)
     args: {mode: [reduced, complete, r]}
+    kernels: {linalg_qr.default: {}}
   qr:
     like: oblong
     forms: [function, method, out]
@@ -295,10 +306,11 @@ ops:
     examples: &crowded
       crowded: {sizes: {N: 33}, at: {check: backward, gradient: sum}}
       crowded-large: {sizes: {N: 129}, at: {check: backward, gradient: sum}}
+    kernels: {_linalg_svd.default linalg_svd.default: {unique_if: {compute_uv: false}}}
   svd:
     like: [oblong, iterative]
     forms: [function, method, out]
-    property: svd
+    property: svd_v
     differentiable: [1]
     sizes: {N: {choices: [4, 1], max: 65}, X: {choices: [2, 0], max: 65}}
     args: {some: [true, false]}
@@ -341,6 +353,7 @@ ops:
     property: eigh
     differentiable: [0]
     variants: {symmetric: {}, one-triangle: {like: one_triangle}}
+    kernels: {_linalg_eigh.default linalg_eigh.default: {unique_if: {compute_v: false}}}
   linalg.eigvalsh:
     like: hermitian
     variants: {symmetric: {}, one-triangle: {like: one_triangle}}
@@ -350,6 +363,7 @@ ops:
     differentiable: false  # the order of the eigenvalues decides which gets which gradient
     sizes: {N: {choices: [4, 1, 2], max: 65}}
     args: {A: {values: [invertible, symmetric]}}
+    kernels: {linalg_eig.default: {}}
   linalg.eigvals: *eig
 
   linalg.matrix_power:

@@ -105,6 +105,9 @@ ops:
       input: {within: [0, 1]}
     errors:
       not-a-probability: {input: {data: [1.5]}}
+    kernels:
+      binary_cross_entropy binary_cross_entropy_backward:
+        within: {self: [0.125, 0.875], target: [0.125, 0.875], grad_output: [0.125, 0.875]}
   nn.functional.binary_cross_entropy_with_logits:
     like: binary_classes
     avoid:
@@ -159,6 +162,10 @@ ops:
     variants:
       rows: {}
       images: {like: images}
+    kernels:
+      nll_loss_nd.default: {whole: true}
+      nll_loss_forward nll_loss2d_forward: {private_results: true}
+      "*loss* *entropy*": {within: {weight: [1, 2], total_weight: [1, 2]}}
   nn.functional.cross_entropy:
     variants:
       labels:
@@ -170,6 +177,7 @@ ops:
         args:
           target: {shape: [B, C, D], within: [0, 1]}
           label_smoothing: [default, 0.25]
+    kernels: {cross_entropy_loss.default: {whole: true}}
   nn.functional.linear_cross_entropy:
     positional: 3
     sizes: {N: [6, 1], K: [4, 1], C: [5, 1]}
@@ -201,6 +209,7 @@ ops:
       input: {shape: [B, C]}
       target: {shape: [B, C], dtype: int64, within: [-1, C - 1], values: unique, along: -1}  # -1 ends a row's labels
       reduction: [mean, none, sum]
+    kernels: {multilabel_margin_loss_forward: {private_results: true}}
   nn.functional.multilabel_soft_margin_loss:
     like: rows
     args:
@@ -231,6 +240,7 @@ ops:
     examples:
       concatenated-targets: {targets: {shape: [9]}, input_lengths: [[12, 10, 9]], target_lengths: [[4, 2, 3]]}
       unbatched: {log_probs: {shape: [T, C]}, targets: {shape: [L]}, input_lengths: [[12]], target_lengths: [[4]]}
+    kernels: {_ctc_loss: {private_results: true}}
 
   nn.functional.cosine_embedding_loss:
     like: rows

@@ -30,6 +30,7 @@ ops:
     errors:
       inner-mismatch: {mat2: {shape: [K + 1, N]}}
       not-a-matrix: {input: {shape: [K]}}
+    kernels: {"*mm *mm_ *matmul* einsum": {tf32: cublas}}
 
   bmm:
     like: product
@@ -300,6 +301,10 @@ ops:
           input: {shape: [M, K]}
           weight: {shape: [N, K]}
           bias: [null, {shape: [N]}, {shape: scalar}, {shape: [1]}]
+    kernels:
+      linear.default: {whole: true, autocast: lowers}
+      linear_backward.default: {reference: mpsdiff.linear_backward_twin, capture: false}
+      linear linear_backward: {tf32: cublas}
 
   nn.functional.bilinear:
     aliases: [nn.Bilinear]

@@ -66,16 +66,30 @@ templates:
 
 ops:
   nn.RNNCell: {like: cell, init: {nonlinearity: [tanh, relu]}}
-  nn.GRUCell: {like: cell}
+  nn.GRUCell:
+    like: cell
+    kernels:
+      gru_cell.default: {whole: true, tf32: cublas}
+      _thnn_fused_gru_cell: {private_results: true}
+      _thnn_fused_gru_cell_backward: {unjudged: probed}
   nn.LSTMCell:
     like: cell
     args:
       hx:
         - {label: given, value: [{shape: [N, H], range: [-1, 1], avoid: *gated}, {shape: [N, H], avoid: *gated}]}
         - null
+    kernels:
+      lstm_cell.default: {whole: true, tf32: cublas}
+      _thnn_fused_lstm_cell: {private_results: true}
+      _thnn_fused_lstm_cell_backward*: {unjudged: probed}
 
-  nn.RNN: {like: recurrent, init: {nonlinearity: [tanh, relu]}}
-  nn.GRU: {like: recurrent}
+  nn.RNN:
+    like: recurrent
+    init: {nonlinearity: [tanh, relu]}
+    kernels: {rnn_tanh.input rnn_relu.input: {whole: true, tf32: cudnn}}
+  nn.GRU:
+    like: recurrent
+    kernels: {gru.input gru.data: {whole: true, tf32: cudnn}}
   nn.LSTM:
     like: recurrent
     require: [proj_size < H]
@@ -94,6 +108,11 @@ ops:
       layers-with-states: {link: https://github.com/pytorch/pytorch/pull/95137, sizes: {T: 5, H: 4}}
       batch-first: {link: https://github.com/pytorch/pytorch/pull/95137, sizes: {H: 4}, num_layers: 1, batch_first: true}
       no-bias: {link: https://github.com/pytorch/pytorch/pull/94889, sizes: {T: 5, H: 4}, num_layers: 1, bias: false}
+    kernels:
+      lstm.input lstm.data: {whole: true, tf32: cudnn}
+      _lstm_mps _cudnn_rnn mkldnn_rnn_layer: {private_results: true}
+      _cudnn_rnn_backward mkldnn_rnn_layer_backward: {unjudged: probed}
+      lstm_mps_backward.default: {reference: mpsdiff.lstm_backward_twin, random: true}
 
   nn.MultiheadAttention:
     like: attending

@@ -93,6 +93,14 @@ ops:
           bias: {dtype: float32}
           training: [true, false]
         errors: null
+    kernels:
+      batch_norm.default: {whole: true, autocast: keeps}
+      "*batch_norm": {writes: [running_mean, running_var]}  # their schemas do not say so
+      "*batch_norm*": {within: {running_var: [1, 2]}}
+      native_batch_norm _native_batch_norm_legit* cudnn_batch_norm _batch_norm_*: {private_results: true}
+      _batch_norm_*backward: {private_results: false}
+      native_batch_norm_backward.default: {reference: mpsdiff.batch_norm_backward_twin}
+      cudnn_batch_norm_backward.default: {reference: mpsdiff.cudnn_batch_norm_backward_twin}
 
   native_batch_norm:
     like: updating
@@ -130,6 +138,8 @@ ops:
       eps: [1e-5, 0.5]
     examples:
       running-statistics: {running_mean: {values: ordinary}, running_var: {values: ordinary}, use_input_stats: false}
+    kernels:
+      instance_norm.default: {whole: true, writes: [running_mean, running_var], within: {running_var: [1, 2]}}
 
   nn.functional.layer_norm:
     like: trailing
@@ -137,6 +147,10 @@ ops:
     args:
       bias: [{shape: [P, D]}, null]
       eps: [1e-5, 0.5, 1e-12]
+    kernels:
+      layer_norm.default: {whole: true}
+      native_layer_norm: {private_results: true}
+      native_layer_norm_backward.default: {reference: mpsdiff.layer_norm_backward_twin}
 
   native_layer_norm:
     like: trailing
@@ -153,6 +167,10 @@ ops:
     variants:
       stated-eps: {args: {eps: [1e-5, 0.5]}}
       default-eps: {from_tier: ci, referee: false}
+    kernels:
+      rms_norm.default: {whole: true}
+      _fused_rms_norm: {private_results: true}
+      _fused_rms_norm_backward.default: {reference: mpsdiff.rms_norm_backward_twin}
 
   nn.functional.group_norm:
     like: channels
@@ -168,6 +186,9 @@ ops:
       eps: [1e-5, 0.5]
     errors:
       indivisible: {num_groups: 5}
+    kernels:
+      group_norm.default: {whole: true}
+      native_group_norm: {private_results: true}
 
   # Its operands must be contiguous, which group_norm sees to.
   native_group_norm:
@@ -221,3 +242,7 @@ ops:
           reason: A slice of zeros has no direction, and so no derivative.
       g: {shape: ["put([1] * len(v), dim, v[dim])"]}
       dim: [0, {value: len(v) - 1, label: last}, 1]
+    kernels:
+      _weight_norm.default: {whole: true}
+      _weight_norm_interface: {private_results: true}
+      _weight_norm*backward: {unjudged: probed}

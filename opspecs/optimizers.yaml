@@ -50,6 +50,10 @@ ops:
     like: adam
     args: {optimizer: {text: Adam}}
     variants: {plain: {}, fused: {like: fused}}
+    kernels:
+      _fused_ada* _fused_sgd*:
+        listwise: true
+        within: {"*exp_avg_sqs*": [1, 2], "state_s*": [1, 2]}
   optim.AdamW:
     like: adam
     args: {optimizer: {text: AdamW}, weight_decay: [0.125, 0]}

@@ -132,6 +132,12 @@ ops:
     dtypes: [floats, integers]
     args: {dilation: [[1, 1], [2, 1], [2, 2]]}
     require: ["max(dilation) == 1 or 2 * kernel_size[0] <= H and 2 * kernel_size[-1] <= W"]
+    kernels:
+      # Made-up values could tie in a probe, and the backward is judged directly.
+      max_pool2d.default: {whole: true, autocast: keeps, probe: false}
+      "*max_pool*d *max_pool*d_with_indices": {undefined: pooled-ties}
+      max_pool2d_backward.default: {reference: mpsdiff.max_pool2d_backward_twin, undefined: pooled-gradient}
+      "*max_pool*_backward*": {capture: false}
   nn.functional.max_pool3d:
     like: [window3d, maximum]
     aliases: [nn.MaxPool3d]

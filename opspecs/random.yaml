@@ -60,6 +60,7 @@ ops:
         forms: [function, method, out]
         args:
           input: {shape: S, within: [0, 1]}
+    kernels: {bernoulli: {within: {"*": [0.125, 0.875]}}}
 
   normal:
     variants:
@@ -210,6 +211,7 @@ ops:
           input: {shape: [B, 7], data: [0, 0, 0, 0, 2, 0, 0]}
           num_samples: K
           replacement: [true, false]
+    kernels: {multinomial: {within: {self: [0.125, 0.875]}}}
 
   poisson:
     like: random

@@ -91,6 +91,7 @@ ops:
         errors:
           empty: {input: {shape: [0]}}
       binary: {like: pairwise, dtypes: [float32, int64]}
+    kernels: {max.dim: {}}
 
   min:
     variants:
@@ -100,6 +101,7 @@ ops:
         errors:
           empty: {input: {shape: [0]}}
       binary: {like: pairwise, dtypes: [float32, int64]}
+    kernels: {min.dim: {}}
 
   std: {like: spread}
 
@@ -160,8 +162,12 @@ ops:
 
   amax: {like: extrema}
   amin: {like: extrema}
-  argmax: {like: position}
-  argmin: {like: position}
+  argmax:
+    like: position
+    kernels: {argmax.default: {}}
+  argmin:
+    like: position
+    kernels: {argmin.default: {}}
 
   aminmax:
     like: position

@@ -47,8 +47,12 @@ ops:
         args:
           input: {values: signs}
 
-  cummax: {like: running_extremum}
-  cummin: {like: running_extremum}
+  cummax:
+    like: running_extremum
+    kernels: {cummax.default: {}}
+  cummin:
+    like: running_extremum
+    kernels: {cummin.default: {}}
 
   logcumsumexp: {like: scan, sizes: {S: {choices: any, max: 131073}}}
 

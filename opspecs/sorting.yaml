@@ -100,6 +100,7 @@ ops:
             dtypes: int64
             input: {shape: [3], data: [2**40, 1, 2]}
       stable: {like: stable}
+    kernels: {sort.default sort.stable: {unique_if: {stable: true}}}
 
   argsort:
     like: ordering
@@ -114,6 +115,7 @@ ops:
             dtypes: int64
             input: {shape: [3], data: [2**40, 1, 2]}
       stable: {like: stable, dtypes: [float32, int64]}
+    kernels: {argsort.default: {}}
 
   topk:
     like: [scan, sorts]
@@ -138,6 +140,7 @@ ops:
         require: [len(input) > 0]
         args:
           sorted: false
+    kernels: {topk.default: {unordered_if: {sorted: false}}}
 
   msort:
     like: [movement, sorts]
@@ -154,18 +157,21 @@ ops:
       k: [2, 1, {value: "size(input, dim)", label: last}, {value: "size(input, dim) // 2", label: half}]
     errors:
       too-far: {k: 6}
+    kernels: {kthvalue.default: {}}
 
   median:
     like: middle
     variants:
       along: {like: middle_of_lanes}
       whole: {like: middle_of_all}
+    kernels: {median.dim: {}}
 
   nanmedian:
     like: middle
     variants:
       along: {like: middle_of_lanes}
       whole: {like: middle_of_all}
+    kernels: {nanmedian.dim: {}}
 
   # Torch leaves the choice among equally frequent values open, so every lane has one that leads.
   mode:
@@ -176,6 +182,7 @@ ops:
     args:
       input: {shape: [A, 7 * N, C], data: [2, 1, 2, 3, 0, 2, 5]}
       dim: [1, {value: 1 - len(input), label: from-the-end}]
+    kernels: {mode.default: {}}
 
   quantile:
     like: quantiles

@@ -78,6 +78,7 @@ ops:
         like: casting
         args:
           src: {host: true, dtype: [same, float64]}
+    kernels: {copy_: {copies: true, overwrites: true, undefined: cast}}
 
   fill:
     aliases: [fill_]
@@ -96,6 +97,7 @@ ops:
         input: {shape: [3], strides: [1], offset: 3}
         value: 7
         at: {check: inplace}
+    kernels: {fill_: {overwrites: true}}
 
   zero_:
     like: movement
@@ -104,6 +106,7 @@ ops:
     differentiable: false
     args:
       input: {written: true}
+    kernels: {zero_: {overwrites: true}}
 
   resize_:
     like: resizing
@@ -114,6 +117,7 @@ ops:
         - {value: "[numel(S) // 2]", label: smaller}
         - {value: "S[::-1]", label: reversed}
         - {value: [0], label: empty}
+    kernels: {resize resize_ resize_as resize_as_ _resize_output_: {unjudged: uninitialised}}
 
   resize_as_:
     like: resizing
@@ -169,6 +173,9 @@ ops:
           input: {within: [0, 100]}
           device: cpu
           dtype: [torch.float64, torch.complex128, torch.float32, torch.float16, torch.int64, torch.uint8, torch.bool]
+    kernels:
+      _to_copy copy: {copies: true}
+      _to_copy to type_as: {undefined: cast}
 
   cpu: {like: cast, dtypes: storable, transfers: true, strides: null}
   clone: {like: cast, dtypes: storable, forms: [function, method]}

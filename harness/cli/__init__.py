@@ -1,5 +1,5 @@
 """The `mpsdiff` command. Each subcommand is a module with `configure(parser)` and `main(arguments)`."""
 
-from harness.cli.entry import add_options, main
+from harness.cli.commands import add_options, main
 
 __all__ = ["add_options", "main"]

@@ -23,9 +23,17 @@ OPS_SHOWN = 4
 def configure(parser: argparse.ArgumentParser) -> None:
     add_options(parser, "selection", (options.OP, options.SPECS))
     add_options(parser, "device", (*options.CHILD, options.TIMEOUT))
-    parser.add_argument("--gaps", action="store_true", help="leave out the overloads that are reached")
+    parser.add_argument(
+        "--gaps", action="store_true", help="leave out the overloads that are reached"
+    )
     parser.add_argument("--json", action="store_true", help="print it all as one JSON object")
-    parser.add_argument("--min", type=float, default=0, metavar="PERCENT", help="exit 1 if fewer overloads are reached")
+    parser.add_argument(
+        "--min",
+        type=float,
+        default=0,
+        metavar="PERCENT",
+        help="exit 1 if fewer overloads are reached",
+    )
 
 
 def main(arguments: argparse.Namespace) -> Exit:
@@ -34,18 +42,24 @@ def main(arguments: argparse.Namespace) -> Exit:
     settings = settings_from(given_flags(arguments))
     with Runner(settings.child, settings.timeout) as runner:
         catalog = load_catalog(settings.selection.specs)
-        ops = dict.fromkeys(op for pattern in settings.selection.ops for op in catalog.matching(pattern))
+        ops = dict.fromkeys(
+            op for pattern in settings.selection.ops for op in catalog.matching(pattern)
+        )
         tracer = Tracer(runner, catalog)
         coverage = measure(tracer.kernels, tracer.traces(ops or catalog.ops), tracer.on_mps)
     for case_id in tracer.died:
-        print(f"note: {case_id} crashed or hung, so the trace of its op stops there", file=sys.stderr)
+        print(
+            f"note: {case_id} crashed or hung, so the trace of its op stops there", file=sys.stderr
+        )
     torch, device = tracer.platform.torch, "mps" if tracer.on_mps else "cpu"
     if arguments.json:
         print(json.dumps({"torch": torch, "device": device, **asdict(coverage)}))
     else:
         print(printable("\n".join(_sections(coverage, arguments.gaps))))
         print(f"torch {torch}, traced on {device}: ", end="")
-        print(f"{len(coverage.reached)} of {coverage.total} MPS overloads reached ({coverage.percent:.1f}%)")
+        print(
+            f"{len(coverage.reached)} of {coverage.total} MPS overloads reached ({coverage.percent:.1f}%)"
+        )
     return Exit.UNEXPECTED if coverage.percent < arguments.min else Exit.OK
 
 
@@ -61,7 +75,9 @@ def _sections(coverage: Coverage, gaps_only: bool) -> Iterator[str]:
         yield f"  aten::{name}: {', '.join(map('='.join, arguments.items()))}"
     yield ""
     for area, names in coverage.left_out.items():
-        yield from _names(f"left out, and not counted ({len(names)}): specs cannot describe {area}", names)
+        yield from _names(
+            f"left out, and not counted ({len(names)}): specs cannot describe {area}", names
+        )
     for reason, names in coverage.missed.items():
         yield from _names(f"not reached ({len(names)}): {reason}", names)
 

@@ -8,11 +8,12 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from harness.model.errors import Exit
-from harness.model.outcome import Outcome, Status
+from harness.model.outcome import Outcome
+from harness.model.status import Status
 from harness.model.text import printable
-from harness.results.diff import Change, Shift, shelved_changes
+from harness.results.diff import Change, Shift, lost_cells, packed_changes
+from harness.results.packed import read_packed
 from harness.results.run import Run
-from harness.results.shelf import shelve_run
 
 TITLES = {
     Shift.BROKE: "broke",
@@ -32,8 +33,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("old", type=Path, metavar="OLD", help="the run to compare with")
     parser.add_argument("new", type=Path, metavar="NEW")
     form = parser.add_mutually_exclusive_group()
-    form.add_argument("--all", action="store_true", help="a line for every case, instead of an example for each op")
-    form.add_argument("--json", action="store_true", help="a JSON object for every case, one a line")
+    form.add_argument(
+        "--all",
+        action="store_true",
+        help="a line for every case, instead of an example for each op",
+    )
+    form.add_argument(
+        "--json", action="store_true", help="a JSON object for every case, one a line"
+    )
 
 
 @dataclass
@@ -44,21 +51,36 @@ class _OpChanges:
 
 
 def main(arguments: argparse.Namespace) -> Exit:
-    (old, old_shelf), (new, new_shelf) = shelve_run(arguments.old), shelve_run(arguments.new)
+    (old, old_packed), (new, new_packed) = read_packed(arguments.old), read_packed(arguments.new)
     ops: dict[Shift, dict[str, _OpChanges]] = defaultdict(dict)
     if not arguments.json:
         _say(_header(old, new))
-    for change in shelved_changes(old_shelf, new_shelf):
+    for change in packed_changes(old_packed, new_packed):
         _gather(ops[change.shift], change)
         if arguments.json:
             print(json.dumps(_as_record(change)))
         elif arguments.all:
             _say([f"{change.shift.value} {_spelled(change)}"])
+    lost = list(lost_cells(old_packed, new_packed))
     if not arguments.json:
-        _say(() if arguments.all else (line for shift in Shift for line in _section(shift, ops[shift])))
-        counts = [_count(shift, ops[shift]) for shift in Shift if ops[shift] or shift is Shift.BROKE]
-        _say(["", ", ".join(counts) if any(ops.values()) else "no case differs"])
-    return Exit.UNEXPECTED if ops[Shift.BROKE] else Exit.OK
+        _say(_summary(ops, lost, with_sections=not arguments.all))
+    return Exit.UNEXPECTED if ops[Shift.BROKE] or lost else Exit.OK
+
+
+def _summary(
+    ops: dict[Shift, dict[str, _OpChanges]], lost: list[Change], with_sections: bool
+) -> Iterator[str]:
+    if with_sections:
+        for shift in Shift:
+            yield from _section(shift, ops[shift])
+    counts = [_count(shift, ops[shift]) for shift in Shift if ops[shift] or shift is Shift.BROKE]
+    if lost:
+        yield ""
+        yield f"cells that passed, and were tried again but could not be judged ({len(lost):,}):"
+        yield from (f"  {_spelled(change)}" for change in lost[:MOST_OPS])
+        counts.append(f"{len(lost):,} of the cells no longer judged")
+    yield ""
+    yield ", ".join(counts) if any(ops.values()) else "no case differs"
 
 
 def _say(lines: Iterable[str]) -> None:
@@ -72,7 +94,10 @@ def _header(old: Run, new: Run) -> Iterator[str]:
         if not run.is_complete:
             yield f"  stopped early ({run.stopped or 'killed'}), with {len(run.missing_cells):,} cells unfinished"
     differences = old.platform.differences(new.platform)
-    spelled = [f"{name} {before or 'none'} -> {after or 'none'}" for name, (before, after) in differences.items()]
+    spelled = [
+        f"{name} {before or 'none'} -> {after or 'none'}"
+        for name, (before, after) in differences.items()
+    ]
     yield f"platform: {', '.join(spelled) or 'the same'}"
 
 
@@ -127,7 +152,14 @@ def _spelled(change: Change) -> str:
 
 def _as_record(change: Change) -> dict[str, object]:
     sides = {
-        name: each and {"status": each.status, "kind": each.kind, "share": each.share, "detail": each.detail}
+        name: each
+        and {
+            "status": each.status,
+            "kind": each.kind,
+            "reason": each.reason,
+            "share": each.share,
+            "detail": each.detail,
+        }
         for name, each in (("old", change.old), ("new", change.new))
     }
     return {"id": change.id, "change": change.shift.value, **sides}

@@ -22,6 +22,10 @@ def main(arguments: argparse.Namespace) -> Exit:
         print(json.dumps(fields))
         return Exit.OK
     for name, value in fields.items():
-        value = " ".join(f"{key}={each}" for key, each in value.items()) if isinstance(value, dict) else value
+        value = (
+            " ".join(f"{key}={each}" for key, each in value.items())
+            if isinstance(value, dict)
+            else value
+        )
         print(f"{name:9}{('yes' if value else 'no') if isinstance(value, bool) else value or '-'}")
     return Exit.OK

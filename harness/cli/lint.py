@@ -17,7 +17,9 @@ from harness.spec.catalog import load_catalog
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="default: the specs and lists in use")
+    parser.add_argument(
+        "paths", nargs="*", type=Path, metavar="PATH", help="default: the specs and lists in use"
+    )
 
 
 def main(arguments: argparse.Namespace) -> Exit:
@@ -51,7 +53,9 @@ def main(arguments: argparse.Namespace) -> Exit:
             for each in sources
             if each
         }
-        problems += audit.problems(entries, lists, [load_catalog(each) for each in catalogs.values()])
+        problems += audit.problems(
+            entries, lists, [load_catalog(each) for each in catalogs.values()]
+        )
     for problem in dict.fromkeys(problems):
         print(printable(f"error: {problem}"), file=sys.stderr)
     if not problems:

@@ -4,7 +4,7 @@ import argparse
 import contextlib
 import sys
 
-from harness.cli import add_options
+from harness.cli import add_options, streams
 from harness.model.errors import Exit, NothingSelected
 from harness.plan.selection import Plan
 from harness.plugin import options
@@ -16,7 +16,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_options(parser, "selection", options.SELECTION)
     add_options(parser, "the torch that --opinfo and --kernel ask", options.CHILD)
     parser.add_argument("--ops", action="store_true", help="print op names instead")
-    parser.add_argument("--count", action="store_true", help="print the numbers of ops, cells, cases and signatures")
+    parser.add_argument(
+        "--count", action="store_true", help="print the numbers of ops, cells, cases and signatures"
+    )
 
 
 def main(arguments: argparse.Namespace) -> Exit:
@@ -39,6 +41,8 @@ def _list(plan: Plan, arguments: argparse.Namespace) -> Exit:
         elif cell.op not in ops:
             print(cell.op)
         ops.add(cell.op)
+        if streams.reader_has_left():
+            break
     if not ops:
         raise NothingSelected("no case is selected. Widen the selection, or try a deeper --tier.")
     if arguments.count:

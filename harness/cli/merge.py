@@ -7,14 +7,18 @@ from harness.model.errors import Exit, InputError
 from harness.model.text import printable
 from harness.results.merge import file_names, merge, sort_shards
 from harness.results.run import Run
-from harness.results.writer import WriteError, working_path
+from harness.results.writer import WriteError
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("runs", nargs="+", type=Path, metavar="RUN")
     where = parser.add_mutually_exclusive_group(required=True)
-    where.add_argument("--out", type=Path, metavar="FILE", help="the joined run, gzipped if it ends in .gz")
-    where.add_argument("--into", type=Path, metavar="DIR", help="a file there for each platform and selection")
+    where.add_argument(
+        "--out", type=Path, metavar="FILE", help="the joined run, gzipped if it ends in .gz"
+    )
+    where.add_argument(
+        "--into", type=Path, metavar="DIR", help="a file there for each platform and selection"
+    )
 
 
 def main(arguments: argparse.Namespace) -> Exit:
@@ -25,15 +29,17 @@ def main(arguments: argparse.Namespace) -> Exit:
             f"{first.path} and {other.path} are not shards of one run ({_differences(first, other)}). "
             "Merge them apart, or use --into DIR."
         )
-    targets = [arguments.out] if arguments.out else [arguments.into / name for name in file_names(groups)]
-    given = {path.resolve() for path in arguments.runs}
-    if clash := next((each for each in targets if {each.resolve(), working_path(each).resolve()} & given), None):
-        raise InputError(f"{clash}: would overwrite one of the shards. Give another place.")
+    targets = (
+        [arguments.out] if arguments.out else [arguments.into / name for name in file_names(groups)]
+    )
+    for target in targets:
+        if target.exists() and any(map(target.samefile, arguments.runs)):
+            raise InputError(f"{target}: would overwrite one of the shards. Give another place.")
     for shards, target in zip(groups, targets):
         try:
             gaps = merge(shards, target)
         except WriteError as error:
-            raise InputError(f"{str(error).partition('. ')[0]}. Make room, and merge again.") from None
+            raise InputError(f"{error.cause}. Make room, and merge again.") from None
         print(printable(f"{target}: {shards[0].platform.label}; {gaps or 'no shard is missing'}"))
     return Exit.OK
 
@@ -42,5 +48,7 @@ def _differences(one: Run, other: Run) -> str:
     chosen = {key: (value, other.selection.get(key)) for key, value in one.selection.items()}
     pairs = one.platform.differences(other.platform) or chosen
     return ", ".join(
-        f"{name} {mine!s:.80} and {theirs!s:.80}" for name, (mine, theirs) in pairs.items() if mine != theirs
+        f"{name} {mine!s:.80} and {theirs!s:.80}"
+        for name, (mine, theirs) in pairs.items()
+        if mine != theirs
     )

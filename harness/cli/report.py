@@ -19,15 +19,27 @@ DEFAULT_FOLDER = Path("reports/latest")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("runs", nargs="+", type=Path, metavar="RUN", help="a run file, or a folder of them")
     parser.add_argument(
-        "--out", dest="folder", type=Path, default=DEFAULT_FOLDER, metavar="DIR", help="default: %(default)s"
+        "runs", nargs="+", type=Path, metavar="RUN", help="a run file, or a folder of them"
+    )
+    parser.add_argument(
+        "--out",
+        dest="folder",
+        type=Path,
+        default=DEFAULT_FOLDER,
+        metavar="DIR",
+        help="default: %(default)s",
     )
     parser.add_argument(options.XFAIL.flag, **options.XFAIL.keywords())
     parser.add_argument(
-        "--history", type=Path, metavar="DIR", help="compare with the nights kept here, and add this one"
+        "--history",
+        type=Path,
+        metavar="DIR",
+        help="compare with the nights kept here, and add this one",
     )
-    parser.add_argument("--triage", type=Path, metavar="DIR", help="link these findings (default: triage/ in --out)")
+    parser.add_argument(
+        "--triage", type=Path, metavar="DIR", help="link these findings (default: triage/ in --out)"
+    )
 
 
 def main(arguments: argparse.Namespace) -> Exit:
@@ -54,7 +66,9 @@ def main(arguments: argparse.Namespace) -> Exit:
 
 def _as_in(run: Run, settings: Settings) -> Settings:
     """The project's settings, with all that the run file says of its own."""
-    selection = Selection(**{name: value for name, value in run.selection.items() if name in vars(settings.selection)})
+    selection = Selection(
+        **{name: value for name, value in run.selection.items() if name in vars(settings.selection)}
+    )
     switches = run.platform.settings
     child = replace(
         settings.child,

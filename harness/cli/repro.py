@@ -10,6 +10,7 @@ from harness.cli import add_options
 from harness.isolation.child import Death
 from harness.isolation.runner import Runner
 from harness.model.errors import Exit, InputError
+from harness.model.wire import WriteScript
 from harness.plugin import options
 from harness.plugin.settings import given_flags, settings_from
 from harness.results.run import read_run
@@ -20,10 +21,16 @@ from harness.triage.cases import Cases, catalog_of
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("id", metavar="CASE", help="any case id")
     parser.add_argument(
-        "--run", type=Path, help="write it for this run's device and specs, and for how it failed there"
+        "--run",
+        type=Path,
+        help="write it for this run's device and specs, and for how it failed there",
     )
     child = (option for option in options.CHILD if option.metavar)
-    add_options(parser, "as for `run`; the device need not be here", (options.SPECS, *child, options.TIMEOUT))
+    add_options(
+        parser,
+        "as for `run`; the device need not be here",
+        (options.SPECS, *child, options.TIMEOUT),
+    )
 
 
 def main(arguments: argparse.Namespace) -> Exit:
@@ -33,16 +40,25 @@ def main(arguments: argparse.Namespace) -> Exit:
     if device and not re.fullmatch(r"[a-z][a-z0-9_]*(:[0-9]+)?", device):
         raise InputError(f"{device!r} cannot name a device. Use mps, cuda or cpu.")
     catalog = catalog_of(run, arguments.specs, specs) if run else load_catalog(specs)
-    runner = Runner(replace(settings.child, device="cpu" if device else None), 10 * settings.timeout)
+    runner = Runner(
+        replace(settings.child, device="cpu" if device else None), 10 * settings.timeout
+    )
     try:
         case = Cases(catalog, runner.ask).named(arguments.id)
-        wishes = {"imports": settings.child.imports, "seconds": settings.timeout}
+        outcome = run.outcomes.get(case.id) if run else None
         chosen = device or runner.platform().device
-        sys.stdout.write(runner.ask("script.write", case, chosen, run and run.outcomes.get(case.id), wishes))
+        imports = settings.child.imports
+        request = WriteScript(case, chosen, outcome, imports=imports, seconds=settings.timeout)
+        sys.stdout.write(runner.ask(request))
     except Death as death:
-        raise InputError(f"the CPU cannot run {arguments.id} ({death}), so no script can compare with it.") from None
+        raise InputError(
+            f"the CPU cannot run {arguments.id} ({death}), so no script can compare with it."
+        ) from None
     finally:
         runner.close(gently=False)
     if not device and chosen == "cpu":
-        print("note: there is no GPU here, so the script tests the CPU. For a Mac, add --device mps.", file=sys.stderr)
+        print(
+            "note: there is no GPU here, so the script tests the CPU. For a Mac, add --device mps.",
+            file=sys.stderr,
+        )
     return Exit.OK

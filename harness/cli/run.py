@@ -14,7 +14,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_options(parser, "device", options.CHILD)
     add_options(parser, "run", options.RUN)
     parser.add_argument("-n", metavar="N", help="run in N workers, or `auto` for one a core")
-    parser.add_argument("--tx", action="append", metavar="SPEC", help="an xdist gateway, such as ssh=mac2//python=...")
+    parser.add_argument(
+        "--tx",
+        action="append",
+        metavar="SPEC",
+        help="an xdist gateway, such as ssh=mac2//python=...",
+    )
     parser.add_argument("-x", action="store_true", help="stop at the first unexpected failure")
     parser.add_argument("--junitxml", metavar="FILE", help="also write a JUnit report")
 
@@ -31,11 +36,25 @@ def main(arguments: argparse.Namespace) -> int:
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     for variable in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS"):
         os.environ.pop(variable, None)
-    words += [f"-c{os.devnull}", "--rootdir=.", "--noconftest", "--assert=plain", "--capture=no", "-qq", "--tb=short"]
+    words += [
+        f"-c{os.devnull}",
+        "--rootdir=.",
+        "--noconftest",
+        "--assert=plain",
+        "--capture=no",
+        "-qq",
+        "--tb=short",
+    ]
     words += [f"-pno:{name}" for name in ("cacheprovider", "logging", "faulthandler", "doctest")]
     words += ["-x"] * arguments.x + [f"--junitxml={arguments.junitxml}"] * bool(arguments.junitxml)
     if arguments.tx:
-        words += ["-p", "xdist.plugin", "--dist=load", "--maxschedchunk=2", *(f"--tx={spec}" for spec in arguments.tx)]
+        words += [
+            "-p",
+            "xdist.plugin",
+            "--dist=load",
+            "--maxschedchunk=2",
+            *(f"--tx={spec}" for spec in arguments.tx),
+        ]
     elif arguments.n not in (None, "0", "1"):
         words += ["-p", "xdist.plugin", "-n", arguments.n, "--maxschedchunk=2"]
     return int(pytest.main(words))

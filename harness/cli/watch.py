@@ -7,26 +7,34 @@ import sys
 from pathlib import Path
 
 from harness.model.errors import Exit, InputError
-from harness.watch.settings import FLAGS, settings_from
+from harness.watch.settings import FLAGS, watch_settings_from
 from harness.watch.supervisor import supervise
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     for name, keywords in FLAGS.items():
         parser.add_argument(f"--{name}", **keywords)
-    parser.add_argument("-m", action="store_true", help="SCRIPT is a module's name, as for `python -m`")
-    parser.add_argument("script", metavar="SCRIPT", help="a Python file; all that follows it is its own")
+    parser.add_argument(
+        "-m", action="store_true", help="SCRIPT is a module's name, as for `python -m`"
+    )
+    parser.add_argument(
+        "script", metavar="SCRIPT", help="a Python file; all that follows it is its own"
+    )
     parser.add_argument("arguments", nargs=argparse.REMAINDER, metavar="ARG")
 
 
 def main(arguments: argparse.Namespace) -> Exit:
     script = arguments.script
     if arguments.m and not _is_module(script):
-        raise InputError(f"there is no module {script!r}. Check its name, or leave out -m to run a file.")
+        raise InputError(
+            f"there is no module {script!r}. Check its name, or leave out -m to run a file."
+        )
     if not arguments.m and not Path(script).is_file():
         fix = "Leave out `python`." if Path(script).name.startswith("python") else "Check the path."
         raise InputError(f"{script}: no such file. {fix}")
-    report = supervise([script, *arguments.arguments], arguments.m, settings_from(vars(arguments)))
+    report = supervise(
+        [script, *arguments.arguments], arguments.m, watch_settings_from(vars(arguments))
+    )
     print(report.text)
     return report.exit_code
 

@@ -1,1 +1,1 @@
-"""Case -> Outcome, in the child. Imports the model and torch, and nothing else."""
+"""Makes a case's call on one side, and records what came of it. It judges nothing."""

@@ -3,25 +3,24 @@
 import platform
 import warnings
 from collections.abc import Callable
-from typing import Any
 
 import torch
 
 from harness.model import messages
-from harness.model.errors import InputError
-from harness.model.wire import PHASES, ChildOptions
+from harness.model.errors import NoDevice
+from harness.model.wire import ChildOptions, Greeting, Phase, Progress
 
 
 class Device:
-    def __init__(self, name: str, phase: Any = None) -> None:
-        """`phase` is a writable buffer, whose first byte tells the parent what a dead child was doing."""
+    def __init__(self, name: str, progress: Progress | None = None) -> None:
         self.name, self.type = name, torch.device(name).type
+        self.progress = progress or Progress()
+        self.memory_limit: int | None = None
         self._module = getattr(torch, self.type, None) if self.type != "cpu" else None
-        self._phase = bytearray(1) if phase is None else phase
         self.synchronize: Callable[[], None] = getattr(self._module, "synchronize", lambda: None)
 
-    def enter(self, phase: str) -> None:
-        self._phase[0] = PHASES.index(phase)
+    def enter(self, phase: Phase) -> None:
+        self.progress.phase = phase
 
     def seed(self, seed: int) -> None:
         """As `torch.manual_seed` does, but without waking every other backend."""
@@ -36,8 +35,11 @@ class Device:
         return int(torch.mps.driver_allocated_memory()) if self.type == "mps" else 0
 
     def limit_memory(self, limit: int) -> None:
+        self.memory_limit = limit
         if self.type == "mps" and hasattr(torch.mps, "recommended_max_memory"):
-            torch.mps.set_per_process_memory_fraction(min(limit / torch.mps.recommended_max_memory(), 1.7))
+            torch.mps.set_per_process_memory_fraction(
+                min(limit / torch.mps.recommended_max_memory(), 1.7)
+            )
 
     def complaint(self) -> str | None:
         """Runs a known-good case: a copy there and back. It uses no kernel, so a faulty op cannot fail it."""
@@ -49,30 +51,40 @@ class Device:
             return messages.summary(error)
         return None if torch.equal(sent, back) else "a copy to the device and back came out changed"
 
-    def description(self) -> dict[str, str]:
+    def greeting(self) -> Greeting:
         chip = torch.cuda.get_device_name(self.name) if self.type == "cuda" else ""
-        return {"device": self.type, "torch": str(torch.__version__), "chip": chip, "python": platform.python_version()}
+        return Greeting(self.type, str(torch.__version__), chip, platform.python_version())
 
 
 def best_device() -> str:
-    return "mps" if torch.backends.mps.is_available() else "cuda" if torch.cuda.is_available() else "cpu"
+    return (
+        "mps"
+        if torch.backends.mps.is_available()
+        else "cuda"
+        if torch.cuda.is_available()
+        else "cpu"
+    )
 
 
-def present_device(name: str | None, phase: Any = None) -> Device:
+def present_device(name: str | None, progress: Progress | None = None) -> Device:
     """The named device, or else the best one, once it has shown that it works."""
     name = name or best_device()
     try:
-        device = Device(name, phase)
+        device = Device(name, progress)
     except RuntimeError:
-        raise InputError(f"torch knows no device {name!r}. Use mps, cuda or cpu, or --import its backend.") from None
+        raise NoDevice(
+            f"torch knows no device {name!r}. Use mps, cuda or cpu, or --import its backend."
+        ) from None
     if complaint := device.complaint():
-        raise InputError(f"the device {name} is absent or cannot allocate ({complaint}). Choose another with --device.")
+        raise NoDevice(
+            f"the device {name} is absent or cannot allocate ({complaint}). Choose another with --device."
+        )
     return device
 
 
-def open_device(options: ChildOptions, phase: Any = None) -> Device:
+def open_device(options: ChildOptions, progress: Progress | None = None) -> Device:
     """Also sets the process up for running cases."""
-    device = present_device(options.device, phase)
+    device = present_device(options.device, progress)
     torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = options.allow_tf32
     # torch warns of a fallback once in a process, whatever the op. The parent needs it for every case.
     torch.set_warn_always(True)

@@ -5,12 +5,13 @@ from contextlib import suppress
 from dataclasses import replace
 from fnmatch import fnmatchcase
 
+from harness import checks
 from harness.expectations.entry import Condition, Entry, facts_of, where_mismatch
 from harness.expectations.lists import Lists, list_name
 from harness.model.case import Case
 from harness.model.errors import InputError, suggest
-from harness.model.ids import EXIT_CHECK
-from harness.model.outcome import Outcome, Status
+from harness.model.ids import EXIT_CHECK, has_axis
+from harness.model.outcome import untried
 from harness.plan.planner import cell_dtypes, plan_cell
 from harness.plan.resolve import case_named
 from harness.spec.catalog import Catalog
@@ -31,7 +32,10 @@ def problems(entries: Sequence[Entry], lists: Lists, catalogs: Sequence[Catalog]
 
 def _no_platform(entry: Entry) -> str | None:
     name = list_name(entry.file)
-    macos = [each.also(f"=={name[6:]}") if name.startswith("macos-") else each for each in entry.when.macos]
+    macos = [
+        each.also(f"=={name[6:]}") if name.startswith("macos-") else each
+        for each in entry.when.macos
+    ]
     for key, ranges in (("macos", macos), ("torch", entry.when.torch)):
         if ranges and all(each.is_empty for each in ranges):
             return f"no {key} version that uses this list is in its range. Correct the range, or move the entry."
@@ -42,7 +46,7 @@ def _no_case(entry: Entry, plans: "_Plans") -> str | None:
     check = entry.where.get("check")
     if (
         "opinfo" in entry.where
-        or any("/opinfo:" in each for each in entry.cases)
+        or any(has_axis(each, "opinfo") for each in entry.cases)
         or (check and check.labels == {EXIT_CHECK})
     ):
         return None
@@ -50,7 +54,9 @@ def _no_case(entry: Entry, plans: "_Plans") -> str | None:
         ops = [op for op in plans.catalogs if fnmatchcase(op, pattern)]
         if not ops:
             return f"this entry matches no case: no spec has the op {pattern!r}. {suggest(pattern, plans.catalogs)}"
-        where = {axis: condition for axis, condition in entry.where.items() if axis not in _UNPLANNED}
+        where = {
+            axis: condition for axis, condition in entry.where.items() if axis not in _UNPLANNED
+        }
         fixed, tried = replace(entry, where=where), []
         for case_id, facts in (each for op in ops for each in plans.cases(op, fixed)):
             if not fixed.mismatch(case_id, facts):
@@ -65,7 +71,12 @@ def _hint(entry: Entry, tried: list[dict[str, str]]) -> str:
     for axis, condition in entry.where.items() if tried else ():
         if all(where_mismatch({axis: condition}, facts) for facts in tried):
             labels = sorted(
-                {label for facts in tried for name, label in facts.items() if axis in (name, name.rpartition(".")[2])}
+                {
+                    label
+                    for facts in tried
+                    for name, label in facts.items()
+                    if axis in (name, name.rpartition(".")[2])
+                }
             )
             if not labels:
                 return f"It has no axis {axis!r}. {suggest(axis, {name: None for facts in tried for name in facts})}"
@@ -79,7 +90,8 @@ class _Plans:
     def __init__(self, catalogs: Sequence[Catalog]) -> None:
         self.catalogs = {op: catalog for catalog in reversed(catalogs) for op in catalog.ops}
         self._cells: dict[
-            tuple[str, str], tuple[list[tuple[str, str, dict[str, str]]], Iterator[tuple[str, Case]]]
+            tuple[str, str],
+            tuple[list[tuple[str, str, dict[str, str]]], Iterator[tuple[str, Case]]],
         ] = {}
 
     def cases(self, op: str, entry: Entry) -> Iterator[tuple[str, dict[str, str]]]:
@@ -88,7 +100,11 @@ class _Plans:
                 case = case_named(self.catalogs[op], text)
                 yield from [(case.id, _facts(case))] * (case.op == op)
         wanted = entry.where.get("dtype")
-        dtypes = [each for each in cell_dtypes(self.catalogs[op].ops[op]) if not wanted or wanted.holds(each)]
+        dtypes = [
+            each
+            for each in cell_dtypes(self.catalogs[op].ops[op])
+            if not wanted or wanted.holds(each)
+        ]
         for tiers in (TIERS[:-1], TIERS[-1:]):
             for dtype in dtypes:
                 for tier, case_id, facts in self._cell(op, dtype):
@@ -98,7 +114,10 @@ class _Plans:
                         break
 
     def _cell(self, op: str, dtype: str) -> Iterator[tuple[str, str, dict[str, str]]]:
-        planned = plan_cell(self.catalogs[op].ops[op], dtype, TIERS[-1], huge=True, compiled=True)
+        on_request = [check for check in checks.ALL if check.on_request]
+        planned = plan_cell(
+            self.catalogs[op].ops[op], dtype, TIERS[-1], huge=True, requested=on_request
+        )
         known, rest = self._cells.setdefault((op, dtype), ([], planned))
         yield from known
         for tier, case in rest:
@@ -107,7 +126,7 @@ class _Plans:
 
 
 def _facts(case: Case) -> dict[str, str]:
-    return facts_of(Outcome("", Status.NOT_RUN).stamped(case))
+    return facts_of(untried(case))
 
 
 def _shadow(entry: Entry, lists: Lists) -> Entry | None:
@@ -126,8 +145,14 @@ def _shadow(entry: Entry, lists: Lists) -> Entry | None:
 def _covers(wide: Entry, narrow: Entry) -> bool:
     return (
         all(map(wide.names, narrow.ops))
-        and (not wide.cases or (bool(narrow.cases) and all(_named(case, wide.cases) for case in narrow.cases)))
-        and all(axis in narrow.where and _implies(narrow.where[axis], each) for axis, each in wide.where.items())
+        and (
+            not wide.cases
+            or (bool(narrow.cases) and all(_named(case, wide.cases) for case in narrow.cases))
+        )
+        and all(
+            axis in narrow.where and _implies(narrow.where[axis], each)
+            for axis, each in wide.where.items()
+        )
         and all(each in narrow.exceptions for each in wide.exceptions)
         and wide.when.includes(narrow.when)
         and (not wide.run or (narrow.run and _excuses_as_much(wide, narrow)))
@@ -139,6 +164,11 @@ def _excuses_as_much(wide: Entry, narrow: Entry) -> bool:
     return (
         set(narrow.expect) <= set(wide.expect)
         and (narrow.ceiling or 0) <= (wide.ceiling or 0)
+        and wide.cause in (None, narrow.cause)
+        and (
+            not wide.messages
+            or (bool(narrow.messages) and set(narrow.messages) <= set(wide.messages))
+        )
         and (wide.is_strict or not narrow.is_strict)
     )
 
@@ -149,6 +179,11 @@ def _named(case: str, patterns: Sequence[str]) -> bool:
 
 def _implies(narrow: Condition, wide: Condition) -> bool:
     if narrow.negated:
-        return wide.negated and _implies(replace(wide, negated=False), replace(narrow, negated=False))
-    inside = all(not wide.negated and any(each.includes(part) for each in wide.ranges) for part in narrow.ranges)
+        return wide.negated and _implies(
+            replace(wide, negated=False), replace(narrow, negated=False)
+        )
+    inside = all(
+        not wide.negated and any(each.includes(part) for each in wide.ranges)
+        for part in narrow.ranges
+    )
     return inside and all(map(wide.holds, narrow.labels))

@@ -19,7 +19,9 @@ from harness.spec import document
 class Draft:
     def __init__(self, folder: Path) -> None:
         if INSTALLED and folder.resolve().is_relative_to(PACKAGE):
-            raise InputError(f"{folder}: is part of the installed package. Give a folder of your own with --xfail.")
+            raise InputError(
+                f"{folder}: is part of the installed package. Give a folder of your own with --xfail."
+            )
         if folder.is_file():
             raise InputError(f"{folder}: is a file. Give --xfail the folder that holds your lists.")
         self.folder = folder
@@ -38,13 +40,23 @@ class Draft:
         """Puts others in the place of entries that it owns."""
         by_file: dict[Path, dict[int, Sequence[Entry]]] = defaultdict(dict)
         for entry, others in replaced.items():
-            neighbours = [each for each in self.lists.entries[list_name(entry.file)] if each.file == entry.file]
+            neighbours = [
+                each
+                for each in self.lists.entries[list_name(entry.file)]
+                if each.file == entry.file
+            ]
             by_file[Path(entry.file)][neighbours.index(entry)] = others
-        self.restore(self.texts | {path: editing.with_replaced(self.texts[path], by_file[path]) for path in by_file})
+        self.restore(
+            self.texts
+            | {path: editing.with_replaced(self.texts[path], by_file[path]) for path in by_file}
+        )
 
     def add(self, name: str, section: str, added: Sequence[Entry | Retirement]) -> None:
         if added:
-            path = next((each for each in self.texts if list_name(each) == name), self.folder / f"{name}.yaml")
+            path = next(
+                (each for each in self.texts if list_name(each) == name),
+                self.folder / f"{name}.yaml",
+            )
             text = editing.with_added(self.texts.get(path, editing.EMPTY_LIST), section, added)
             self.restore(self.texts | {path: text})
 
@@ -60,13 +72,18 @@ class Draft:
 
     def write(self) -> None:
         """Each file is replaced in one step, and only once all have been written out."""
-        staged = {path.resolve(): path.resolve().with_name(f".{path.name}.{os.getpid()}") for path in self.changed}
+        staged = {
+            path.resolve(): path.resolve().with_name(f".{path.name}.{os.getpid()}")
+            for path in self.changed
+        }
         try:
             for path, (target, temporary) in zip(self.changed, staged.items()):
                 target.parent.mkdir(parents=True, exist_ok=True)
                 old = target.read_bytes() if path in self._before else b""
                 encoding = "utf-8-sig" if old.startswith(codecs.BOM_UTF8) else "utf-8"
-                temporary.write_text(self.texts[path], encoding, newline="\r\n" if b"\r\n" in old else "\n")
+                temporary.write_text(
+                    self.texts[path], encoding, newline="\r\n" if b"\r\n" in old else "\n"
+                )
                 if path in self._before:
                     shutil.copymode(target, temporary)
             for target, temporary in staged.items():
@@ -74,8 +91,12 @@ class Draft:
         except OSError as error:
             for temporary in filter(Path.exists, staged.values()):
                 temporary.unlink()
-            raise InputError(f"{self.folder}: cannot be written: {error.strerror}. Give another --xfail.") from None
+            raise InputError(
+                f"{self.folder}: cannot be written: {error.strerror}. Give another --xfail."
+            ) from None
 
 
 def _texts(folder: Path) -> dict[Path, str]:
-    return {path: document.read_text(path).replace("\r\n", "\n") for path in document.yaml_files(folder)}
+    return {
+        path: document.read_text(path).replace("\r\n", "\n") for path in document.yaml_files(folder)
+    }

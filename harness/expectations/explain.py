@@ -24,7 +24,12 @@ def explanation(lists: Lists, platform: Platform, outcome: Outcome, judged: bool
     for entry in matching:
         yield from _match(entry)
     holding = {(entry.place, entry.key) for entry in expectations.for_op(outcome.op)}
-    naming = [(name, entry) for name, entries in lists.entries.items() for entry in entries if entry.names(outcome.op)]
+    naming = [
+        (name, entry)
+        for name, entries in lists.entries.items()
+        for entry in entries
+        if entry.names(outcome.op)
+    ]
     if not matching:
         yield "no entry matches" if naming else f"no entry matches: none names {outcome.op}"
     for name, entry in sorted(naming, key=lambda item: item[0] not in names):
@@ -39,9 +44,16 @@ def explanation(lists: Lists, platform: Platform, outcome: Outcome, judged: bool
 
 
 def _match(entry: Entry) -> Iterator[str]:
-    ceiling = f" (up to {entry.ceiling:g} times the bound)" if entry.ceiling else ""
-    manner = "not run" if not entry.run else "strict" if entry.is_strict else "flaky" if entry.flaky else "not strict"
-    yield f"matches {entry.place}: expects {' or '.join(entry.expect)}{ceiling}; {entry.evidence}, {manner}"
+    manner = (
+        "not run"
+        if not entry.run
+        else "strict"
+        if entry.is_strict
+        else "flaky"
+        if entry.flaky
+        else "not strict"
+    )
+    yield f"matches {entry.place}: expects {entry.expectation}; {entry.evidence}, {manner}"
     yield from (f"  {line}" for line in (entry.reason, entry.link) if line)
     if is_shipped(entry):
         yield f"  shipped; to switch it off, put {{entry: {entry.key}, op: [{', '.join(entry.ops)}]}} under `retired`"

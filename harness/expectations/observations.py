@@ -7,14 +7,20 @@ from functools import cached_property
 
 from harness.expectations.ranges import version_of
 from harness.model.errors import InputError
-from harness.model.outcome import Outcome, Status
+from harness.model.ids import op_of
+from harness.model.outcome import Outcome, untried
+from harness.model.status import Status
 from harness.plan.planner import cell_dtypes, plan_cell
 from harness.results.merge import shard_of
 from harness.results.run import Run
 from harness.spec.catalog import Catalog, load_catalog
 from harness.spec.types import TIERS
 
-_WEIGHT = {Status.FAIL: 3, Status.PASS: 2, Status.NOT_RUN: 0}  # of two outcomes of one case, the weightier counts
+_WEIGHT = {
+    Status.FAIL: 3,
+    Status.PASS: 2,
+    Status.NOT_RUN: 0,
+}  # of two outcomes of one case, the weightier counts
 OP_FLAGS = ("ops", "kernels")  # the parts of a selection that leave out whole ops
 _NARROWING = ("dtypes", "checks", "cases", "opinfo")
 
@@ -29,7 +35,7 @@ class Observations:
         for run in self.runs:
             for outcome in run.outcomes.values():
                 self._add(outcome)
-            for op in {cell.partition("/")[0] for cell in run.cells}:
+            for op in {op_of(cell) for cell in run.cells}:
                 self._runs_of[op].append(run)
 
     def _add(self, outcome: Outcome) -> None:
@@ -44,7 +50,9 @@ class Observations:
     def tier(self, op: str) -> str:
         """The deepest that the op was run in, with the fixed plan if there is such a run."""
         runs = self._fixed_runs(op) or self._runs_of[op]
-        return max((run.selection.get("tier", TIERS[0]) for run in runs), key=TIERS.index, default=TIERS[0])
+        return max(
+            (run.selection.get("tier", TIERS[0]) for run in runs), key=TIERS.index, default=TIERS[0]
+        )
 
     def times_passed(self, outcome: Outcome) -> int:
         found = (run.outcomes.get(outcome.id) for run in self.runs)
@@ -61,16 +69,23 @@ class Observations:
             and run.selection.get("examples", True)
         ]
         naming = [run for run in wide if any(run is each for each in self._runs_of[op])]
-        cells = {cell for run in naming for cell in run.cells if cell.startswith(f"{op}/")}
-        if any(all(cell not in run.finished_cells or cell in run.cut_cells for run in naming) for cell in cells):
+        cells = {cell for run in naming for cell in run.cells if op_of(cell) == op}
+        if any(
+            all(cell not in run.finished_cells or cell in run.cut_cells for run in naming)
+            for cell in cells
+        ):
             return False
         for run in naming:
             alike = [
-                each for each in wide if all(each.selection.get(key) == run.selection.get(key) for key in OP_FLAGS)
+                each
+                for each in wide
+                if all(each.selection.get(key) == run.selection.get(key) for key in OP_FLAGS)
             ]
             shards = {shard_of(each) for each in alike}
             count = shard_of(run)[1]
-            if all((index + 1, count) in shards for index in range(count)) and not run.selection.get("missing_shards"):
+            if all(
+                (index + 1, count) in shards for index in range(count)
+            ) and not run.selection.get("missing_shards"):
                 return True
         return False
 
@@ -86,8 +101,12 @@ class Observations:
         if specs is None:
             return None
         seed = None if self._fixed_runs(op) else self.runs[-1].selection.get("seed")
-        planned = (case for dtype in cell_dtypes(specs) for _, case in plan_cell(specs, dtype, tier, seed=seed))
-        return [Outcome("", Status.NOT_RUN).stamped(case) for case in planned if case.id not in self.by_op[op]]
+        planned = (
+            case
+            for dtype in cell_dtypes(specs)
+            for _, case in plan_cell(specs, dtype, tier, seed=seed)
+        )
+        return [untried(case) for case in planned if case.id not in self.by_op[op]]
 
     def _fixed_runs(self, op: str) -> list[Run]:
         return [run for run in self._runs_of[op] if run.selection.get("seed") is None]
@@ -107,11 +126,19 @@ def by_platform(runs: Iterable[Run]) -> list[Observations]:
     """The oldest macOS first, and then the oldest torch, since entries carry forward."""
     groups: dict[str, list[Run]] = defaultdict(list)
     for run in runs:
-        groups[repr(replace(run.platform, python="", settings=dict(sorted(run.platform.settings.items()))))].append(run)
+        groups[
+            repr(
+                replace(
+                    run.platform, python="", settings=dict(sorted(run.platform.settings.items()))
+                )
+            )
+        ].append(run)
     return sorted(map(Observations, groups.values()), key=_age)
 
 
 def _age(seen: Observations) -> tuple[object, ...]:
     platform = seen.platform
-    versions = (version_of(text or "") or version_of("0") for text in (platform.macos, platform.torch))
+    versions = (
+        version_of(text or "") or version_of("0") for text in (platform.macos, platform.torch)
+    )
     return *versions, len(platform.settings), seen.runs[-1].started

@@ -1,4 +1,4 @@
-"""Turns failures into the fewest entries that excuse them, and match no case that passed."""
+"""Turns failures into a few entries that excuse them, and no other failure."""
 
 import glob
 import math
@@ -9,47 +9,52 @@ from dataclasses import replace
 
 from harness.expectations import render
 from harness.expectations.cover import Table, members
-from harness.expectations.entry import ABSENT, Condition, Entry, When, Where, facts_of
+from harness.expectations.entry import ABSENT, Cause, Condition, Entry, When, Where, facts_of
 from harness.expectations.observations import Observations
 from harness.expectations.ranges import Range, parse_range, version_of
 from harness.model import messages
-from harness.model.ids import EXIT_CHECK
-from harness.model.outcome import Kind, Outcome, Status
+from harness.model.evidence import Role
+from harness.model.ids import EXIT_CHECK, trusted_id
+from harness.model.kinds import Family, Kind
+from harness.model.outcome import Outcome
 from harness.model.platform import Platform
+from harness.model.status import Status
 from harness.results.run import Run
 
-# One bug shows as any of these, depending on what a case's values happen to be.
-_GARBAGE = (Kind.WROTE_OUTSIDE, Kind.WRONG_VALUES, Kind.WRONG_NONFINITE)
-_NUMERIC = (*_GARBAGE, Kind.IMPRECISE)
+_GARBAGE = tuple(kind for kind in Kind if kind.family is Family.GARBAGE)
+_SILENT = tuple(kind for kind in Kind if kind.is_silent)
 _FAMILIES = [_GARBAGE, *((kind,) for kind in Kind if kind not in _GARBAGE)]
-_SUMMARIES = {
-    Kind.WROTE_OUTSIDE: "writes outside its output",
-    Kind.WRONG_VALUES: "wrong values",
-    Kind.WRONG_NONFINITE: "wrong NaN or infinity",
-    Kind.IMPRECISE: "less precise than the bound allows",
-    Kind.HANG: "does not return",
-}
-_REPEAT = re.compile(r"likely repeat of the (crash|hang) of (\S+)")
 _NAME = re.compile(r"'aten::[\w.]+'|\"\w+\"")  # of an op or a kernel, in a message
 _ANY_SEED = {"seed": Condition(frozenset([ABSENT]), negated=True)}
+_FROM_OUTSIDE = ("SIGTERM", "SIGKILL", "SIGINT", "SIGHUP", "SIGQUIT")
 _HEADROOM = 2  # of a ceiling, over the largest error seen
-_COINCIDENCE = 0.01
+_ENOUGH_TO_TELL = 3  # failures, for a label that they share to be no coincidence
+_OPENINGS = {Cause.CHANCE: "Now and then.", Cause.EARLIER_CALL: "After an earlier call."}
 
 
 def entries_text(run: Run, failures: list[Outcome]) -> str:
-    """The entries for some failures of a run, as YAML to put under `entries:` in its platform's list."""
+    """The entries for some failures of a run, as YAML to put under `entries:`."""
     ops = {outcome.op for outcome in failures}
-    own = replace(run, outcomes={key: outcome for key, outcome in run.outcomes.items() if outcome.op in ops})
-    return "".join(map(render.item_text, propose(Observations([own]), failures)))
+    outcomes = {key: outcome for key, outcome in run.outcomes.items() if outcome.op in ops}
+    entries = propose(Observations([replace(run, outcomes=outcomes)]), failures)
+    return "".join(map(render.item_text, entries))
 
 
 def propose(seen: Observations, failures: Iterable[Outcome]) -> list[Entry]:
     by_op: dict[str, list[Outcome]] = defaultdict(list)
     for outcome in failures:
-        # A crash at exit is filed under whichever op ran last.
-        by_op["*" if outcome.check == EXIT_CHECK else outcome.op].append(outcome)
+        if not is_stray(outcome):
+            # A crash at exit is filed under whichever op ran last.
+            by_op["*" if outcome.check == EXIT_CHECK else outcome.op].append(outcome)
     entries = [entry for op in sorted(by_op) for entry in _for_op(seen, op, by_op[op])]
     return [replace(entry, when=from_now_on(seen.platform)) for entry in _joined(entries)]
+
+
+def is_stray(outcome: Outcome) -> bool:
+    """Whether something outside ended the child, once: that says nothing of the device."""
+    evidence = outcome.known
+    was_ended = outcome.kind is Kind.CRASH and evidence.said in _FROM_OUTSIDE
+    return was_ended and evidence.alone is False
 
 
 def from_now_on(platform: Platform) -> When:
@@ -68,98 +73,165 @@ def _since(text: str | None) -> tuple[Range, ...]:
 
 def _for_op(seen: Observations, op: str, failures: list[Outcome]) -> Iterator[Entry]:
     if op == "*":
-        yield replace(_entry(op, failures, {"check": Condition(frozenset([EXIT_CHECK]))}), flaky=True)
+        yield _entry(op, failures, {"check": _one_of([EXIT_CHECK])}, flaky=True)
         return
-    for entry in _flaky(seen, op, failures):
+    yield from _unsteady(op, [each for each in failures if Cause.of(each)])
+    left = [each for each in failures if not Cause.of(each)]
+    for entry in _wavering(seen, op, [each for each in left if each.id in seen.wavering]):
         yield entry
-        failures = _unexcused(failures, entry)
+        left = _unexcused(left, entry)
     for seeded in (False, True):
-        for entry in _steady(seen, op, [each for each in failures if each.seeded == seeded], seeded):
+        for entry in _steady(seen, op, [each for each in left if each.seeded == seeded], seeded):
             yield replace(entry, where={**entry.where, **_ANY_SEED}) if seeded else entry
-            failures = _unexcused(failures, entry)
+            left = _unexcused(left, entry)
 
 
 def _unexcused(failures: list[Outcome], entry: Entry) -> list[Outcome]:
-    return [each for each in failures if not entry.excuses(each) or entry.mismatch(each.id, facts_of(each))]
+    return [
+        each
+        for each in failures
+        if not entry.excuses(each) or entry.mismatch(each.id, facts_of(each))
+    ]
 
 
-def _flaky(seen: Observations, op: str, failures: list[Outcome]) -> Iterator[Entry]:
-    """Where a failure depends on chance or on an earlier case, it will strike other cases next time."""
-    unsteady = {
-        each.kind for each in failures if each.id in seen.wavering or getattr(each.evidence, "alone", 1) is False
+def _unsteady(op: str, failures: list[Outcome]) -> Iterator[Entry]:
+    """For those that pass in a fresh process. They may strike other cases next time, so their
+    entries are wide, but excuse nothing that fails by itself or in other words."""
+    groups: dict[tuple[Cause | None, Kind | None], list[Outcome]] = defaultdict(list)
+    for each in failures:
+        groups[Cause.of(each), None if each.kind in _SILENT else each.kind].append(each)
+    for (cause, _), struck in groups.items():
+        assert cause is not None
+        entry = _entry(op, struck, {}, flaky=True)
+        where = {} if entry.messages else _shared_by(struck)
+        yield replace(entry, where=where, cause=cause, reason=f"{_OPENINGS[cause]} {entry.reason}")
+
+
+def _shared_by(failures: list[Outcome]) -> Where:
+    where = {
+        "check": _one_of(each.check for each in failures),
+        "dtype": _one_of(each.dtype for each in failures),
     }
-    for family in [_NUMERIC, *((kind,) for kind in Kind if kind not in _NUMERIC)]:
-        kinds = (Kind.IMPRECISE,) if unsteady.intersection(family) == {Kind.IMPRECISE} else family
-        if unsteady.intersection(family):
-            struck = [each for each in failures if each.kind in kinds]
-            dtypes = frozenset(each.dtype for each in struck)
-            share = sum(each.dtype in dtypes for each in seen.by_op[op].values()) / len(seen.by_op[op])
-            entry = _entry(op, struck, {"dtype": Condition(dtypes)} if share ** len(struck) < _COINCIDENCE else {})
-            yield replace(entry, flaky=True, reason=f"Flaky, or due to an earlier case. {entry.reason}")
+    if len(failures) < _ENOUGH_TO_TELL:
+        return where
+    steps = set.intersection(*(set(trusted_id(each.id).point.items()) for each in failures))
+    return where | {axis: _one_of([label]) for axis, label in sorted(steps) if axis != "seed"}
 
 
-def _steady(seen: Observations, op: str, failures: list[Outcome], seeded: bool) -> Iterator[Entry]:
+def _one_of(labels: Iterable[str]) -> Condition:
+    return Condition(frozenset(labels))
+
+
+def _wavering(seen: Observations, op: str, failures: list[Outcome]) -> Iterator[Entry]:
+    """For those that passed in another run of the platform."""
+    for seeded in (False, True):
+        struck = [each for each in failures if each.seeded == seeded]
+        for entry in _steady(seen, op, struck, seeded, flaky=True):
+            if entry.is_unbounded:
+                ids = tuple(each.id for each in struck if entry.excuses(each))
+                entry = replace(entry, where={}, exceptions=(), cases=ids)
+            yield entry
+
+
+def _steady(
+    seen: Observations, op: str, failures: list[Outcome], seeded: bool, flaky: bool = False
+) -> Iterator[Entry]:
     left_out = seen.left_out(op) if failures else None
     if left_out is None:
         for kind in dict.fromkeys(each.kind for each in failures):
             alike = [each for each in failures if each.kind is kind]
-            yield replace(_entry(op, alike, {}), cases=tuple(each.id for each in alike))
+            yield replace(_entry(op, alike, {}, flaky), cases=tuple(each.id for each in alike))
         return
-    rows = [each for each in seen.by_op[op].values() if each.seeded == seeded and each.check != EXIT_CHECK]
-    for entry in _covering(op, rows, left_out, {each.id: each for each in failures}):
+    ran = seen.by_op[op].values()
+    rows = [each for each in ran if each.seeded == seeded and each.check != EXIT_CHECK]
+    for entry in _covering(op, rows, left_out, {each.id: each for each in failures}, flaky):
         yield replace(entry, exceptions=() if seeded else entry.exceptions, tier=seen.tier(op))
 
 
-def _covering(op: str, rows: list[Outcome], left_out: list[Outcome], failures: dict[str, Outcome]) -> Iterator[Entry]:
-    table = Table([each.id for each in rows + left_out], [facts_of(each) for each in rows + left_out])
-    # What a narrow run left out is not known to fail, so it counts as passing.
-    passes = _set_of([*(each.status is Status.PASS for each in rows), *(True for _ in left_out)])
+def _covering(
+    op: str, rows: list[Outcome], left_out: list[Outcome], failures: dict[str, Outcome], flaky: bool
+) -> Iterator[Entry]:
+    known = rows + left_out
+    table = Table(
+        ids=[each.id for each in known],
+        facts=[facts_of(each) for each in known],
+        passes=_set_of(each.status is Status.PASS for each in rows),
+        unrun=_set_of(True for _ in left_out) << len(rows),
+    )
     failed = _set_of(each.status is Status.FAIL for each in rows)
     left = _set_of(each.id in failures for each in rows)
-    stood_for = [failures.get(repeated(each)) for each in rows]
+    stood_for = [failures.get(each.known.repeats) for each in rows]
     for family in _FAMILIES:
         wanted = left & _set_of(each.kind in family for each in rows)
         if not wanted:
             continue
         repeats = _set_of(each is not None and each.kind in family for each in stood_for)
         # Near misses among garbage come from the same bug, unless they far outnumber it.
-        near = _set_of(each.kind in (_NUMERIC if family is _GARBAGE else family) for each in rows)
-        near = near if (near & ~wanted).bit_count() <= 4 * wanted.bit_count() else wanted
-        for rule in table.cover(wanted | repeats, passes, failed & ~near, by_luck=family[0] in _NUMERIC):
-            taken = [rows[i] for i in members(rule.cases & near & (left | wanted))]
-            shown = taken or [each for i in members(rule.cases & repeats) if (each := stood_for[i])]
+        near = _set_of(each.kind in (_SILENT if family is _GARBAGE else family) for each in rows)
+        if (near & ~wanted).bit_count() > 4 * wanted.bit_count():
+            near = wanted
+        for cover in table.cover(wanted | repeats, failed & ~near, by_luck=family[0].is_silent):
+            taken = [rows[i] for i in members(cover.cases & near & (left | wanted))]
+            skipped_for = [each for i in members(cover.cases & repeats) if (each := stood_for[i])]
             # With no case that was seen to fail, a pass would be no surprise.
-            yield replace(_entry(op, shown, rule.where), exceptions=rule.exceptions, flaky=not taken)
-            left &= ~(rule.cases & near)
+            entry = _entry(op, taken or skipped_for, cover.where, flaky or not taken)
+            yield replace(entry, exceptions=cover.exceptions, cases=cover.ids)
+            left &= ~(cover.cases & near)
 
 
 def _set_of(chosen: Iterable[bool]) -> int:
-    return int("".join("01"[each] for each in chosen)[::-1] or "0", 2)
+    """With a bit for each, the first one lowest."""
+    digits = ["1" if each else "0" for each in chosen]
+    return int("".join(reversed(digits)) or "0", 2)
 
 
-def repeated(outcome: Outcome) -> str:
-    """The id of the crash or hang for whose sake this case was not run."""
-    found = _REPEAT.search(outcome.detail) if outcome.status is Status.NOT_RUN else None
-    return found[2] if found else ""
-
-
-def _entry(op: str, failures: Sequence[Outcome], where: Where) -> Entry:
+def _entry(op: str, failures: Sequence[Outcome], where: Where, flaky: bool) -> Entry:
     kinds = tuple(kind for kind in Kind if any(each.kind is kind for each in failures))
+    return Entry(
+        file="",
+        line=0,
+        ops=(op,),
+        expect=kinds,
+        reason=_reason(kinds, failures),
+        where=where,
+        ceiling=_ceiling(failures, Kind.WRONG_VALUES in kinds and not flaky),
+        messages=_messages(failures),
+        flaky=flaky,
+    )
+
+
+def _ceiling(failures: Sequence[Outcome], excuses_worse: bool) -> float | None:
     shares = [each.share for each in failures if each.kind is Kind.IMPRECISE]
-    ceiling = float(2 ** math.ceil(math.log2(_HEADROOM * min(max(*shares, 1), 1e30)))) if shares else None
-    if shares and Kind.WRONG_VALUES in kinds:  # a near miss is no worse than what it excuses already
-        ceiling = math.inf
-    return Entry("", 0, (op,), kinds, _reason(kinds, failures), where, ceiling=ceiling)
+    if not shares:
+        return None
+    if excuses_worse:
+        return math.inf
+    largest = min(max(*shares, 1), 1e30)
+    return float(2 ** math.ceil(math.log2(_HEADROOM * largest)))
+
+
+def _messages(failures: Sequence[Outcome]) -> tuple[str, ...]:
+    """None, if one of them said nothing."""
+    said = [each.known.said for each in failures if each.kind and each.kind.has_words]
+    patterns = {messages.signature(_NAME.sub("*", _first_sentence(each)))[:120] for each in said}
+    stripped = sorted({each.strip("* ") for each in patterns})
+    return tuple(stripped) if all(stripped) else ()
+
+
+def _first_sentence(text: str) -> str:
+    return re.split(r"(?<=[a-z]\.) (?=[A-Z])", " ".join(text.split()))[0]
 
 
 def _reason(kinds: Sequence[Kind], failures: Sequence[Outcome]) -> str:
-    if all(kind in _SUMMARIES for kind in kinds):
-        text = ", or ".join(_SUMMARIES[kind] for kind in kinds if kind is not Kind.IMPRECISE or len(kinds) == 1)
-        gradients = all(each.evidence and each.evidence.result.startswith("grad") for each in failures)
-        return f"{text[0].upper()}{text[1:]}{' in the gradient' * gradients}."
-    commonest = Counter(messages.signature(each.detail) for each in failures).most_common(1)[0][0]
-    detail = " ".join(next(each.detail for each in failures if messages.signature(each.detail) == commonest).split())
-    return re.split(r"(?<=[a-z]\.) (?=[A-Z])", detail)[0][:200].strip() or str(kinds[0])
+    if all(kind.is_silent or kind is Kind.HANG for kind in kinds):
+        worst = [kind for kind in kinds if kind is not Kind.IMPRECISE] or kinds
+        text = ", or ".join(kind.deed for kind in worst)
+        if all(each.known.role is Role.GRADIENT for each in failures):
+            text += " in the gradient"
+        return f"{text[0].upper()}{text[1:]}."
+    signatures = [messages.signature(each.detail) for each in failures]
+    commonest = failures[signatures.index(Counter(signatures).most_common(1)[0][0])]
+    return _first_sentence(commonest.detail)[:200].strip() or str(kinds[0])
 
 
 def _joined(entries: Iterable[Entry]) -> list[Entry]:
@@ -169,8 +241,9 @@ def _joined(entries: Iterable[Entry]) -> list[Entry]:
         reason = _NAME.sub("...", entry.reason)
         groups[render.item_text(replace(entry, ops=(), reason=reason))].append(entry)
     joined = []
-    for group in groups.values():
-        reasons = {entry.reason for entry in group}
-        reason = reasons.pop() if len(reasons) == 1 else _NAME.sub("...", group[0].reason)
-        joined.append(replace(group[0], ops=tuple(dict.fromkeys(each.ops[0] for each in group)), reason=reason))
+    for first, *others in groups.values():
+        ops = tuple(dict.fromkeys(each.ops[0] for each in (first, *others)))
+        is_shared = all(each.reason == first.reason for each in others)
+        reason = first.reason if is_shared else _NAME.sub("...", first.reason)
+        joined.append(replace(first, ops=ops, reason=reason))
     return joined

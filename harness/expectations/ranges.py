@@ -39,7 +39,9 @@ class Range:
 
     def __contains__(self, text: str | None) -> bool:
         version = version_of(text or "")
-        return version is not None and all(_holds(version, sign, bound) for sign, bound in self.clauses)
+        return version is not None and all(
+            _holds(version, sign, bound) for sign, bound in self.clauses
+        )
 
     def also(self, clause: str) -> "Range":
         """The part of it in which one more clause holds."""
@@ -73,7 +75,9 @@ def parse_range(text: str) -> Range:
             break
         end = found.end()
     if end < len(text) or (len(clauses) > 1 and any(sign is None for sign, _ in clauses)):
-        raise InputError(f'cannot read the range {text[:200]!r}. Write "15.1", ">=14.4, <15.2", or a list of ranges.')
+        raise InputError(
+            f'cannot read the range {text[:200]!r}. Write "15.1", ">=14.4, <15.2", or a list of ranges.'
+        )
     return Range(text, tuple(clauses))
 
 

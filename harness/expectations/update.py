@@ -9,11 +9,12 @@ from harness.expectations.draft import Draft
 from harness.expectations.entry import Entry, Retirement, When
 from harness.expectations.lists import list_name, without
 from harness.expectations.observations import Observations, by_platform
-from harness.expectations.propose import from_now_on, propose
+from harness.expectations.propose import from_now_on, is_stray, propose
 from harness.expectations.retire import held_apart, remainder, review
 from harness.expectations.verdict import Expectations
-from harness.model.outcome import Outcome, Status
+from harness.model.outcome import Outcome
 from harness.model.platform import Platform
+from harness.model.status import Status
 from harness.results.run import Run
 
 _Item = TypeVar("_Item", Entry, Retirement)
@@ -25,10 +26,17 @@ class Account:
 
     platform: Platform
     failures: int = 0  # that no entry excused
+    strays: list[Outcome] = field(default_factory=list)  # of those, the ones left unlisted
     added: list[Entry] = field(default_factory=list)
-    retired: list[Entry] = field(default_factory=list)  # each with only the ops that it was retired for
-    kept: list[Entry] = field(default_factory=list)  # likewise: their cases passed, but not all of them ran
-    reported: list[Entry] = field(default_factory=list)  # from public reports, and their cases passed
+    retired: list[Entry] = field(
+        default_factory=list
+    )  # each with only the ops that it was retired for
+    kept: list[Entry] = field(
+        default_factory=list
+    )  # likewise: their cases passed, but not all of them ran
+    reported: list[Entry] = field(
+        default_factory=list
+    )  # from public reports, and their cases passed
 
 
 def update(draft: Draft, runs: Iterable[Run], reported: bool = False) -> list[Account]:
@@ -40,10 +48,15 @@ def update(draft: Draft, runs: Iterable[Run], reported: bool = False) -> list[Ac
         for entry, failing in _retire(draft, name, seen, platforms[:i], account, reported):
             unexcused = _news(draft.lists.for_platform(seen.platform), failing)
             remade = _proposed(seen, unexcused, platforms[:i])
-            account.added += _add(draft, name, [replace(each, reason=entry.reason, link=entry.link) for each in remade])
+            account.added += _add(
+                draft,
+                name,
+                [replace(each, reason=entry.reason, link=entry.link) for each in remade],
+            )
         outcomes = (each for op in seen.by_op.values() for each in op.values())
         news = _news(draft.lists.for_platform(seen.platform), outcomes)
         account.failures = len(news)
+        account.strays = list(filter(is_stray, news))
         account.added += _add(draft, name, _proposed(seen, news, platforms[:i]))
         if not account.added and not account.retired:
             draft.restore(before)
@@ -51,7 +64,9 @@ def update(draft: Draft, runs: Iterable[Run], reported: bool = False) -> list[Ac
     return accounts
 
 
-def _proposed(seen: Observations, failures: list[Outcome], older: Sequence[Observations]) -> list[Entry]:
+def _proposed(
+    seen: Observations, failures: list[Outcome], older: Sequence[Observations]
+) -> list[Entry]:
     """Two betas, or two GPUs, can have the same versions: what passes on the other one must not be listed for it."""
     entries = propose(seen, failures)
     for other in (each for each in older if each.platform.device == seen.platform.device):
@@ -65,7 +80,9 @@ def _proposed(seen: Observations, failures: list[Outcome], older: Sequence[Obser
 
 
 def _news(expectations: Expectations, outcomes: Iterable[Outcome]) -> list[Outcome]:
-    return [each for each in outcomes if each.status is Status.FAIL and expectations.judge(each).is_news]
+    return [
+        each for each in outcomes if each.status is Status.FAIL and expectations.judge(each).is_news
+    ]
 
 
 def _own_list(draft: Draft, platform: Platform) -> str:
@@ -78,7 +95,9 @@ def _own_list(draft: Draft, platform: Platform) -> str:
 
     def passed_on(items: Iterable[_Item]) -> list[_Item]:
         lasting = (
-            each for each in items if not all(map(When(macos=each.when.macos).mismatch, (platform, last_update)))
+            each
+            for each in items
+            if not all(map(When(macos=each.when.macos).mismatch, (platform, last_update)))
         )
         return [replace(each, when=replace(each.when, macos=())) for each in lasting]
 
@@ -91,7 +110,12 @@ def _own_list(draft: Draft, platform: Platform) -> str:
 
 
 def _retire(
-    draft: Draft, name: str, seen: Observations, older: Sequence[Observations], account: Account, reported: bool
+    draft: Draft,
+    name: str,
+    seen: Observations,
+    older: Sequence[Observations],
+    account: Account,
+    reported: bool,
 ) -> list[tuple[Entry, list[Outcome]]]:
     """Gives the entries that were retired although some of their cases still fail, with those cases."""
     replaced, retirements, outlived = {}, [], []
@@ -107,10 +131,14 @@ def _retire(
         account.retired.append(disproved)
         outlived += [(entry, found.still_failing)] * bool(found.still_failing)
         if draft.owns(entry):
-            needed_on = [each.platform for each in older if _is_needed(draft, entry, disproved, each)]
+            needed_on = [
+                each.platform for each in older if _is_needed(draft, entry, disproved, each)
+            ]
             replaced[entry] = remainder(entry, found.disproved, seen.platform, needed_on)
         else:
-            retirements.append(Retirement(entry.key, disproved.ops, from_now_on(seen.platform), entry.reason))
+            retirements.append(
+                Retirement(entry.key, disproved.ops, from_now_on(seen.platform), entry.reason)
+            )
     draft.replace(replaced)
     draft.add(name, "retired", retirements)
     return outlived
@@ -120,7 +148,13 @@ def _is_needed(draft: Draft, entry: Entry, disproved: Entry, seen: Observations)
     if list_name(entry.file) not in draft.lists.names_for(seen.platform)[0]:
         return False
     alone = Expectations([disproved])
-    failures = [each for op in seen.by_op if disproved.names(op) for each in seen.by_op[op].values() if each.kind]
+    failures = [
+        each
+        for op in seen.by_op
+        if disproved.names(op)
+        for each in seen.by_op[op].values()
+        if each.kind
+    ]
     return len(_news(alone, failures)) < len(failures)
 
 

@@ -7,23 +7,25 @@ from typing import NamedTuple
 
 from harness.expectations.entry import Entry, facts_of
 from harness.model.errors import Exit
-from harness.model.outcome import Kind, Outcome, Status
-
-UNTELLING = (Status.INCONCLUSIVE, Status.REFERENCE_FAILED)  # they ran, and speak neither for an entry nor against it
+from harness.model.kinds import Kind
+from harness.model.outcome import Outcome
+from harness.model.status import Status
 
 
 class Verdict(Enum):
     PASS = "pass"
     NEW_FAILURE = "new failure"
     EXPECTED = "expected"
-    CHANGED = "changed"  # listed, but as another kind of failure, or under a lower ceiling
-    UNJUDGED = "unjudged"  # inconclusive, reference failed, absent, not run
+    CHANGED = "changed"  # listed, but as another failure
+    UNJUDGED = "unjudged"  # refused, inconclusive, reference failed, absent, not run
     DEFECT = "defect"  # of the harness or the spec
 
 
 class Judgement(NamedTuple):
     verdict: Verdict
-    entries: Sequence[Entry]  # those that match the case; for an expected failure, the one that excuses it is first
+    entries: Sequence[
+        Entry
+    ]  # those that match the case; for an expected failure, the one that excuses it is first
 
     @property
     def is_news(self) -> bool:
@@ -53,12 +55,15 @@ class Expectations:
         if outcome.status is Status.PASS:
             return Judgement(Verdict.PASS, entries)
         if outcome.status is not Status.FAIL:
-            broken = outcome.status in (Status.INVALID, Status.HARNESS_ERROR)
-            return Judgement(Verdict.DEFECT if broken else Verdict.UNJUDGED, entries)
+            return Judgement(
+                Verdict.DEFECT if outcome.status.is_defect else Verdict.UNJUDGED, entries
+            )
         entries.sort(key=lambda entry: not entry.excuses(outcome))
         if not entries:
             return Judgement(Verdict.NEW_FAILURE, entries)
-        return Judgement(Verdict.EXPECTED if entries[0].excuses(outcome) else Verdict.CHANGED, entries)
+        return Judgement(
+            Verdict.EXPECTED if entries[0].excuses(outcome) else Verdict.CHANGED, entries
+        )
 
 
 class Tally:
@@ -78,10 +83,12 @@ class Tally:
         self.verdicts[judgement.verdict] += 1
         self.gating += self.gates(outcome, judgement)
         if outcome.status is Status.PASS:
-            self._passes.update(() if outcome.seeded else judgement.entries)  # other values may well miss a listed bug
+            self._passes.update(
+                () if outcome.seeded else judgement.entries
+            )  # other values may well miss a listed bug
         elif judgement.verdict is Verdict.EXPECTED:
             self._in_doubt.update(entry for entry in judgement.entries if entry.excuses(outcome))
-        elif outcome.status not in UNTELLING:
+        elif not outcome.status.is_untelling:
             self._in_doubt.update(judgement.entries)
         return judgement
 
@@ -90,7 +97,11 @@ class Tally:
 
     def passing_entries(self) -> dict[Entry, int]:
         """The entries whose cases all passed, with how many those were. A strict one is an unexpected pass."""
-        return {entry: n for entry, n in self._passes.items() if entry not in self._in_doubt and not entry.flaky}
+        return {
+            entry: n
+            for entry, n in self._passes.items()
+            if entry not in self._in_doubt and not entry.flaky
+        }
 
     def unexpected_passes(self) -> list[Entry]:
         return [entry for entry in self.passing_entries() if entry.is_strict]
@@ -102,6 +113,12 @@ class Tally:
             return Exit.UNEXPECTED
         if not complete:
             return Exit.INTERRUPTED
-        if any(not self.fail_on or set(entry.expect) & set(self.fail_on) for entry in self.unexpected_passes()):
+        if any(
+            not self.fail_on or set(entry.expect) & set(self.fail_on)
+            for entry in self.unexpected_passes()
+        ):
             return Exit.UNEXPECTED
-        return Exit.OK if self.statuses[Status.PASS] + self.statuses[Status.FAIL] else Exit.NOTHING_SELECTED
+        answered = (Status.PASS, Status.FAIL, Status.REFUSED)
+        return (
+            Exit.OK if any(self.statuses[status] for status in answered) else Exit.NOTHING_SELECTED
+        )

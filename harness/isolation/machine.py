@@ -4,33 +4,41 @@ import os
 import platform
 import re
 import subprocess
-from collections.abc import Mapping
 
 from harness.model.platform import Platform
-from harness.model.wire import ChildOptions
+from harness.model.wire import ChildOptions, Greeting
 
 # Variables that choose other kernels. For some, being set at all is what counts.
-_SETTINGS = ("PYTORCH_MPS_FAST_MATH", "PYTORCH_MPS_PREFER_METAL", "PYTORCH_MPS_DISABLE_PREFILL_ATTENTION")
+_SETTINGS = (
+    "PYTORCH_MPS_FAST_MATH",
+    "PYTORCH_MPS_PREFER_METAL",
+    "PYTORCH_MPS_DISABLE_PREFILL_ATTENTION",
+)
 
 
-def detect(described: Mapping[str, str], options: ChildOptions) -> Platform:
-    """`described` is what a ready child says of its device and torch."""
-    settings = {name: os.environ[name] for name in _SETTINGS if name in os.environ and described["device"] == "mps"}
+def detect(greeting: Greeting, options: ChildOptions) -> Platform:
+    settings = {
+        name: os.environ[name]
+        for name in _SETTINGS
+        if name in os.environ and greeting.device == "mps"
+    }
     settings |= {name: "1" for name in ("allow_tf32", "metal_validation") if getattr(options, name)}
-    macos, build, chip, vm = None, None, described["chip"], False
-    if platform.mac_ver()[0]:  # but not its number: older Pythons report 10.16 for 11 and 16.0 for 26
+    macos, build, chip, vm = None, None, greeting.chip, False
+    if platform.mac_ver()[
+        0
+    ]:  # but not its number: older Pythons report 10.16 for 11 and 16.0 for 26
         macos, build = parse_sw_vers(_output("sw_vers"))
         chip = chip or _output("sysctl", "-n", "machdep.cpu.brand_string")
         vm = _output("sysctl", "-n", "kern.hv_vmm_present") == "1" or chip.endswith("(Virtual)")
     return Platform(
-        device=described["device"],
-        torch=described["torch"],
+        device=greeting.device,
+        torch=greeting.torch,
         macos=macos,
         build=build,
         chip=chip.removesuffix("(Virtual)").strip(),
         vm=vm,
         system=f"{platform.system()} {platform.machine()}",
-        python=described["python"],
+        python=greeting.python,
         settings=settings,
     )
 
@@ -42,8 +50,13 @@ def parse_sw_vers(text: str) -> tuple[str | None, str | None]:
 
 
 def _output(*command: str) -> str:
-    variables = os.environ | {"SYSTEM_VERSION_COMPAT": "0", "PATH": f"{os.environ.get('PATH', '')}:/usr/bin:/usr/sbin"}
+    variables = os.environ | {
+        "SYSTEM_VERSION_COMPAT": "0",
+        "PATH": f"{os.environ.get('PATH', '')}:/usr/bin:/usr/sbin",
+    }
     try:
-        return subprocess.run(command, env=variables, capture_output=True, text=True, timeout=30).stdout.strip()
+        return subprocess.run(
+            command, env=variables, capture_output=True, text=True, timeout=30
+        ).stdout.strip()
     except (OSError, subprocess.TimeoutExpired):
         return ""

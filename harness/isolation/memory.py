@@ -7,27 +7,24 @@ from pathlib import Path
 
 import psutil
 
-from harness.model.case import Case
-
-# A case holds each operand as values, as a buffer on each side and as a copy back; and results like them.
-_COPIES = 7
-
 
 def default_budget() -> int:
     return psutil.virtual_memory().total * 3 // 4
 
 
-def estimate(case: Case) -> int:
-    return _COPIES * case.operand_bytes
-
-
 class MemoryBudget:
     """Each worker has an equal share. A case that needs more waits until the others are between cases, and has all."""
 
-    def __init__(self, total: int | None = None, workers: int = 1, folder: Path | None = None) -> None:
+    def __init__(
+        self, total: int | None = None, workers: int = 1, folder: Path | None = None
+    ) -> None:
         self.total = total or default_budget()
         self.share = self.total // workers
-        self._locks = [(folder / name).open("w") for name in ("queue", "room")] if folder and workers > 1 else []
+        self._locks = (
+            [(folder / name).open("w") for name in ("queue", "room")]
+            if folder and workers > 1
+            else []
+        )
 
     @contextlib.contextmanager
     def turn(self, alone: bool) -> Iterator[int]:

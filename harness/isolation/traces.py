@@ -14,12 +14,17 @@ from harness import __version__
 from harness.isolation.child import Death
 from harness.isolation.runner import Runner
 from harness.model.trace import Trace
+from harness.model.wire import ReadNativeFunctions, TraceCases
 from harness.plan.planner import validate
 from harness.plan.probes import probes
 from harness.spec.catalog import Catalog
-from harness.spec.kernels import Kernels
+from harness.spec.native_functions import NativeFunctions
 
-_FIXED_CODE = ("torch", "operator", "mpsdiff")  # a user's own module may change under an unchanged spec
+_FIXED_CODE = (
+    "torch",
+    "operator",
+    "mpsdiff",
+)  # a user's own module may change under an unchanged spec
 
 
 def cache_folder() -> Path:
@@ -30,7 +35,7 @@ def cache_folder() -> Path:
 class Tracer:
     def __init__(self, runner: Runner, catalog: Catalog) -> None:
         self.runner, self.catalog = runner, catalog
-        self.kernels = Kernels(runner.ask("trace.native_functions"))
+        self.kernels = NativeFunctions(runner.ask(ReadNativeFunctions()))
         self.platform = runner.platform()
         self.on_mps = self.platform.device == "mps"
         self.died: list[str] = []  # cases that killed the child, and so are in no trace
@@ -48,7 +53,9 @@ class Tracer:
             for op in _with_progress([op for op in ops if op not in found]):
                 deaths = len(self.died)
                 found[op] = self._trace(op)
-                fixed = all(spec.call.partition(".")[0] in _FIXED_CODE for spec in self.catalog.ops[op])
+                fixed = all(
+                    spec.call.partition(".")[0] in _FIXED_CODE for spec in self.catalog.ops[op]
+                )
                 if fixed and len(self.died) == deaths:
                     fresh[keys[op]] = found[op]
         finally:  # an interrupted trace goes on where it stopped
@@ -60,18 +67,18 @@ class Tracer:
         validate(self.catalog.ops[op])
         cases, with_kernels = list(probes(self.catalog.ops[op])), frozenset(self.kernels.overloads)
         with contextlib.suppress(Death):
-            return dict(self.runner.ask("trace.dispatched", cases, with_kernels))
+            return dict(self.runner.ask(TraceCases(cases, with_kernels)))
         # One by one, as far as the first that kills the child: each death costs an import of torch.
         survivors = []
         for case in cases:
             try:
-                self.runner.ask("trace.dispatched", [case], with_kernels)
+                self.runner.ask(TraceCases([case], with_kernels))
             except Death:
                 self.died.append(case.id)
                 break
             survivors.append(case)
         try:
-            return dict(self.runner.ask("trace.dispatched", survivors, with_kernels))
+            return dict(self.runner.ask(TraceCases(survivors, with_kernels)))
         except Death:
             return {}
 
@@ -80,12 +87,18 @@ class Tracer:
             cached = json.loads(self._path.read_bytes())
         except (OSError, ValueError):
             return {}
-        return {key: each for key, each in cached.items() if isinstance(each, dict)} if isinstance(cached, dict) else {}
+        return (
+            {key: each for key, each in cached.items() if isinstance(each, dict)}
+            if isinstance(cached, dict)
+            else {}
+        )
 
     def _write(self, fresh: dict[str, Trace]) -> None:
         """An op keeps its latest trace alone. A cache that cannot be written only costs time."""
         ops = {key.partition(" ")[0] for key in fresh}
-        kept = {key: trace for key, trace in self._read().items() if key.partition(" ")[0] not in ops}
+        kept = {
+            key: trace for key, trace in self._read().items() if key.partition(" ")[0] not in ops
+        }
         with contextlib.suppress(OSError):
             self._path.parent.mkdir(parents=True, exist_ok=True)
             with tempfile.TemporaryDirectory(dir=self._path.parent) as folder:

@@ -7,7 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from harness.model import dtypes
+from harness.model.ids import trusted_id
 from harness.model.layout import Layout, Shape
+from harness.model.messages import Topic
+from harness.model.operand_kinds import ON_DEVICE, OperandKind
 
 # Recipes that the planner tries on any operand.
 GENERAL_RECIPES = (
@@ -20,19 +23,21 @@ STRUCTURED_RECIPES = (
     "positive_definite", "dominant", "invertible", "singular", "data",
 )  # fmt: skip
 COMPARISONS = ("exact", "elementwise", "accumulating", "random", "metadata")
-DECOMPOSITIONS = ("qr", "svd", "eigh", "eig", "lu", "lu_factor")
+DECOMPOSITIONS = ("qr", "svd", "svd_v", "eigh", "eig", "lu", "lu_factor")
 PROPERTIES = ("selection", "permutation", "unordered", *DECOMPOSITIONS)
 ERROR_CATEGORIES = ("index", "linalg", "argument")
 
 
 @dataclass(frozen=True)
 class Values:
-    """How to make an operand's elements; `execution.values` holds the recipes."""
+    """How to make an operand's elements; `tensors.recipes` holds the recipes."""
 
     recipe: str = "ordinary"
     seed: int = 0
     bounds: tuple[float, float] | None = None  # where ordinary values lie, both ends included
-    phase: int = 0  # the operand's position, so that the special values of two operands meet in every pair
+    phase: int = (
+        0  # the operand's position, so that the special values of two operands meet in every pair
+    )
     along: int | None = None  # the dimension that `unique` and `probabilities` work along
     nonzero: bool = False
     data: tuple[Any, ...] | None = None  # the elements themselves, flat, repeated to fill the shape
@@ -45,7 +50,7 @@ class Operand:
     dtype: str
     layout: Layout
     values: Values
-    place: str = "device"  # or "host": a CPU tensor on both sides; or "number": a Python scalar
+    kind: OperandKind = ON_DEVICE
     requires_grad: bool = False
     written: bool = False
     same_as: str | None = None  # the earlier operand that is passed here a second time
@@ -55,15 +60,17 @@ class Operand:
         return math.prod(self.shape)
 
     def describe(self) -> str:
-        if self.place == "number":
-            return f"{self.name}: Python number, {self.values.recipe} values"
+        if not self.kind.is_tensor:
+            return f"{self.name}: {self.kind.words}, {self.values.recipe} values"
         if self.same_as:
             return f"{self.name}: the same tensor as {self.same_as}"
-        notes = ", on the CPU" * (self.place == "host") + ", requires grad" * self.requires_grad
-        return (
-            f"{self.name}: {self.dtype} shape {self.shape} strides {self.layout.strides} offset {self.layout.offset} "
-            f"({self.layout.name}, {self.values.recipe} values{notes})"
-        )
+        notes = [self.layout.name, f"{self.values.recipe} values"]
+        if self.kind.words:
+            notes.append(self.kind.words)
+        if self.requires_grad:
+            notes.append("requires grad")
+        geometry = f"shape {self.shape} strides {self.layout.strides} offset {self.layout.offset}"
+        return f"{self.name}: {self.dtype} {geometry} ({', '.join(notes)})"
 
 
 @dataclass(frozen=True)
@@ -103,21 +110,29 @@ class Gradient:
 class Destination:
     """The tensors for `out=`."""
 
-    layout: str = "contiguous"  # a layout's name, "resized" (empty at first) or "input" (the first operand)
+    layout: str = (
+        "contiguous"  # a layout's name, "resized" (empty at first) or "input" (the first operand)
+    )
     dtype: str | None = None
 
 
 @dataclass(frozen=True)
 class Comparison:
     rule: str = "accumulating"
-    property: str | None = None  # a function in `execution.properties` that makes non-unique results comparable
+    property: str | None = (
+        None  # a function in `judge.properties` that makes non-unique results comparable
+    )
     referee: bool = True
     tolerance: float = 1.0  # multiplies the bound
     tolerance_dtypes: tuple[str, ...] = ()  # the cells that it is for; none: all
     cancellation: bool = False  # the usual formula subtracts numbers near 1
-    normwise: bool = False  # errors scale with the whole matrix and its order, as a decomposition's do
+    normwise: bool = (
+        False  # errors scale with the whole matrix and its order, as a decomposition's do
+    )
     signed_zeros: bool = False
-    strides: str | None = None  # "read": the reference gets the same layouts; "promised": and strides must match
+    strides: str | None = (
+        None  # "read": the reference gets the same layouts; "promised": and strides must match
+    )
     transfers: bool = False  # results may lie on either device, and alias on one alone
     support: tuple[float, float] | None = None  # of a random op
 
@@ -127,10 +142,16 @@ class Refusals:
     """Who may answer with an exception."""
 
     cpu: bool = False  # the harness added something that the spec does not promise
-    device: bool = False
-    required: str | None = None  # in the error check, the category that both must raise ("any": the CPU's own)
+    device: frozenset[Topic] = frozenset()  # given any, it may also say that it lacks the kernel
+    words: tuple[str, ...] = ()  # other messages that then count as a refusal
+    unplanned: bool = False  # a program made the call, so it may be invalid in any way
+    required: str | None = (
+        None  # in the error check, the category that both must raise ("any": the CPU's own)
+    )
     message: str | None = None
-    written_for: str | None = None  # a torch release, such as 2.13; what another one rejects is absent, not invalid
+    written_for: str | None = (
+        None  # a torch release, such as 2.13; what another one rejects is absent, not invalid
+    )
 
 
 @dataclass(frozen=True)
@@ -149,22 +170,36 @@ class Case:
     autocast: str | None = None
     history: str | None = None  # "repeat" or "dirty"
     earlier: "Case | None" = None  # runs first, in the same process
-    defaults: Mapping[str, str] = field(default_factory=dict, compare=False)  # labels of the axes that the id omits
+    defaults: Mapping[str, str] = field(
+        default_factory=dict, compare=False
+    )  # labels of the axes that the id omits
 
     @property
     def operands(self) -> list[Operand]:
         return [operand for _, value in self.call.arguments for operand in operands_in(value)]
 
     @property
+    def is_plain(self) -> bool:
+        """Whether every axis is at its default: ordinary values, at a small size."""
+        return trusted_id(self.id).point.keys() <= {"variant", "seed"}
+
+    @property
     def digest(self) -> str:
         """Changes when an edit of the spec changes what the id means."""
-        parts = [self.call.target, *(f"{name}={_essence(value)}" for name, value in self._all_arguments())]
+        parts = [
+            self.call.target,
+            *(f"{name}={_essence(value)}" for name, value in self._all_arguments()),
+        ]
         return f"{zlib.crc32(' '.join(parts).encode()) & 0xFFFFFF:06x}"
 
     @property
     def signature(self) -> tuple[Any, ...]:
         """What MPS keys a compiled graph by, roughly: each new signature costs a compilation."""
-        return self.op, self.gradient is not None, *((each.dtype, each.shape) for each in self.operands)
+        return (
+            self.op,
+            self.gradient is not None,
+            *((each.dtype, each.shape) for each in self.operands),
+        )
 
     @property
     def operand_bytes(self) -> int:
@@ -172,6 +207,10 @@ class Case:
             max(each.numel, each.layout.buffer_length(each.shape)) * dtypes.ITEM_SIZES[each.dtype]
             for each in self.operands
         )
+
+    def seed_for(self, name: str) -> int:
+        """Of a tensor that only the child can shape."""
+        return zlib.crc32(name.encode(), self.call.seed)
 
     def describe(self) -> list[str]:
         """The call, then a line for each operand."""
@@ -205,4 +244,6 @@ def _spell(arguments: Arguments, positional: int) -> str:
             return f"[{', '.join(map(spell, value))}]"
         return value.name if isinstance(value, Operand) else repr(value)
 
-    return ", ".join(f"{name}=" * (i >= positional) + spell(value) for i, (name, value) in enumerate(arguments))
+    by_position = [spell(value) for _, value in arguments[:positional]]
+    by_name = [f"{name}={spell(value)}" for name, value in arguments[positional:]]
+    return ", ".join([*by_position, *by_name])

@@ -31,7 +31,11 @@ _ALIASES = {
     "byte": "uint8", "cfloat": "complex64", "chalf": "complex32", "cdouble": "complex128",
 }  # fmt: skip
 
-FLOAT_MAX = {"float16": 65504.0, "bfloat16": 3.3895313892515355e38, "float32": 3.4028234663852886e38}
+FLOAT_MAX = {
+    "float16": 65504.0,
+    "bfloat16": 3.3895313892515355e38,
+    "float32": 3.4028234663852886e38,
+}
 REAL_PART = {"complex32": "float16", "complex64": "float32", "complex128": "float64"}
 
 
@@ -73,6 +77,8 @@ def limits(dtype: str) -> tuple[float, float]:
     if dtype == "bool":
         return 0, 1
     if is_integer(dtype):
-        return (0, 2**bits - 1) if dtype.startswith("u") else (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1)
+        return (
+            (0, 2**bits - 1) if dtype.startswith("u") else (-(2 ** (bits - 1)), 2 ** (bits - 1) - 1)
+        )
     top = FLOAT_MAX.get(REAL_PART.get(dtype, dtype), FLOAT_MAX["float32"])
     return -top, top

@@ -26,6 +26,14 @@ class NothingSelected(InputError):
     exit_code = Exit.NOTHING_SELECTED
 
 
+class NoDevice(InputError):
+    """The named device is absent, or does not work."""
+
+
+class NoSuchCase(InputError):
+    """An id names something that its spec does not allow."""
+
+
 def suggest(word: str, known: Iterable[str]) -> str:
     """The fix for an unknown name: the nearest known ones, or all of them when they are few."""
     names = list(dict.fromkeys(known))
@@ -33,4 +41,6 @@ def suggest(word: str, known: Iterable[str]) -> str:
     near = near or difflib.get_close_matches(word[:100], names, n=3)
     if near:
         return f"Did you mean {' or '.join(map(repr, near))}?"
-    return f"Use one of: {', '.join(names)}." if 0 < len(names) <= 40 else "No known name is near it."
+    return (
+        f"Use one of: {', '.join(names)}." if 0 < len(names) <= 40 else "No known name is near it."
+    )

@@ -4,21 +4,29 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from harness.model.errors import InputError, suggest
+from harness.model.errors import InputError
 
-CHECKS = (
-    "forward", "backward", "double-backward", "inplace", "out", "error", "sequence", "chain", "deterministic",
-    "autocast", "compile",
-)  # fmt: skip
 EXIT_CHECK = "exit"  # no planned case has it: it names a child's crash at exit
 MAX_LENGTH = 2000
 
 OP_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.]*\Z")
 _STEP = re.compile(r"([A-Za-z_][A-Za-z0-9_.]*):([A-Za-z0-9_.:+-]+)\Z")
 _FIRST = {"variant": 0, "example": 1, "error": 1}
-_CHECK_ALIASES = {"in-place": "inplace", "out=": "out", "second-derivative": "double-backward"}
 
 Point = Mapping[str, str]  # axis -> label
+
+
+class Cell(NamedTuple):
+    op: str
+    dtype: str
+
+    def __str__(self) -> str:
+        return f"{self.op}/{self.dtype}"
+
+    @classmethod
+    def named(cls, text: str) -> "Cell":
+        op, _, dtype = text.partition("/")
+        return cls(op, dtype)
 
 
 class CaseId(NamedTuple):
@@ -29,12 +37,18 @@ class CaseId(NamedTuple):
 
     def __str__(self) -> str:
         axes = sorted(self.point, key=lambda axis: (_FIRST.get(axis, 2), axis))
-        return "/".join([self.op, self.check, self.dtype, *(f"{axis}:{self.point[axis]}" for axis in axes)])
+        return "/".join(
+            [self.op, self.check, self.dtype, *(f"{axis}:{self.point[axis]}" for axis in axes)]
+        )
 
     def changed(self, changes: Mapping[str, str | None]) -> "CaseId":
         """This id with other labels. `check` and `dtype` count as axes, and None restores an axis's default."""
-        point = {axis: label for axis, label in {**self.point, **changes}.items() if label is not None}
-        return CaseId(self.op, point.pop("check", self.check), point.pop("dtype", self.dtype), point)
+        point = {
+            axis: label for axis, label in {**self.point, **changes}.items() if label is not None
+        }
+        return CaseId(
+            self.op, point.pop("check", self.check), point.pop("dtype", self.dtype), point
+        )
 
 
 def parse_id(text: str) -> CaseId:
@@ -49,17 +63,37 @@ def parse_id(text: str) -> CaseId:
     return CaseId(parts[0], parts[1], parts[2], point)
 
 
+# A run holds millions of ids, which its reader has checked. These take a part of one, quickly.
+
+
+def trusted_id(text: str) -> CaseId:
+    op, check, dtype, *steps = text.split("/")
+    labelled = (step.partition(":") for step in steps)
+    return CaseId(op, check, dtype, {axis: label for axis, _, label in labelled})
+
+
+def op_of(text: str) -> str:
+    """Also of a cell's name, or of a glob over ids."""
+    return text.partition("/")[0]
+
+
+def check_of(text: str) -> str:
+    return text.split("/", 2)[1]
+
+
+def cell_of(text: str) -> Cell:
+    parts = text.split("/", 3)
+    return Cell(parts[0], parts[2])
+
+
+def has_axis(text: str, axis: str) -> bool:
+    """Also of a glob over ids."""
+    return f"/{axis}:" in text
+
+
 def axis_of(argument: str) -> str:
     """An argument's axis is its name, but for the two names that are facts of every case."""
     return f"{argument}.argument" if argument in ("dtype", "size") else argument
-
-
-def check_named(text: str) -> str:
-    name = text.strip().lower().replace("_", "-")
-    name = _CHECK_ALIASES.get(name, name)
-    if name not in (*CHECKS, EXIT_CHECK):
-        raise InputError(f"unknown check {text!r}. {suggest(name, CHECKS)}")
-    return name
 
 
 def shape_label(shape: tuple[int, ...]) -> str:
@@ -69,4 +103,8 @@ def shape_label(shape: tuple[int, ...]) -> str:
 def parse_shape(label: str) -> tuple[int, ...] | None:
     if label == "scalar":
         return ()
-    return tuple(map(int, label.split("x"))) if re.fullmatch(r"[0-9]{1,15}(x[0-9]{1,15})*", label) else None
+    return (
+        tuple(map(int, label.split("x")))
+        if re.fullmatch(r"[0-9]{1,15}(x[0-9]{1,15})*", label)
+        else None
+    )

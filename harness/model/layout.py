@@ -23,7 +23,11 @@ class Layout:
 
     def span(self, shape: Shape) -> int:
         """Elements from the first that it reaches to the last."""
-        return 0 if 0 in shape else 1 + sum((size - 1) * stride for size, stride in zip(shape, self.strides))
+        return (
+            0
+            if 0 in shape
+            else 1 + sum((size - 1) * stride for size, stride in zip(shape, self.strides))
+        )
 
     def buffer_length(self, shape: Shape) -> int:
         return self.offset + self.span(shape) + GUARD
@@ -72,7 +76,9 @@ def _channels_last(shape: Shape) -> list[int]:
 
 def _unsqueezed(shape: Shape) -> tuple[Shape, int]:
     """Contiguous by torch's rule, which ignores the strides of size-1 dimensions."""
-    return tuple(3 * stride + 1 if size == 1 else stride for size, stride in zip(shape, dense(shape))), 5
+    return tuple(
+        3 * stride + 1 if size == 1 else stride for size, stride in zip(shape, dense(shape))
+    ), 5
 
 
 # name -> (least rank, shape -> (strides, offset))
@@ -100,7 +106,12 @@ _RULES: dict[str, tuple[int, Callable[[Shape], tuple[Shape, int]]]] = {
 }
 LAYOUTS = tuple(_RULES)
 CONJUGATED = ("conjugated", "conjugated_transposed")
-SELF_OVERLAPPING = ("expanded", "expanded_last", "expanded_all", "overlapping")
+# Any shape of rank 4 shows whether a layout gives two elements one address.
+_SAMPLES = {name: Layout(name, *rule((2, 3, 4, 5))) for name, (_, rule) in _RULES.items()}
+SELF_OVERLAPPING = tuple(name for name, each in _SAMPLES.items() if each.overlaps((2, 3, 4, 5)))
+WRITABLE = tuple(name for name in LAYOUTS if name not in SELF_OVERLAPPING)
+MAIN = ("offset", "transposed", "stepped", "channels_last", "expanded")
+MAIN_WRITABLE = MAIN[:3]
 
 
 def suits(name: str, dtype: str) -> bool:
@@ -116,7 +127,14 @@ def lay_out(name: str, shape: Shape) -> Layout | None:
     if len(shape) < least_rank:
         return None
     strides, offset = rule(shape)
-    if strides == dense(shape) and name not in ("contiguous", "offset", "sliced", "detached", "conjugated", "negated"):
+    if strides == dense(shape) and name not in (
+        "contiguous",
+        "offset",
+        "sliced",
+        "detached",
+        "conjugated",
+        "negated",
+    ):
         return None
     return Layout(name, strides, offset)
 

@@ -8,6 +8,12 @@ SAMPLE_AXIS = "opinfo"  # in an id: the sample's position among those of its ent
 
 
 @dataclass(frozen=True)
+class OpInfoOp:
+    aliases: list[str]
+    dtypes: list[str]  # those that it has on the CPU, among those that MPS computes in
+
+
+@dataclass(frozen=True)
 class Sample:
     variant: str  # OpInfo's own; may be empty
     index: int

@@ -1,13 +1,23 @@
-"""What the parent and the child say to each other."""
+"""What the parent and the child say to each other. A request's type names that of its reply."""
 
+import mmap
 import os
 import pickle
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import Any, Generic, NamedTuple, Protocol, TypeVar
 
-# The child keeps the position of its phase in one byte of shared memory, which outlives a crash.
-PHASES = ("idle", "reference", "forward", "backward", "comparison")
+from harness.model.case import Case
+from harness.model.kernel_spec import KernelSpecs
+from harness.model.outcome import Outcome
+from harness.model.sample import OpInfoOp, Sample
+from harness.model.trace import Trace
+from harness.model.word import Word
+
 HEADER = 8
+HANG_SECONDS = 60.0
+Reply = TypeVar("Reply")
 
 
 @dataclass(frozen=True)
@@ -17,6 +27,160 @@ class ChildOptions:
     imports: tuple[str, ...] = ()
     allow_tf32: bool = False
     metal_validation: bool = False
+
+
+class Greeting(NamedTuple):
+    """A child's first words."""
+
+    device: str
+    torch: str
+    chip: str
+    python: str
+
+
+class Phase(Word):
+    IDLE = "idle"
+    REFERENCE = "reference"
+    CPU_LAYOUTS = "cpu-layouts"  # the CPU tries the layouts that the device failed with
+    FORWARD = "forward"
+    BACKWARD = "backward"
+    COMPARISON = "comparison"
+
+
+class Progress:
+    """What the child is doing. It lies in shared memory, which outlives a crash."""
+
+    BYTES = 256
+    _PHASES = tuple(Phase)
+
+    def __init__(self, memory: mmap.mmap | None = None) -> None:
+        self._memory = memory or bytearray(self.BYTES)
+
+    @property
+    def phase(self) -> Phase:
+        return self._PHASES[self._memory[0]]
+
+    @phase.setter
+    def phase(self, phase: Phase) -> None:
+        self._memory[0] = self._PHASES.index(phase)
+
+    @property
+    def kernel(self) -> str:
+        """The one in flight, while kernels are being followed."""
+        return self._memory[1:].rstrip(b"\0").decode(errors="replace")
+
+    @kernel.setter
+    def kernel(self, name: str) -> None:
+        self._memory[1:] = name.encode()[: self.BYTES - 1].ljust(self.BYTES - 1, b"\0")
+
+
+class Request(Generic[Reply]):
+    """`child.services` answers each subclass."""
+
+
+class Ask(Protocol):
+    """Sends a request to some child, and gives its reply."""
+
+    def __call__(self, request: Request[Reply], /) -> Reply: ...
+
+
+class CaseReply(NamedTuple):
+    outcome: Outcome
+    healthy: bool  # a failed assertion in a kernel can poison the process
+
+
+@dataclass(frozen=True)
+class RunCase(Request[CaseReply]):
+    case: Case
+    may_blame_the_cpu: bool = True  # false where trying its layouts there kills the child
+
+
+@dataclass(frozen=True)
+class TryOnCpu(Request[None]):
+    """Runs the CPU's part of a case without the device, to see whether that dies by itself."""
+
+    case: Case
+    with_layouts: bool  # the device's very call; else the reference and the referee
+
+
+@dataclass(frozen=True)
+class Tidy(Request[int]):
+    """Frees cached buffers and graphs. The reply is the bytes that the driver still holds."""
+
+
+@dataclass(frozen=True)
+class LimitMemory(Request[None]):
+    limit: int
+
+
+@dataclass(frozen=True)
+class VetCallables(Request[dict[str, str]]):
+    """The reply says, for each name that a spec may not call, why not."""
+
+    names: Sequence[str]
+
+
+@dataclass(frozen=True)
+class WriteScript(Request[str]):
+    case: Case
+    device: str
+    outcome: Outcome | None = None  # a failure narrows the script to what was wrong
+    before: Sequence[Case] = ()  # called first
+    imports: Sequence[str] = ()
+    seconds: float = HANG_SECONDS
+    thorough: bool = False  # keeps every guard, and compares every result
+    folder: Path | None = None  # for data that is too long to spell out; the script belongs there
+
+
+class Cure(NamedTuple):
+    """An argument whose plain copy sets a kernel right."""
+
+    argument: str
+    lazy: bool  # resolving its conjugation or negation is enough
+
+
+class Culprit(NamedTuple):
+    kernel: str = ""
+    cure: Cure | None = None
+
+
+@dataclass(frozen=True)
+class FindKernel(Request[Culprit]):
+    """The first kernel of a case that goes wrong. If it kills the child, `Progress` names it."""
+
+    case: Case
+    specs: KernelSpecs
+    raises: bool  # the failure is an exception or a death, so nothing need be compared
+
+
+@dataclass(frozen=True)
+class ListKernels(Request[frozenset[str]]):
+    """Those that compute something when the CPU runs the case."""
+
+    case: Case
+    specs: KernelSpecs
+
+
+@dataclass(frozen=True)
+class ReadNativeFunctions(Request[str]):
+    """The text of this torch's native_functions.yaml."""
+
+
+@dataclass(frozen=True)
+class TraceCases(Request[Trace]):
+    cases: Sequence[Case]
+    with_kernels: frozenset[str]  # the overloads that MPS implements
+
+
+@dataclass(frozen=True)
+class ListOpInfoOps(Request[dict[str, OpInfoOp]]):
+    """The reply is by the ops' names."""
+
+
+@dataclass(frozen=True)
+class ListSamples(Request[list[Sample]]):
+    op: str
+    dtype: str
 
 
 def send(descriptor: int, message: Any) -> None:

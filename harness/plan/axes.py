@@ -4,19 +4,29 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from harness.model import dtypes, layout
+from harness.model import dtypes, layout, operand_kinds
 from harness.model.case import Operand
+from harness.model.errors import NoSuchCase
 from harness.model.ids import CaseId, axis_of
+from harness.model.steps import Step
 from harness.plan import operands
-from harness.plan.labels import NoSuchCase, TooLarge, defaults, size_label
+from harness.plan.labels import TooLarge, defaults, size_label
 from harness.plan.resolve import Resolution
 from harness.spec.types import Spec, TensorSpec
 
-Step = dict[str, str]  # axis -> label; more than one where the first is not valid alone
-
-MAIN_LAYOUTS = ("offset", "transposed", "stepped", "channels_last", "expanded")
 # At infinities, NaN and the edges of the range, no derivative is defined.
-DIFFERENTIABLE_RECIPES = ("positive", "negative", "ties", "zeros", "ones", "large", "small", "edges", "rows", "shifted")
+DIFFERENTIABLE_RECIPES = (
+    "positive",
+    "negative",
+    "ties",
+    "zeros",
+    "ones",
+    "large",
+    "small",
+    "edges",
+    "rows",
+    "shifted",
+)
 _MIXES = {
     "float32": ("float16", "int64", "bfloat16", "bool", "int32", "uint8", "complex64"),
     "float16": ("float32", "bfloat16", "int64"),
@@ -42,23 +52,15 @@ class Context:
         return any(0 in operand.shape for operand in self.operands.values())
 
 
-def join(*steps: Step) -> Step | None:
-    """All the steps at once, or None where two of them disagree."""
-    joined: Step = {}
-    for step in steps:
-        for axis, label in step.items():
-            if joined.setdefault(axis, label) != label:
-                return None
-    return joined
-
-
 class Axes:
     def __init__(self, spec: Spec, dtype: str) -> None:
         self.spec, self.dtype = spec, dtype
         self.check = "error" if spec.raises else (*spec.checks, "forward")[0]
 
     def attempt(self, step: Step, may_be_too_large: bool = True) -> Resolution | None:
-        resolution = Resolution(self.spec, CaseId(self.spec.op, self.check, self.dtype, self.spec.steps | step))
+        resolution = Resolution(
+            self.spec, CaseId(self.spec.op, self.check, self.dtype, self.spec.steps | step)
+        )
         try:
             resolution.case()
         except NoSuchCase:
@@ -78,8 +80,16 @@ class Axes:
 
     @cached_property
     def _declared(self) -> list[Step]:
-        sizes = [{name: size_label(each)} for name, size in self.spec.sizes.items() for each in size.choices[1:]]
-        args = [{axis_of(name): label} for name, each in self.spec.arguments.items() for label in list(each)[1:]]
+        sizes = [
+            {name: size_label(each)}
+            for name, size in self.spec.sizes.items()
+            for each in size.choices[1:]
+        ]
+        args = [
+            {axis_of(name): label}
+            for name, each in self.spec.arguments.items()
+            for label in list(each)[1:]
+        ]
         return sizes + args + [{"module_mode": "eval"}] * (self.spec.init is not None)
 
     @cached_property
@@ -99,10 +109,14 @@ class Axes:
     @cached_property
     def argument_contexts(self) -> list[Context]:
         """Those that leave every size alone."""
-        return [each for each in self.contexts if each.step.keys().isdisjoint(self.spec.sizes) or each is self.base]
+        return [
+            each
+            for each in self.contexts
+            if each.step.keys().isdisjoint(self.spec.sizes) or each is self.base
+        ]
 
     @cached_property
-    def homes(self) -> dict[str, list[Context]]:
+    def contexts_with(self) -> dict[str, list[Context]]:
         """Each operand, optional ones included, and the contexts in which it has elements."""
         found: dict[str, list[Context]] = {}
         for context in self.contexts:
@@ -117,34 +131,48 @@ class Axes:
             return False
         return operands.layout_named(label, operand.shape, operand.dtype, may_overlap) is not None
 
-    def layouts(self, labels: Iterable[str] = layout.LAYOUTS, first_only: bool = False) -> Iterator[Step]:
+    def layouts(
+        self, labels: Iterable[str] = layout.LAYOUTS, first_only: bool = False
+    ) -> Iterator[Step]:
         """Each layout for each operand on its own, in the first context that has room for it."""
-        for name, homes in list(self.homes.items())[: 1 if first_only else None]:
+        for name, contexts in list(self.contexts_with.items())[: 1 if first_only else None]:
             for label in labels:
-                if home := next((each for each in homes if self.layout_fits(each, name, label)), None):
-                    yield home.step | {f"{name}.layout": label}
+                if context := next(
+                    (each for each in contexts if self.layout_fits(each, name, label)), None
+                ):
+                    yield context.step | {f"{name}.layout": label}
 
-    def layouts_together(self, context: Context, labels: Iterable[str] = layout.LAYOUTS) -> Iterator[tuple[str, Step]]:
+    def layouts_together(
+        self, context: Context, labels: Iterable[str] = layout.LAYOUTS
+    ) -> Iterator[tuple[str, Step]]:
         """Each layout for all the operands that can take it at once."""
         for label in labels:
-            step = {f"{name}.layout": label for name in context.operands if self.layout_fits(context, name, label)}
+            step = {
+                f"{name}.layout": label
+                for name in context.operands
+                if self.layout_fits(context, name, label)
+            }
             if step:
                 yield label, context.step | step
 
     def shared(self) -> Iterator[Step]:
         """One tensor passed twice."""
-        for name, homes in list(self.homes.items())[1:]:
-            yield homes[0].step | {f"{name}.layout": "same"}
+        for name, contexts in list(self.contexts_with.items())[1:]:
+            yield contexts[0].step | {f"{name}.layout": "same"}
 
     def _recipes(self, context: Context, name: str) -> tuple[str, ...]:
         return operands.recipes(self.spec, context.tensors[name], context.operands[name].dtype)[1:]
 
     def values(self, backward: bool = False) -> Iterator[Step]:
         """Each kind of values for each operand on its own."""
-        for name, homes in self.homes.items():
-            for recipe in self._recipes(homes[0], name):
-                if not backward or recipe in DIFFERENTIABLE_RECIPES or recipe in homes[0].tensors[name].recipes:
-                    yield self._with_values(homes, name, recipe)
+        for name, contexts in self.contexts_with.items():
+            for recipe in self._recipes(contexts[0], name):
+                if (
+                    not backward
+                    or recipe in DIFFERENTIABLE_RECIPES
+                    or recipe in contexts[0].tensors[name].recipes
+                ):
+                    yield self._with_values(contexts, name, recipe)
 
     def _with_values(self, contexts: list[Context], name: str, recipe: str) -> Step:
         """In the first context in which the spec does not avoid them."""
@@ -156,7 +184,9 @@ class Axes:
     def _is_avoided_at_times(self, context: Context, name: str, recipe: str) -> bool:
         return bool(operands.avoided_at_times(self.spec, context.tensors[name], recipe))
 
-    def values_together(self, context: Context, only: Iterable[str] | None = None) -> Iterator[Step]:
+    def values_together(
+        self, context: Context, only: Iterable[str] | None = None
+    ) -> Iterator[Step]:
         """Each kind of values in all the operands that can take it. Where some operands avoid it in some calls,
         also in the others alone."""
         takers: dict[str, list[str]] = {}
@@ -165,43 +195,59 @@ class Axes:
                 takers.setdefault(recipe, []).append(name)
         for recipe in takers if only is None else only:
             everyone = takers.get(recipe, [])
-            always = [name for name in everyone if not self._is_avoided_at_times(context, name, recipe)]
+            always = [
+                name for name in everyone if not self._is_avoided_at_times(context, name, recipe)
+            ]
             if always:
                 yield context.step | {f"{name}.values": recipe for name in always}
             if always != everyone:
                 yield context.step | {f"{name}.values": recipe for name in everyone}
 
-    def broadcasts(self, labels: Iterable[str] = (*operands.PLACES, *operands.BROADCASTS)) -> Iterator[Step]:
-        """Each operand smaller than the rest, a 0-d CPU tensor, or a Python number."""
-        for name, homes in self.homes.items():
-            home = homes[0]
-            if not home.tensors[name].accepts:
-                home = next((each for each in homes if not each.operands[name].shape), home)
-            for label in labels if home.tensors[name].accepts or not home.operands[name].shape else ():
-                yield home.step | {f"{name}.shape": label}
+    def differentiable_values_together(self, context: Context) -> Iterator[Step]:
+        return self.values_together(context, DIFFERENTIABLE_RECIPES)
+
+    def broadcasts(self, labels: Iterable[str] = operands.SHAPE_LABELS) -> Iterator[Step]:
+        """Each operand smaller than the rest, or of another kind, such as a Python number."""
+        for name, contexts in self.contexts_with.items():
+            context = contexts[0]
+            if not context.tensors[name].accepts:
+                context = next(
+                    (each for each in contexts if not each.operands[name].shape), context
+                )
+            tensor, shape = context.tensors[name], context.operands[name].shape
+            for label in labels:
+                kind = operand_kinds.BY_LABEL.get(label)
+                if tensor.accepts or not shape or (kind and tensor.takes(kind, shape)):
+                    yield context.step | {f"{name}.shape": label}
 
     def stated_dtypes(self) -> Iterator[Step]:
         """The other dtypes that the spec lists for an operand."""
-        for name, homes in self.homes.items():
-            for label in homes[0].tensors[name].dtypes[1:]:
-                yield homes[0].step | {f"{name}.dtype": label}
+        for name, contexts in self.contexts_with.items():
+            for label in contexts[0].tensors[name].dtypes[1:]:
+                yield contexts[0].step | {f"{name}.dtype": label}
 
     def mixes(self, most: int | None = None) -> Iterator[Step]:
         """One operand in another dtype than the rest."""
-        free = {name: homes[0] for name, homes in self.homes.items() if not homes[0].tensors[name].dtypes}
+        free = {
+            name: contexts[0]
+            for name, contexts in self.contexts_with.items()
+            if not contexts[0].tensors[name].dtypes
+        }
         others = [other for other in _MIXES.get(self.dtype, ()) if other in self.spec.dtypes]
         if not self.spec.promotes:
             others = [other for other in others if dtypes.is_float(other)][:1]
-        for name, home in free.items() if len(free) > 1 or self.spec.init is not None else ():
+        for name, context in free.items() if len(free) > 1 or self.spec.init is not None else ():
             for other in others[:most]:
-                if dtypes.is_float(other) or not operands.is_structured(home.tensors[name]):
-                    yield home.step | {f"{name}.dtype": other}
+                if dtypes.is_float(other) or not operands.is_structured(context.tensors[name]):
+                    yield context.step | {f"{name}.dtype": other}
 
     def differentiable(self, context: Context) -> list[str]:
         return [
             name
             for name, tensor in context.tensors.items()
-            if tensor.grad and not tensor.written and dtypes.has_gradient(context.operands[name].dtype)
+            if tensor.grad
+            and not tensor.written
+            and dtypes.has_gradient(context.operands[name].dtype)
         ] + ["parameters"] * (self.spec.init is not None)
 
     def gradient_subsets(self, context: Context) -> Iterator[Step]:
@@ -215,6 +261,10 @@ class Axes:
         """For each step, a call with it after one without it, and the reverse."""
         known = defaults(self.spec)
         for step in filter(None, steps):
-            axis = next((axis for axis in reversed(step) if axis not in self.spec.sizes), next(iter(step)))
+            axis = next(
+                (axis for axis in reversed(step) if axis not in self.spec.sizes), next(iter(step))
+            )
             yield step | {"after": f"{axis}:{known[axis]}"}
-            yield {other: label for other, label in step.items() if other != axis} | {"after": f"{axis}:{step[axis]}"}
+            yield {other: label for other, label in step.items() if other != axis} | {
+                "after": f"{axis}:{step[axis]}"
+            }

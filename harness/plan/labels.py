@@ -2,16 +2,14 @@
 
 from functools import cache
 
-from harness.model.errors import InputError
+from harness import checks
+from harness.model.errors import InputError, NoSuchCase
 from harness.model.ids import CaseId, axis_of, shape_label
 from harness.model.layout import Shape
+from harness.model.messages import Topic
 from harness.spec.types import Spec, tensors_in
 
 _DEFAULT_FORMS = ("function", "method")
-
-
-class NoSuchCase(InputError):
-    """The id names something that the spec does not allow."""
 
 
 class TooLarge(InputError):
@@ -28,7 +26,9 @@ def defaults(spec: Spec) -> dict[str, str]:
     labels = {name: size_label(size.choices[0]) for name, size in spec.sizes.items()}
     for name, choices in spec.arguments.items():
         labels |= {axis_of(name): next(iter(choices))} if len(choices) > 1 else {}
-        for operand, tensor in (each for choice in choices.values() for each in tensors_in(name, choice)):
+        for operand, tensor in (
+            each for choice in choices.values() for each in tensors_in(name, choice)
+        ):
             named = "stated" if tensor.strides is not None else (*tensor.layouts, "contiguous")[0]
             labels.setdefault(f"{operand}.layout", named)
             labels.setdefault(f"{operand}.values", (*tensor.recipes, "ordinary")[0])
@@ -46,12 +46,14 @@ class Labels:
         self.defaults = defaults(spec)
         self.unused = {axis for axis in case_id.point if axis not in spec.steps}
         self.cpu_may_refuse = False
-        self.device_may_refuse = spec.optional
+        self.device_may_refuse: set[Topic] = {Topic.DTYPES} if spec.optional else set()
+        self.check = checks.named(case_id.check)
+        self.form = "inplace" if self.check.form == "inplace" else self.label("form")
         self._seed = f"{spec.op}{spec.steps.get('variant', '')}{self.label('seed')}"
-        self._form = "inplace" if case_id.check == "inplace" else self.label("form")
-        self._backward = "backward" in case_id.check or "gradient" in case_id.point
+        self._backward = self.check.derivatives > 0 or "gradient" in case_id.point
         self._grad_mode = self.one_of("grad_mode", ("no_grad", "inference"))
-        self._wrt = (self.label("wrt") or "").split("+") if self._backward and "wrt" in case_id.point else None
+        wrt = self.label("wrt") if self._backward else None
+        self._wrt = wrt.split("+") if wrt else None
 
     def label(self, axis: str) -> str | None:
         self.unused.discard(axis)

@@ -3,14 +3,14 @@
 from functools import cache
 from typing import Any
 
-from harness.model import dtypes, layout
+from harness.model import dtypes, layout, operand_kinds
 from harness.model.case import STRUCTURED_RECIPES
 from harness.model.layout import Layout, Shape
 from harness.spec.expression import Expression
 from harness.spec.types import Spec, TensorSpec
 
 BROADCASTS = ("scalar", "row", "column", "first", "ones")
-PLACES = {"cpu_scalar": "host", "number": "number"}
+SHAPE_LABELS = (*operand_kinds.BY_LABEL, *BROADCASTS)
 
 _ANY_FLOAT = ("ordinary", "positive", "negative", "ties", "zeros", "ones", "large", "small")
 _NONFINITE = ("special", "nan", "infinite", "masked")
@@ -39,7 +39,11 @@ def is_structured(tensor: TensorSpec) -> bool:
 def layout_named(label: str, shape: Shape, dtype: str, may_overlap: bool) -> Layout | None:
     if label not in layout.LAYOUTS or not layout.suits(label, dtype):
         return None
-    return layout.lay_out(label, shape) if may_overlap or label not in layout.SELF_OVERLAPPING else None
+    return (
+        layout.lay_out(label, shape)
+        if may_overlap or label not in layout.SELF_OVERLAPPING
+        else None
+    )
 
 
 def recipes(spec: Spec, tensor: TensorSpec, dtype: str) -> tuple[str, ...]:
@@ -47,7 +51,9 @@ def recipes(spec: Spec, tensor: TensorSpec, dtype: str) -> tuple[str, ...]:
     suitable = _recipes_for(dtype, spec.comparison.rule, tensor.confined)
     if tensor.recipes:
         every = _recipes_for(dtype, "any", False)
-        return tuple(r for r in tensor.recipes if r in STRUCTURED_RECIPES or r in every) or ("ordinary",)
+        return tuple(r for r in tensor.recipes if r in STRUCTURED_RECIPES or r in every) or (
+            "ordinary",
+        )
     always = [each for each in (*spec.avoid, *tensor.avoid) if each.when is None]
     return ("ordinary", *(r for r in suitable[1:] if not any(r in each.recipes for each in always)))
 
@@ -56,13 +62,19 @@ def avoided_at_times(spec: Spec, tensor: TensorSpec, recipe: str) -> list[Expres
     """The conditions under which the op's result is undefined for these values."""
     if tensor.recipes:  # the spec asks for them
         return []
-    return [each.when for each in (*spec.avoid, *tensor.avoid) if each.when and recipe in each.recipes]
+    return [
+        each.when for each in (*spec.avoid, *tensor.avoid) if each.when and recipe in each.recipes
+    ]
 
 
 @cache
 def _recipes_for(dtype: str, rule: str, confined: bool) -> tuple[str, ...]:
     if rule == "any":
-        return (*_recipes_for(dtype, "exact", False), "edges", *(("shifted",) * dtypes.has_gradient(dtype)))
+        return (
+            *_recipes_for(dtype, "exact", False),
+            "edges",
+            *(("shifted",) * dtypes.has_gradient(dtype)),
+        )
     if rule == "metadata" or (rule == "random" and not confined):
         return ("ordinary",)
     if dtype == "bool":
@@ -70,7 +82,15 @@ def _recipes_for(dtype: str, rule: str, confined: bool) -> tuple[str, ...]:
     if confined:
         return ("ordinary", "edges", "ties")
     if dtypes.is_integer(dtype):
-        return ("ordinary", "limits", "ties", "zeros", "ones", "positive", *(("negative",) * (dtype[0] != "u")))
+        return (
+            "ordinary",
+            "limits",
+            "ties",
+            "zeros",
+            "ones",
+            "positive",
+            *(("negative",) * (dtype[0] != "u")),
+        )
     if dtypes.is_complex(dtype):
         # What complex arithmetic makes of infinities is left to each library.
         return (*_ANY_FLOAT, *(_NONFINITE if rule == "exact" else ()))
@@ -87,11 +107,21 @@ def number(name: str, dtype: str) -> Any:
         return {"ordinary": True, "zero": False}.get(name)
     values: dict[str, Any] = {"zero": 0, "one": 1, "fraction": 0.375}
     if dtypes.is_integer(dtype):
-        values |= {"ordinary": 3, "big": min(2**24 + 1, int(greatest) - 8), "greatest": min(greatest, 2**63 - 1)}
+        values |= {
+            "ordinary": 3,
+            "big": min(2**24 + 1, int(greatest) - 8),
+            "greatest": min(greatest, 2**63 - 1),
+        }
         values |= {"negative": -2, "least": least} if least else {}
     elif dtypes.is_complex(dtype):
         values |= {"ordinary": 1.625 - 0.5j, "negative": -2.5, "big": 1000.0}
     else:
-        values |= {"ordinary": 1.625, "negative": -2.5, "big": 1000.0, "greatest": greatest, "least": least}
+        values |= {
+            "ordinary": 1.625,
+            "negative": -2.5,
+            "big": 1000.0,
+            "greatest": greatest,
+            "least": least,
+        }
         values |= {word: float(word) for word in ("inf", "-inf", "nan")}
     return values.get(name)

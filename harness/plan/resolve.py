@@ -3,6 +3,7 @@
 import math
 import re
 import zlib
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -12,17 +13,15 @@ from harness.model.case import (
     Call,
     Case,
     Constant,
-    Destination,
     Gradient,
     Operand,
     Refusals,
     operands_in,
 )
-from harness.model.errors import InputError
+from harness.model.errors import InputError, NoSuchCase
 from harness.model.ids import CaseId, axis_of, parse_id, parse_shape
 from harness.model.layout import Shape
 from harness.plan import operands
-from harness.plan.labels import NoSuchCase
 from harness.plan.tensors import TensorResolution
 from harness.spec import expression
 from harness.spec.catalog import Catalog
@@ -42,7 +41,9 @@ def case_named(catalog: Catalog, text: str) -> Case:
     try:
         return resolve(catalog.spec_of(case_id), case_id)
     except NoSuchCase as error:
-        raise NoSuchCase(f"there is no case {text}: {error}. `mpsdiff list --op {case_id.op}` prints ids.") from None
+        raise NoSuchCase(
+            f"there is no case {text}: {error}. `mpsdiff list --op {case_id.op}` prints ids."
+        ) from None
 
 
 class Resolution(TensorResolution):
@@ -55,7 +56,9 @@ class Resolution(TensorResolution):
 
     def case(self) -> Case:
         spec, check = self.spec, self.id.check
-        if self.dtype not in spec.dtypes and not ("example" in spec.steps and self.dtype in dtypes.ITEM_SIZES):
+        if self.dtype not in spec.dtypes and not (
+            "example" in spec.steps and self.dtype in dtypes.ITEM_SIZES
+        ):
             raise NoSuchCase(f"the spec has no dtype {self.dtype}")
         if (check == "error") != (spec.raises is not None) or check not in (*spec.checks, "error"):
             raise NoSuchCase(f"the spec has no {check} check here")
@@ -68,9 +71,6 @@ class Resolution(TensorResolution):
             support = spec.support and (spec.support[0](self.lookup), spec.support[1](self.lookup))
         except Undefined as error:
             raise NoSuchCase(str(error)) from None
-        gradient, destination = self._gradient(), self._destination()
-        altered = destination is not None or self._form == "inplace" or check in ("autocast", "double-backward")
-        altered |= spec.comparison.strides is not None and "gradient" in self.id.point  # the reference gets it strided
         case = Case(
             id=str(self.id),
             op=spec.op,
@@ -78,21 +78,35 @@ class Resolution(TensorResolution):
             dtype=self.dtype,
             call=call,
             comparison=replace(spec.comparison, support=support) if support else spec.comparison,
-            refusals=Refusals(
-                self.cpu_may_refuse or altered, self.device_may_refuse, spec.raises, spec.message, spec.written_for
-            ),
-            gradient=gradient,
-            destination=destination,
-            in_place=self._form == "inplace",
+            refusals=self._refusals(),
+            gradient=self._gradient(),
+            in_place=self.form == "inplace",
             grad_mode=self._grad_mode,
-            autocast=(self.one_of("autocast", dtypes.HALVES) or "float16") if check == "autocast" else None,
             history=self.one_of("history", ("repeat", "dirty")),
-            earlier=self._earlier(),
             defaults=self.defaults,
         )
+        case = self.check.resolve(self, case)
         if self.unused:
             raise NoSuchCase(f"nothing here takes {', '.join(sorted(self.unused))}")
         return case
+
+    def neighbour(self, changes: Mapping[str, str | None]) -> Case:
+        """The case of this id with other labels."""
+        return resolve(self.spec, self.id.changed(changes))
+
+    def _refusals(self) -> Refusals:
+        spec = self.spec
+        # The reference of an op that reads strides gets the incoming gradient strided too.
+        strided_gradient = spec.comparison.strides is not None and "gradient" in self.id.point
+        altered = self.check.unpromised or self.form == "inplace" or strided_gradient
+        return Refusals(
+            cpu=self.cpu_may_refuse or altered,
+            device=frozenset(self.device_may_refuse),
+            words=spec.refuses,
+            required=spec.raises,
+            message=spec.message,
+            written_for=spec.written_for,
+        )
 
     def cost(self) -> int:
         """Roughly, the elements that the case touches. Call it after `case`."""
@@ -101,7 +115,9 @@ class Resolution(TensorResolution):
         except Undefined:
             stated = 0
         sizes = (self.lookup(name) for name in self.spec.sizes)
-        largest = max((math.prod(size) if isinstance(size, tuple) else size for size in sizes), default=0)
+        largest = max(
+            (math.prod(size) if isinstance(size, tuple) else size for size in sizes), default=0
+        )
         return max(stated, largest, sum(operand.numel for operand in self.operands.values()))
 
     def lookup(self, name: str) -> Any:
@@ -144,23 +160,25 @@ class Resolution(TensorResolution):
         return shape if size.is_shape else shape[0]
 
     def _call(self) -> Call:
-        spec, form = self.spec, self._form or "function"
+        spec, form = self.spec, self.form or "function"
         if form not in spec.forms or form == "out":
             raise NoSuchCase(f"the spec has no {form} form")
-        arguments, init = self._arguments(spec.args), None if spec.init is None else self._arguments(spec.init)
+        arguments, init = (
+            self._arguments(spec.args),
+            None if spec.init is None else self._arguments(spec.init),
+        )
         first = arguments[0][1] if arguments else None
-        self.operands = {each.name: each for _, value in arguments for each in operands_in(value)}  # in their order
-        on_device = [each for each in self.operands.values() if each.place == "device"]
-        if any(each.place != "device" and not self.tensors[each.name].host for each in self.operands.values()):
-            if not on_device or (form != self.defaults["form"] and getattr(first, "place", "") != "device"):
-                raise NoSuchCase("no operand would be on the device")
-            if form == "method" and getattr(first, "place", "") == "number":
-                raise NoSuchCase("a number has no such method")
+        self.operands = {
+            each.name: each for _, value in arguments for each in operands_in(value)
+        }  # in their order
+        self._refuse_a_call_off_the_device(form, first)
         if form == "operator" and len(arguments) > max(spec.positional, 1):
             raise NoSuchCase("an operator takes no further arguments")
         # An omitted argument ends those that go by position.
         passed = [name for name, _ in arguments]
-        positional = next((i for i, name in enumerate(spec.args) if name not in passed), len(passed))
+        positional = next(
+            (i for i, name in enumerate(spec.args) if name not in passed), len(passed)
+        )
         default_form = form == self.defaults["form"] and form != "inplace"
         return Call(
             target=spec.call if default_form else spec.form_calls.get(form, spec.call),
@@ -168,9 +186,23 @@ class Resolution(TensorResolution):
             positional=min(spec.positional, positional),
             reference=spec.reference if default_form else None,
             init=init,
-            training=self.one_of("module_mode", ("train", "eval")) != "eval" if init is not None else True,
+            training=self.one_of("module_mode", ("train", "eval")) != "eval"
+            if init is not None
+            else True,
             seed=zlib.crc32(self._seed.encode()),
         )
+
+    def _refuse_a_call_off_the_device(self, form: str, first: Any) -> None:
+        operands = self.operands.values()
+        if all(each.kind.on_device or self.tensors[each.name].host for each in operands):
+            return
+        kind = first.kind if isinstance(first, Operand) else None
+        needs_the_first = form != self.defaults["form"]
+        first_is_off = kind is None or not kind.on_device
+        if not any(each.kind.on_device for each in operands) or (needs_the_first and first_is_off):
+            raise NoSuchCase("no operand would be on the device")
+        if form == "method" and kind and not kind.is_tensor:
+            raise NoSuchCase("a number has no such method")
 
     def _arguments(self, declared: dict[str, Choices]) -> Arguments:
         values = ((name, self._argument(name)) for name in declared)
@@ -179,7 +211,9 @@ class Resolution(TensorResolution):
     def _argument(self, name: str) -> Any:
         if name in self._values:
             if self._values[name] is _PENDING:
-                raise InputError(f"{self.spec.place}: `{name}` of {self.spec.op} depends on itself. Break the loop.")
+                raise InputError(
+                    f"{self.spec.place}: `{name}` of {self.spec.op} depends on itself. Break the loop."
+                )
             return self._values[name]
         self._values[name] = _PENDING
         choices = self._choices[name]
@@ -204,7 +238,9 @@ class Resolution(TensorResolution):
                 value = operands.number(kind, self.dtype)
                 if value is None:
                     raise NoSuchCase(f"{self.dtype} has no {kind} number")
-                self.cpu_may_refuse |= isinstance(value, float) and not dtypes.has_gradient(self.dtype)
+                self.cpu_may_refuse |= isinstance(value, float) and not dtypes.has_gradient(
+                    self.dtype
+                )
                 return value
             case Dims(of, dims, extra):
                 shape = of(self.lookup)
@@ -223,30 +259,18 @@ class Resolution(TensorResolution):
         parameters = self.spec.init is not None and (self._wrt is None or "parameters" in self._wrt)
         wanted = {operand.name for operand in self.operands.values() if operand.requires_grad}
         wanted |= {"parameters"} if parameters else set()
-        if "backward" not in self.spec.checks or not wanted or not wanted.issuperset(self._wrt or ()):
+        if (
+            "backward" not in self.spec.checks
+            or not wanted
+            or not wanted.issuperset(self._wrt or ())
+        ):
             raise NoSuchCase("there is no such gradient")
-        if self._grad_mode or self.id.check in ("inplace", "out"):
+        if self._grad_mode or self.check.form:
             raise NoSuchCase("this check takes no gradient")
         incoming = self.one_of("gradient", ("random", "sum", *layout.LAYOUTS)) or "random"
-        return Gradient(incoming, parameters, 2 if self.id.check == "double-backward" else 1, self.spec.differentiate)
-
-    def _destination(self) -> Destination | None:
-        if self.id.check != "out":
-            return None
-        if self._form != "function" or self._grad_mode:
-            raise NoSuchCase("only the function takes out=")
-        writable = tuple(name for name in layout.LAYOUTS if name not in layout.SELF_OVERLAPPING)
-        named = self.one_of("out.layout", (*writable, "resized", "input")) or "contiguous"
-        return Destination(named, self.one_of("out.dtype", tuple(dtypes.ITEM_SIZES)))
-
-    def _earlier(self) -> Case | None:
-        if self.id.check != "sequence" or "after" not in self.id.point:
-            return None
-        axis, _, label = (self.label("after") or "").partition(":")
-        if not label or axis in ("after", "check"):
-            raise NoSuchCase("`after` takes the axis and the label of the earlier call")
-        changed = None if label == self.defaults.get(axis) else label
-        return resolve(self.spec, self.id.changed({"after": None, axis: changed}))
+        return Gradient(
+            incoming, parameters, max(self.check.derivatives, 1), self.spec.differentiate
+        )
 
 
 def _unlisted(name: str, label: str, choices: Choices) -> Any:

@@ -5,25 +5,17 @@ import re
 import zlib
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
+from harness import checks
 from harness.model import dtypes
 from harness.model.case import Case
 from harness.model.errors import InputError, suggest
-from harness.model.ids import CHECKS, check_named
+from harness.model.ids import Cell
 from harness.plan.planner import cell_dtypes, plan_cell, validate
 from harness.plan.resolve import case_named
 from harness.spec.catalog import Catalog, load_catalog
 
 _GLOB = re.compile(r"[*?\[]")
-
-
-class Cell(NamedTuple):
-    op: str
-    dtype: str
-
-    def __str__(self) -> str:
-        return f"{self.op}/{self.dtype}"
 
 
 @dataclass(frozen=True)
@@ -34,7 +26,9 @@ class Selection:
     ops: list[str] = field(default_factory=list)
     dtypes: list[str] = field(default_factory=list)
     checks: list[str] = field(default_factory=list)
-    cases: list[str] = field(default_factory=list)  # ids, which need not be in the tier, and globs over the tier
+    cases: list[str] = field(
+        default_factory=list
+    )  # ids, which need not be in the tier, and globs over the tier
     specs: list[str] = field(default_factory=list)
     shard: str | None = None
     seed: int | None = None
@@ -48,7 +42,10 @@ class Plan:
     """The cells of a selection. Cases are planned a cell at a time, when they are asked for."""
 
     def __init__(
-        self, selection: Selection, catalog: Catalog | None = None, only: Collection[str] | None = None
+        self,
+        selection: Selection,
+        catalog: Catalog | None = None,
+        only: Collection[str] | None = None,
     ) -> None:
         """`only` are the ops that reach the selection's kernels, which takes torch to tell."""
         self.selection, self._only = selection, only
@@ -67,8 +64,14 @@ class Plan:
         found = dict(self._named.get(cell, {})) if only_tier in (None, "smoke") else {}
         if self._globs or not self.selection.cases:
             for tier, case in self.planned(cell, only_tier):
-                wanted = not self._globs or any(fnmatch.fnmatchcase(case.id, glob) for glob in self._globs)
-                if wanted and only_tier in (None, tier) and case.id not in self._named.get(cell, ()):
+                wanted = not self._globs or any(
+                    fnmatch.fnmatchcase(case.id, glob) for glob in self._globs
+                )
+                if (
+                    wanted
+                    and only_tier in (None, tier)
+                    and case.id not in self._named.get(cell, ())
+                ):
                     found[case.id] = case
         return [case for case in found.values() if not self._checks or case.check in self._checks]
 
@@ -94,7 +97,7 @@ class Plan:
         """Each case up to the tier, with the tier that adds it."""
         chosen = self.selection
         last = only_tier in (None, chosen.tier)
-        compiled = "compile" in map(str.lower, chosen.checks) or any("/compile" in glob for glob in self._globs)
+        requested = [check for check in checks.ALL if check.on_request and self._names(check.name)]
         return plan_cell(
             self.catalog.ops[cell.op],
             cell.dtype,
@@ -102,8 +105,13 @@ class Plan:
             seed=chosen.seed,
             examples=chosen.examples,
             huge=chosen.huge and last,
-            compiled=compiled and last,
+            requested=requested if last else (),
         )
+
+    def _names(self, check: str) -> bool:
+        """Whether the selection spells a check out, and does not just match it."""
+        typed = map(str.lower, self.selection.checks)
+        return check in typed or any(f"/{check}" in glob for glob in self._globs)
 
     def _cells(self) -> Iterator[Cell]:
         chosen = self.selection
@@ -112,13 +120,21 @@ class Plan:
         index, count = parse_shard(chosen.shard) if chosen.shard else (1, 1)
         prefixes = [_GLOB.split(glob)[0] for glob in self._globs] if chosen.cases else [""]
         for op in self.op_names():
-            planned = any(f"{op}/".startswith(prefix) or prefix.startswith(f"{op}/") for prefix in prefixes)
+            planned = any(
+                f"{op}/".startswith(prefix) or prefix.startswith(f"{op}/") for prefix in prefixes
+            )
             named = [cell.dtype for cell in self._named if cell.op == op]
-            if (ops and op not in ops) or (self._only is not None and op not in self._only) or not (planned or named):
+            if (
+                (ops and op not in ops)
+                or (self._only is not None and op not in self._only)
+                or not (planned or named)
+            ):
                 continue
             for dtype in dict.fromkeys([*(self.dtypes_of(op) if planned else ()), *named]):
                 # A cell's shard depends on its name alone, so new specs move no old cell.
-                if (not kinds or dtype in kinds) and zlib.crc32(f"{op}/{dtype}".encode()) % count == index - 1:
+                if (not kinds or dtype in kinds) and zlib.crc32(
+                    f"{op}/{dtype}".encode()
+                ) % count == index - 1:
                     yield Cell(op, dtype)
 
 
@@ -130,11 +146,19 @@ def parse_shard(text: str) -> tuple[int, int]:
 
 
 def _dtypes(pattern: str) -> list[str]:
-    return _matching(pattern, list(dtypes.ITEM_SIZES)) if _GLOB.search(pattern) else list(dtypes.expand(pattern))
+    return (
+        _matching(pattern, list(dtypes.ITEM_SIZES))
+        if _GLOB.search(pattern)
+        else list(dtypes.expand(pattern))
+    )
 
 
 def _checks(pattern: str) -> list[str]:
-    return _matching(pattern, list(CHECKS)) if _GLOB.search(pattern) else [check_named(pattern)]
+    return (
+        _matching(pattern, list(checks.NAMES))
+        if _GLOB.search(pattern)
+        else [checks.canonical(pattern)]
+    )
 
 
 def _matching(pattern: str, names: list[str]) -> list[str]:

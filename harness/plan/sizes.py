@@ -4,13 +4,16 @@ import math
 from collections.abc import Iterable, Iterator
 
 from harness.model.ids import shape_label
-from harness.plan.axes import Axes, Step
+from harness.model.steps import Step
+from harness.plan.axes import Axes
 from harness.plan.labels import size_label
 from harness.spec.arguments import FREE_SHAPE
 
 _POWERS = [2**exponent for exponent in range(4, 17)]
 _WIDTHS = [40, 48, 80, 96, 160, 320, 768]  # of heads and channels
-EVERY = sorted({*_POWERS, *(power + 1 for power in _POWERS), 31, 255, 1023, 32767, 65535, 2**17 + 1, *_WIDTHS})
+EVERY = sorted(
+    {*_POWERS, *(power + 1 for power in _POWERS), 31, 255, 1023, 32767, 65535, 2**17 + 1, *_WIDTHS}
+)
 MANY = [16, 17, 32, 64, 128, 129, 256, 257, 1024, 1025, 4097, 32769, 65536, 65537]
 SOME = [17, 64, 1025, 65537]
 
@@ -32,7 +35,8 @@ def grown(
         for length in lengths:
             if size.greatest is None or length <= size.greatest:
                 fits = (
-                    _fit(axes, name, label, length, limit, background or {}) for label in _labels(axes, name, length)
+                    _fit(axes, name, label, length, limit, background or {})
+                    for label in _labels(axes, name, length)
                 )
                 steps += _first(fits, shapes if name == FREE_SHAPE else 1)
     return steps
@@ -42,7 +46,13 @@ def boundaries(axes: Axes) -> Iterator[Step]:
     """The lengths that the spec declares, whatever they cost."""
     for name, size in axes.spec.sizes.items():
         for length in size.boundaries:
-            yield from _first((_fit(axes, name, label, length, 2**62, {}) for label in _labels(axes, name, length)), 1)
+            yield from _first(
+                (
+                    _fit(axes, name, label, length, 2**62, {})
+                    for label in _labels(axes, name, length)
+                ),
+                1,
+            )
 
 
 def all_at(axes: Axes, length: int) -> Step:
@@ -52,7 +62,9 @@ def all_at(axes: Axes, length: int) -> Step:
     for name, size in axes.spec.sizes.items():
         if size.greatest is None or length <= size.greatest:
             label = shape_label((length, length)) if name == FREE_SHAPE else str(length)
-            if (name == FREE_SHAPE or not size.is_shape) and _cost(axes, step | {name: label}) <= limit:
+            if (name == FREE_SHAPE or not size.is_shape) and _cost(
+                axes, step | {name: label}
+            ) <= limit:
                 step[name] = label
     return step
 
@@ -63,10 +75,16 @@ def total(axes: Axes, elements: int) -> list[Step]:
         return []
     for name, size in sorted(axes.spec.sizes.items(), key=lambda item: item[0] != FREE_SHAPE):
         # A batch of matrices, or a module's sequence, may be worked through one at a time.
-        grows = size.greatest is None and axes.spec.init is None and (name == FREE_SHAPE or not size.is_shape)
+        grows = (
+            size.greatest is None
+            and axes.spec.init is None
+            and (name == FREE_SHAPE or not size.is_shape)
+        )
         for label in _labels(axes, name, 1024) if grows else ():
             if probe := axes.attempt(axes.base.step | {name: label}):
-                largest = max((operand.numel for operand in probe.operands.values()), default=probe.cost())
+                largest = max(
+                    (operand.numel for operand in probe.operands.values()), default=probe.cost()
+                )
                 length = elements * 1024 // max(largest, 1024) + 3
                 step = axes.base.step | {name: label.replace("1024", str(length))}
                 if probe.cost() <= 1024 * 512 and _cost(axes, step) <= 3.5 * elements:
@@ -88,7 +106,10 @@ def _labels(axes: Axes, name: str, length: int) -> list[str]:
         return [str(length)]
     own = [(*default[:-1], length)]
     shapes = [(length,), (3, length), (length, 3), *own, (2, length, 3), (2, 3, 2, length)]
-    return [shape_label(shape) for shape in (shapes if name == FREE_SHAPE else [(1,) * (len(default) - 1) + (length,)])]
+    return [
+        shape_label(shape)
+        for shape in (shapes if name == FREE_SHAPE else [(1,) * (len(default) - 1) + (length,)])
+    ]
 
 
 def _cost(axes: Axes, step: Step) -> float:
@@ -96,7 +117,9 @@ def _cost(axes: Axes, step: Step) -> float:
     return found.cost() if found else math.inf
 
 
-def _fit(axes: Axes, name: str, label: str, length: int, limit: int, background: Step) -> Step | None:
+def _fit(
+    axes: Axes, name: str, label: str, length: int, limit: int, background: Step
+) -> Step | None:
     step = (axes.base.step if axes.base else {}) | background | {name: label}
     others = {other: size for other, size in axes.spec.sizes.items() if other != name}
     cost = _cost(axes, step)
@@ -107,10 +130,14 @@ def _fit(axes: Axes, name: str, label: str, length: int, limit: int, background:
             for other, size in others.items()
             if size.greatest is None or longer <= size.greatest
         )
-        cost, step = next(((c, each) for each in repairs if (c := _cost(axes, each)) < math.inf), (cost, step))
+        cost, step = next(
+            ((c, each) for each in repairs if (c := _cost(axes, each)) < math.inf), (cost, step)
+        )
     least = {other: size_label(min(size.choices, key=_weight)) for other, size in others.items()}
     while limit < cost < math.inf and least:
-        cost, other = min((_cost(axes, step | {other: label}), other) for other, label in least.items())
+        cost, other = min(
+            (_cost(axes, step | {other: label}), other) for other, label in least.items()
+        )
         step[other] = least.pop(other)
     return step if cost <= limit else None
 

@@ -1,290 +1,242 @@
-"""What each tier tries. Each function yields (check, step), and may yield steps that turn out not to be valid."""
+"""What each tier tries: a sweep of the op's main call along every axis, then each check's own.
+
+A step that turns out not to be valid is dropped later.
+"""
 
 import random
 from collections.abc import Iterable, Iterator
-from itertools import combinations, product
+from itertools import combinations
+from typing import NamedTuple
 
+from harness import checks
+from harness.checks import Check
 from harness.model import dtypes, layout
+from harness.model.steps import Step, along, crossed, join
 from harness.plan import sizes
-from harness.plan.axes import DIFFERENTIABLE_RECIPES, MAIN_LAYOUTS, Axes, Context, Step, join
+from harness.plan.space import SHARPEST_VALUES, Space
 
-Trial = tuple[str, Step | None]
-WRITABLE = tuple(name for name in layout.LAYOUTS if name not in layout.SELF_OVERLAPPING)
-_SHARPEST_VALUES = ("special", "limits", "rows", "edges")
-_DESTINATIONS = ("offset", "transposed", "stepped")
+_TWO_LAYOUTS = ("offset", "transposed")
+_SCALARS = ("number", "cpu_scalar", "scalar")
 
 
-def each(checks: str, steps: Iterable[Step | None]) -> Iterator[Trial]:
-    return ((check, step) for step in steps for check in checks.split())
+class Trial(NamedTuple):
+    check: str
+    step: Step
 
 
-def crossed(first: Iterable[Step], second: Iterable[Step]) -> list[Step]:
-    return [step for one, other in product(first, second) if (step := join(one, other)) is not None]
+def trials(space: Space, tier: str, seed: int | None) -> Iterator[Trial]:
+    """Those that this tier adds to the one before."""
+    sweep = _Sweep(space)
+    yield from {"smoke": sweep.smoke, "ci": sweep.ci, "nightly": sweep.nightly}[tier]()
+    for check in checks.ALL:
+        if not check.on_request:
+            yield from trials_of(check, space, tier)
+    if tier == "nightly":
+        yield from sweep.random_rows(seed)
 
 
-def along(axis: str, labels: Iterable[str]) -> list[Step]:
-    return [{axis: label} for label in labels]
+def trials_of(check: Check, space: Space, tier: str) -> Iterator[Trial]:
+    if check.name not in space.spec.checks:
+        return iter(())
+    plan = {"smoke": check.smoke, "ci": check.ci, "nightly": check.nightly}[tier]
+    return _in(check.name, plan(space))
 
 
-class Tiers:
-    """The plan for one spec and dtype. The spec's first dtype leads, and gets every axis; the first of each other
-    class (half, integer, bool, complex) gets the sizes; the rest get what depends on a dtype's width and range."""
+def huge_trials(space: Space) -> Iterator[Trial]:
+    """Past 2**31 elements, in the narrowest float, or the narrowest dtype where there is none."""
+    floats = [name for name in space.spec.dtypes if dtypes.is_float(name)]
+    if space.dtype == min(floats or space.spec.dtypes, key=dtypes.ITEM_SIZES.__getitem__):
+        yield from _in(space.axes.check, sizes.total(space.axes, 2**31))
 
-    def __init__(self, axes: Axes, base: Context) -> None:
-        self.axes, self.base, self.spec, self.dtype = axes, base, axes.spec, axes.dtype
-        self.leads = self.dtype == self.spec.dtypes[0]
-        self.leads_class = self.dtype == next(d for d in self.spec.dtypes if _class_of(d) == _class_of(self.dtype))
-        self.here = [base.step]
-        self.plain = axes.check  # forward, unless the spec holds in another check alone
-        differentiable = axes.differentiable(base) and "backward" in self.spec.checks
-        # A backward case compares the forward results too, so pairs are tried there where they can be.
-        self.deepest = "backward" if differentiable else self.plain
-        self.both = f"{self.plain} backward" if differentiable else self.plain
 
-    def steps(self, contexts: Iterable[Context]) -> list[Step]:
-        return [context.step for context in contexts]
+def _in(check: str, steps: Iterable[Step]) -> Iterator[Trial]:
+    return (Trial(check, step) for step in steps)
 
-    def together(self, context: Context, labels: Iterable[str] = layout.LAYOUTS) -> list[Step]:
-        return [step for _, step in self.axes.layouts_together(context, labels)]
 
-    def smoke(self, first_variant: bool) -> Iterator[Trial]:
-        """Each dtype and each check. Later variants of an op run in their lead dtype alone."""
-        if self.leads or first_variant:
-            yield from each(self.both, self.here)
-        if self.leads and first_variant:
-            yield from each("double-backward inplace out chain deterministic", self.here)
-            yield from each("sequence", crossed(self.here, along("history", ["repeat"])))
-            yield from self._autocast(self.here, ["float16"])
+def _pairs(steps: Iterable[Step]) -> Iterator[Step]:
+    joined = (join(one, other) for one, other in combinations(steps, 2))
+    return (step for step in joined if step is not None)
+
+
+class _Sweep:
+    def __init__(self, space: Space) -> None:
+        self.space, self.axes, self.base = space, space.axes, space.base
+        self.main_check = self.axes.check  # forward, unless the spec holds in another check alone
+        has_gradient = self.axes.differentiable(self.base) and "backward" in space.spec.checks
+        self.deepest_check = "backward" if has_gradient else self.main_check
+
+    def plain(self, steps: Iterable[Step]) -> Iterator[Trial]:
+        return _in(self.main_check, steps)
+
+    def deepest(self, steps: Iterable[Step]) -> Iterator[Trial]:
+        """A backward case compares the forward results too, so pairs are tried there."""
+        return _in(self.deepest_check, steps)
+
+    def both(self, steps: Iterable[Step]) -> Iterator[Trial]:
+        for step in steps:
+            yield Trial(self.main_check, step)
+            yield Trial(self.deepest_check, step)
+
+    def smoke(self) -> Iterator[Trial]:
+        """Each dtype. Later variants of an op run in their lead dtype alone."""
+        if self.space.leads or self.space.is_first_variant:
+            yield from self.both(self.space.here)
 
     def ci(self) -> Iterator[Trial]:
-        """Each value of each axis, and each operand's layouts in each check."""
-        axes = self.axes
-        yield from each(self.both, self.here)
-        yield from each(self.plain, axes.stated_dtypes())
-        yield from each(self.plain, self.steps(axes.argument_contexts if self.leads_class else ()))
-        yield from each(self.plain, axes.values_together(self.base, None if self.leads_class else _SHARPEST_VALUES))
-        yield from self._extreme_numbers()
-        if self.leads:
+        """Each value of each axis, in the lead dtype."""
+        space, axes = self.space, self.axes
+        yield from self.both(space.here)
+        yield from self.plain(axes.stated_dtypes())
+        if space.leads_class:
+            yield from self.plain(space.arguments)
+            yield from self.plain(axes.values_together(self.base))
+        else:
+            yield from self.plain(space.sharpest_values(self.base))
+        yield from self.plain(self._extreme_numbers())
+        if space.leads:
             yield from self._ci_lead()
         else:
-            strided = self.together(self.base, ("offset", "transposed", *layout.CONJUGATED))
-            yield from each(self.plain, strided)
-            yield from each("inplace", strided[:1])
-        if self.leads_class:
-            yield from each(self.plain, axes.mixes(2 if self.leads else 1))
-            lengths = sizes.SOME if self.leads else [1025]
-            yield from each(self.plain, sizes.grown(axes, lengths, sizes.CI_ELEMENTS))
-            yield from self._long_sums()
+            yield from self.plain(space.strided)
+        if space.leads_class:
+            yield from self.plain(axes.mixes(2 if space.leads else 1))
+            yield from self.plain(space.ci_sizes(sizes.SOME if space.leads else [1025]))
+            yield from self.plain(self._long_sums())
 
     def _ci_lead(self) -> Iterator[Trial]:
-        axes, every = self.axes, self.steps(self.axes.contexts)
-        yield from each(self.plain, every)
-        # A gradient of ones would hide which element went where, so it comes on top of a random one.
-        yield from each("backward", self.steps(axes.argument_contexts))
-        yield from each("backward", crossed(every, along("gradient", ["sum"])))
-        yield from each(self.both, axes.layouts())
-        yield from each("inplace", axes.layouts(WRITABLE, first_only=True))
-        yield from each("inplace out", axes.layouts(("offset", "transposed")))
-        yield from each("out", crossed(self.here, along("out.layout", (*WRITABLE[1:8], "resized"))))
-        yield from each("backward", crossed(self.here, along("gradient", MAIN_LAYOUTS)))
-        yield from each("backward", axes.gradient_subsets(self.base))
-        yield from each("backward", axes.values_together(self.base, ("ties", "large", "edges")))
-        yield from each(self.plain, self._rank_layouts())
-        yield from each(self.deepest, axes.broadcasts())
-        yield from each("inplace out", axes.broadcasts(("number", "cpu_scalar")))
-        yield from each(self.deepest, axes.shared())
-        yield from each(self.plain, crossed(self.here, along("form", self.spec.forms)))
-        yield from each(self.plain, crossed(self.here, along("grad_mode", ("no_grad", "inference"))))
-        yield from each("backward", crossed(self.here, along("form", ["inplace"])))
-        yield from each("sequence", axes.sequences(self._one_for_each_argument()))
-        dirty = [self.base, *[context for context in axes.contexts if context.is_empty][:2]]
-        yield from each("sequence", crossed(self.steps(dirty), along("history", ["dirty"])))
-        yield from each("deterministic", axes.values_together(self.base, ["ties"]))
-        yield from each("double-backward inplace out chain deterministic", self.here)
-        yield from each(self.both, sizes.boundaries(axes))
-        yield from each("backward", sizes.grown(axes, [257], sizes.CI_ELEMENTS))
+        space, axes = self.space, self.axes
+        yield from self.plain(space.every)
+        yield from self.both(axes.layouts())
+        yield from self.plain(self._rank_layouts())
+        yield from self.deepest(axes.broadcasts())
+        yield from self.deepest(axes.shared())
+        yield from self.plain(crossed(space.here, along("form", space.spec.forms)))
+        yield from self.plain(crossed(space.here, along("grad_mode", ("no_grad", "inference"))))
+        yield from self.both(sizes.boundaries(axes))
 
     def _rank_layouts(self) -> Iterator[Step]:
-        """Layouts that mean something else at another rank: one element of a vector; channels-last in 2-D and 3-D."""
+        """Layouts that mean something else at another rank, as one element of a vector does."""
+        by_rank: dict[int | None, list[str]] = {None: ["offset"], 0: ["offset"], 1: ["stepped"]}
         seen = set()
         for context in self.axes.contexts:
             rank = next((len(operand.shape) for operand in context.operands.values()), None)
             if rank not in seen and not context.is_empty:
                 seen.add(rank)
-                yield from self.together(context, {0: ["offset"], 1: ["stepped"]}.get(rank or 0, ["channels_last"]))
+                yield from self.space.together(context, by_rank.get(rank, ["channels_last"]))
 
-    def _one_for_each_argument(self) -> list[Step]:
-        steps = {next(reversed(step)): step for step in self.steps(self.axes.argument_contexts)[:0:-1]}
-        return list(steps.values())
-
-    def _extreme_numbers(self) -> Iterator[Trial]:
+    def _extreme_numbers(self) -> Iterator[Step]:
         """A scalar's range depends on the very dtype, not on its class."""
-        for name, choices in self.spec.arguments.items():
+        for name, choices in self.space.spec.arguments.items():
             labels = [label for label in ("big", "greatest", "least") if label in choices]
-            yield from each(self.plain, crossed(self.here, along(name, labels)))
+            yield from crossed(self.space.here, along(name, labels))
 
-    def _long_sums(self) -> Iterator[Trial]:
+    def _long_sums(self) -> list[Step]:
         """Many terms of one sign, which stall an accumulator that is too narrow."""
-        if self.spec.comparison.rule == "accumulating" and dtypes.is_float(self.dtype):
-            grown = sizes.grown(self.axes, [10_000], sizes.CI_ELEMENTS)
-            yield from each(self.plain, crossed(grown, self.axes.values_together(self.base, ["positive"])))
+        space = self.space
+        if space.spec.comparison.rule != "accumulating" or not dtypes.is_float(space.dtype):
+            return []
+        positive = self.axes.values_together(self.base, ["positive"])
+        return crossed(space.ci_sizes([10_000]), positive)
 
-    def _autocast(self, steps: Iterable[Step], halves: Iterable[str]) -> Iterator[Trial]:
-        if self.dtype == "float32" and self.spec.comparison.rule == "accumulating":
-            labels = [{} if half == "float16" else {"autocast": half} for half in halves]
-            yield from each("autocast", crossed(steps, labels))
-
-    def nightly(self, seed: int | None) -> Iterator[Trial]:
+    def nightly(self) -> Iterator[Trial]:
         """Pairs, and the triples that past bugs have needed."""
-        axes = self.axes
-        yield from each(self.deepest, self.steps(axes.contexts))
-        yield from each(self.plain, axes.values_together(self.base))
-        yield from each(self.plain, axes.mixes())
-        yield from each(self.plain, axes.broadcasts(("number", "cpu_scalar", "scalar")))
-        yield from each(self.plain, self.together(self.base, layout.LAYOUTS if self.leads_class else MAIN_LAYOUTS))
-        yield from each("inplace", axes.layouts(_DESTINATIONS, first_only=True))
-        yield from each("out", crossed(self.here, along("out.layout", _DESTINATIONS[: 3 if self.leads_class else 1])))
-        if self.leads:
+        space, axes = self.space, self.axes
+        layouts = layout.LAYOUTS if space.leads_class else layout.MAIN
+        yield from self.deepest(space.every)
+        yield from self.plain(axes.values_together(self.base))
+        yield from self.plain(axes.mixes())
+        yield from self.plain(axes.broadcasts(_SCALARS))
+        yield from self.plain(space.together(self.base, layouts))
+        if space.leads:
             yield from self._nightly_lead()
-        if self.leads_class:
-            yield from self._nightly_class()
+        if space.leads_class:
+            yield from self.plain(self._nightly_class())
             yield from self._nightly_sizes()
-        else:  # a narrow dtype overflows, or loses count, at lengths where its class's first does not
-            yield from each(self.plain, sizes.grown(axes, [1025], sizes.CI_ELEMENTS))
-            yield from self._long_sums()
-        yield from self._rows(seed, 60 if self.leads else 12 if self.leads_class else 4)
+        else:
+            # A narrow dtype overflows, or loses count, at lengths where its class's first does not.
+            yield from self.plain(space.ci_sizes([1025]))
+            yield from self.plain(self._long_sums())
 
-    def _nightly_class(self) -> Iterator[Trial]:
-        axes, arguments = self.axes, self.steps(self.axes.argument_contexts)
-        yield from each(self.plain, axes.values())
-        yield from each("backward", axes.values_together(self.base, DIFFERENTIABLE_RECIPES))
-        yield from each(self.plain, axes.layouts(("offset", "transposed", *layout.CONJUGATED)))
-        yield from each("backward", self.together(self.base, (*MAIN_LAYOUTS, *layout.CONJUGATED)))
-        yield from each("backward", crossed(self.here, along("gradient", ("sum", "transposed", "conjugated"))))
+    def _nightly_class(self) -> Iterator[Step]:
+        space, axes = self.space, self.axes
+        yield from axes.values()
+        yield from axes.layouts((*_TWO_LAYOUTS, *layout.CONJUGATED))
         for context in axes.argument_contexts:
-            yield from each(self.plain, axes.values_together(context, None if self.leads else _SHARPEST_VALUES))
-        yield from each(f"{self.plain} inplace", crossed(axes.mixes(1), arguments))
-        yield from each(self.plain, crossed(axes.mixes(2), axes.broadcasts(("number", "cpu_scalar", "scalar"))))
-        yield from each(self.plain, crossed(axes.broadcasts(("number", "cpu_scalar")), arguments))
-        yield from each(self.plain, crossed(axes.broadcasts(["number"]), axes.values_together(self.base)))
-        yield from each("deterministic", self.here)
-        yield from each(self.plain, crossed(axes.broadcasts(("row", "column")), [{}, *axes.mixes(1)]))
-        yield from each("inplace out", arguments)
-        if self.dtype in dtypes.HALVES and not self.leads:  # real models run in halves, on kernels of their own
-            yield from each(self.plain, crossed(arguments, self.steps(axes.contexts)))
+            yield from axes.values_together(context, None if space.leads else SHARPEST_VALUES)
+        yield from crossed(axes.mixes(1), space.arguments)
+        yield from crossed(axes.mixes(2), axes.broadcasts(_SCALARS))
+        yield from crossed(axes.broadcasts(("number", "cpu_scalar")), space.arguments)
+        yield from crossed(axes.broadcasts(["number"]), axes.values_together(self.base))
+        yield from crossed(axes.broadcasts(("row", "column")), [{}, *axes.mixes(1)])
+        if space.is_major and not space.leads:
+            yield from crossed(space.arguments, space.every)
             for context in axes.argument_contexts:
-                yield from each(self.plain, self.together(context, _DESTINATIONS[:2]))
+                yield from space.together(context, _TWO_LAYOUTS)
 
     def _nightly_lead(self) -> Iterator[Trial]:
-        axes, every, arguments = self.axes, self.steps(self.axes.contexts), self.steps(self.axes.argument_contexts)
-        alone = [step for step in axes.values() if {"nan", "infinite", "zeros"} & set(step.values())]
-        yield from each(self.plain, crossed(axes.stated_dtypes(), every))
-        yield from each("inplace", axes.shared())
-        yield from each("inplace out", axes.values_together(self.base, _SHARPEST_VALUES))
-        yield from each("out", axes.mixes(2))
-        for context in axes.contexts:
-            wanted = MAIN_LAYOUTS[:2] if context.is_empty else (*MAIN_LAYOUTS, "narrowed", "permuted", "unsqueezed")
-            for label, step in axes.layouts_together(context, layout.LAYOUTS if context is self.base else wanted):
-                yield self.deepest, (step | {"gradient": label} if self.deepest == "backward" else step)
-                if label in _DESTINATIONS[:2]:
-                    yield from each(f"{self.plain} inplace", [step])
-            yield from each(self.plain, axes.values_together(context, ("nan", "masked", "ties", *_SHARPEST_VALUES[1:])))
-        for context in axes.argument_contexts:
-            yield from each("backward", axes.gradient_subsets(context))
-            # One operand at a time: a NaN that beta=0 must ignore is lost among the other operands' own.
-            yield from each(self.plain, crossed([context.step], alone))
-            yield from each(self.plain, crossed([context.step], axes.broadcasts(("scalar", "row", "column"))))
-            yield from each("backward", axes.values_together(context, ("ties", "large", "edges", "rows")))
-        yield from each(self.deepest, (join(one, other) for one, other in combinations(every, 2)))
-        yield from each("backward", axes.values(backward=True))
-        yield from each("backward", crossed(self.here, along("gradient", layout.LAYOUTS[1:])))
-        yield from each("out", crossed(every, along("out.layout", ("transposed", "resized"))))
-        yield from each("out", crossed(self.here, along("out.layout", WRITABLE[1:])))
-        yield from each("out", crossed(self.here, along("out.dtype", ("float16", "int32"))))
-        yield from each("out", (step | {"out.layout": label} for label, step in axes.layouts_together(self.base)))
-        if self.spec.comparison.rule in ("exact", "elementwise") and "inplace" in self.spec.forms:
-            yield from each(
-                "out", crossed(self.here if len(axes.argument_contexts) == 1 else (), [{"out.layout": "input"}])
-            )
-        yield from each("inplace out", axes.layouts(MAIN_LAYOUTS))
-        main = list(axes.layouts(MAIN_LAYOUTS))
-        yield from each(self.plain, (join(one, other) for one, other in combinations(main[:15], 2)))
-        yield from each(f"{self.plain} inplace", axes.broadcasts())
-        yield from each(self.plain, crossed(axes.broadcasts(), axes.layouts(_DESTINATIONS[:2])))
-        yield from each(self.deepest, crossed(axes.mixes(1), [{}, *axes.layouts(_DESTINATIONS[:2])]))
-        yield from each(self.plain, crossed(arguments, along("grad_mode", ["inference"])))
-        yield from each("double-backward deterministic", arguments)
-        yield from self._histories(every, arguments)
-        yield from self._autocast([*arguments, *axes.mixes(1)], dtypes.HALVES)
-        yield from self._autocast([self.base.step | {"gradient": "random"}], dtypes.HALVES)
+        space, axes = self.space, self.axes
+        yield from self.plain(crossed(axes.stated_dtypes(), space.every))
+        yield from self._each_context_with_layouts_and_values()
+        # One operand at a time: a NaN that beta=0 must ignore is lost among the others' own.
+        telling = {"nan", "infinite", "zeros"}
+        alone = [step for step in axes.values() if telling & set(step.values())]
+        for step in space.arguments:
+            yield from self.plain(crossed([step], alone))
+            yield from self.plain(crossed([step], axes.broadcasts(("scalar", "row", "column"))))
+        yield from self.deepest(_pairs(space.every))
+        yield from self.plain(_pairs(list(axes.layouts(layout.MAIN))[:15]))
+        yield from self.plain(axes.broadcasts())
+        yield from self.plain(crossed(axes.broadcasts(), axes.layouts(_TWO_LAYOUTS)))
+        yield from self.deepest(crossed(axes.mixes(1), [{}, *axes.layouts(_TWO_LAYOUTS)]))
+        yield from self.plain(crossed(space.arguments, along("grad_mode", ["inference"])))
 
-    def _histories(self, every: list[Step], arguments: list[Step]) -> Iterator[Trial]:
-        axes, backward = self.axes, along("gradient", ["random"])
-        changes = [*arguments[1:], *axes.layouts(_DESTINATIONS[:2]), *axes.stated_dtypes(), *axes.mixes(1)]
-        changes += [*{next(iter(step)): step for step in every[:0:-1]}.values(), *axes.broadcasts(["row"])]
-        yield from each("sequence", axes.sequences(changes))
-        yield from each("sequence", crossed(axes.sequences(self._one_for_each_argument()), backward))
-        yield from each("sequence", crossed(axes.sequences(self._one_for_each_argument()), [{"form": "inplace"}]))
-        earlier = along("after", ["seed:1", *(f"dtype:{other}" for other in self.spec.dtypes[1:4:2])])
-        yield from each("sequence", crossed(self.here, [*earlier, *along("history", ("repeat", "dirty"))]))
-        yield from each("sequence", crossed(crossed(self.here, backward), along("history", ("repeat", "dirty"))))
-        yield from each(
-            "chain deterministic", [*self.together(self.base, _DESTINATIONS[:2]), *crossed(self.here, backward)]
-        )
+    def _each_context_with_layouts_and_values(self) -> Iterator[Trial]:
+        values = ("nan", "masked", "ties", *SHARPEST_VALUES[1:])
+        for context in self.axes.contexts:
+            if context is self.base:
+                layouts = layout.LAYOUTS
+            elif context.is_empty:
+                layouts = _TWO_LAYOUTS
+            else:
+                layouts = (*layout.MAIN, "narrowed", "permuted", "unsqueezed")
+            for label, step in self.axes.layouts_together(context, layouts):
+                gradient = {"gradient": label} if self.deepest_check == "backward" else {}
+                yield Trial(self.deepest_check, step | gradient)
+            yield from self.plain(self.space.together(context, _TWO_LAYOUTS))
+            yield from self.plain(self.axes.values_together(context, values))
 
     def _nightly_sizes(self) -> Iterator[Trial]:
-        axes, limit = self.axes, sizes.NIGHTLY_ELEMENTS
-        major = self.leads or self.dtype in dtypes.HALVES
-        yield from each(
-            self.plain, sizes.grown(axes, sizes.EVERY if self.leads else sizes.MANY if major else sizes.SOME, limit)
-        )
-        yield from each(self.plain, sizes.boundaries(axes))
-        yield from each(self.deepest, [sizes.all_at(axes, length) for length in (16, 33, 64, 128, 257)])
-        if not major:
-            return
-        yield from each("backward", sizes.grown(axes, sizes.MANY if self.leads else sizes.SOME[::2], limit))
-        yield from each(self.plain, sizes.grown(axes, sizes.SOME, limit, shapes=3))
-        yield from each(self.plain, sizes.grown(axes, (1025, 32769, 65537), limit, sizes.all_at(axes, sizes.WIDE)))
-        if self.leads:
-            long = sizes.grown(axes, [1025], sizes.CI_ELEMENTS, shapes=3)
-            yield from each(self.deepest, crossed(long, self.steps(axes.argument_contexts)))
-            yield from each(self.plain, crossed(long, self.together(self.base, _DESTINATIONS)))
-            yield from each(self.plain, crossed(long, axes.values_together(self.base, ("ties", "nan", "shifted"))))
-            yield from each("inplace out", long[:2])
-            yield from each(self.plain, sizes.total(axes, 2**24))
+        space, axes, limit = self.space, self.axes, sizes.NIGHTLY_ELEMENTS
+        lengths = sizes.MANY if space.is_major else sizes.SOME
+        yield from self.plain(sizes.grown(axes, sizes.EVERY if space.leads else lengths, limit))
+        yield from self.plain(sizes.boundaries(axes))
+        yield from self.deepest(sizes.all_at(axes, length) for length in (16, 33, 64, 128, 257))
+        if space.is_major:
+            wide = sizes.all_at(axes, sizes.WIDE)
+            yield from self.plain(sizes.grown(axes, sizes.SOME, limit, shapes=3))
+            yield from self.plain(sizes.grown(axes, (1025, 32769, 65537), limit, wide))
+        if space.leads:
+            values = axes.values_together(self.base, ("ties", "nan", "shifted"))
+            layouts = space.together(self.base, layout.MAIN_WRITABLE)
+            yield from self.deepest(crossed(space.long, space.arguments))
+            yield from self.plain(crossed(space.long, layouts))
+            yield from self.plain(crossed(space.long, values))
+            yield from self.plain(sizes.total(axes, 2**24))
 
-    def _rows(self, seed: int | None, count: int) -> Iterator[Trial]:
+    def random_rows(self, seed: int | None) -> Iterator[Trial]:
         """Several steps at once, drawn at random, for the triples that nobody has thought of."""
-        axes, draw = self.axes, random.Random(f"{self.spec.op}{self.spec.steps}{self.dtype}{seed}").random
-        every, layouts = self.steps(axes.contexts), list(axes.layouts())
-        checks = [check for check in (self.plain, self.deepest, "inplace", "out") if check in self.spec.checks]
-        # Extreme values in a narrower dtype would be a cast that overflows, so the two are never drawn together.
-        either = [*axes.values(backward=True), *axes.mixes(2), *axes.stated_dtypes()]
-        families = [every, every, every, layouts, layouts, either, list(axes.broadcasts())]
-        for _ in range(count):
+        space, axes, spec = self.space, self.axes, self.space.spec
+        draw = random.Random(f"{spec.op}{spec.steps}{space.dtype}{seed}").random
+        wanted = (self.main_check, self.deepest_check, "inplace", "out")
+        names = [name for name in wanted if name in spec.checks]
+        layouts = list(axes.layouts())
+        # Extreme values in a narrower dtype would be a cast that overflows, so a row has only one.
+        values_or_dtypes = [*axes.values(backward=True), *axes.mixes(2), *axes.stated_dtypes()]
+        families = [*[space.every] * 3, layouts, layouts, values_or_dtypes, list(axes.broadcasts())]
+        count = 12 if space.leads_class else 4
+        for _ in range(60 if space.leads else count):
             row: Step = {}
             for family in filter(None, families):
                 longer = join(row, family[int(draw() * len(family))])
                 if draw() < 0.7 and longer and axes.attempt(longer):
                     row = longer
-            yield checks[int(draw() * len(checks))], row
-
-    def huge(self) -> Iterator[Trial]:
-        """Past 2**31 elements, in the narrowest float, or the narrowest dtype where there is none."""
-        floats = [name for name in self.spec.dtypes if dtypes.is_float(name)]
-        if self.dtype == min(floats or self.spec.dtypes, key=dtypes.ITEM_SIZES.__getitem__):
-            yield from each(self.plain, sizes.total(self.axes, 2**31))
-
-    def compiled(self, tier: str) -> Iterator[Trial]:
-        if self.leads or (self.leads_class and tier != "smoke"):
-            yield from each("compile", [*self.here, *crossed(self.here, along("gradient", ["random"]))])
-        if self.leads and tier == "nightly":
-            yield from each(
-                "compile", [*self.steps(self.axes.argument_contexts), *self.together(self.base, MAIN_LAYOUTS)]
-            )
-
-
-def _class_of(dtype: str) -> str:
-    if dtype in dtypes.HALVES:
-        return "half"
-    return "integer" if dtypes.is_integer(dtype) else "complex" if dtypes.is_complex(dtype) else dtype
+            yield Trial(names[int(draw() * len(names))], row)

@@ -76,7 +76,13 @@ class OwnConsole(Console):
 
         pace = 0.2 if sys.stderr.isatty() else 30  # a log gets a line now and then
         self._bar = tqdm(
-            total=items, unit="cell", delay=max(pace, 3), mininterval=pace, maxinterval=60, leave=False, smoothing=0
+            total=items,
+            unit="cell",
+            delay=max(pace, 3),
+            mininterval=pace,
+            maxinterval=60,
+            leave=False,
+            smoothing=0,
         )
 
     def advance(self) -> None:

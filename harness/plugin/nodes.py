@@ -34,7 +34,11 @@ class CellItem(pytest.Item):
         return self.config.pluginmanager.get_plugin(WORKER)
 
     def repr_failure(self, excinfo: Any, style: Any = None) -> Any:
-        return str(excinfo.value) if isinstance(excinfo.value, CellFailed) else super().repr_failure(excinfo, style)
+        return (
+            str(excinfo.value)
+            if isinstance(excinfo.value, CellFailed)
+            else super().repr_failure(excinfo, style)
+        )
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, self.name
@@ -54,7 +58,9 @@ def passes(plan: Plan, breadth_first: bool) -> list[str | None]:
     return list(TIERS[: TIERS.index(plan.selection.tier) + 1]) if breadth_first else [None]
 
 
-def make_items(parent: pytest.Collector, cells: Iterable[Cell], tiers: list[str | None]) -> Iterator[CellItem]:
+def make_items(
+    parent: pytest.Collector, cells: Iterable[Cell], tiers: list[str | None]
+) -> Iterator[CellItem]:
     for cell in cells:
         for tier in tiers:
             name = f"{cell}/{tier}" if tier else str(cell)

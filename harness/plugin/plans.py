@@ -1,11 +1,12 @@
 """Settings -> Plan. Some selections need the installed torch, which a child of their own is asked about."""
 
 import contextlib
-from typing import Any
 
 from harness.isolation.child import Death
 from harness.isolation.runner import Runner
 from harness.model.errors import InputError, NothingSelected
+from harness.model.ids import Cell
+from harness.model.wire import ListSamples, Reply, Request
 from harness.plan.selection import Plan
 from harness.plugin.settings import Settings
 from harness.spec.catalog import Catalog, load_catalog
@@ -27,12 +28,16 @@ def open_plan(settings: Settings, cleanup: contextlib.ExitStack) -> Plan:
     runner = Runner(settings.child, SAMPLING_SECONDS)
     cleanup.callback(runner.close, gently=False)
 
-    def ask(service: str, *arguments: Any) -> Any:
+    def ask(request: Request[Reply]) -> Reply:
         try:
-            return runner.ask(service, *arguments)
+            return runner.ask(request)
         except Death as death:
-            about = "/".join(arguments) or "any op"
-            raise InputError(f"torch died making OpInfo's samples of {about} ({death}). Select others.") from None
+            about = (
+                Cell(request.op, request.dtype) if isinstance(request, ListSamples) else "any op"
+            )
+            raise InputError(
+                f"torch died making OpInfo's samples of {about} ({death}). Select others."
+            ) from None
 
     return SamplePlan(selection, ask, catalog, only)
 
@@ -44,12 +49,29 @@ def _ops_reaching(settings: Settings, catalog: Catalog) -> set[str]:
     selection = settings.selection
     with Runner(settings.child, settings.timeout) as runner:
         tracer = Tracer(runner, catalog)
-        wanted = {name for pattern in selection.kernels for name in tracer.kernels.matching(pattern)}
-        named = {op for pattern in selection.ops if not selection.opinfo for op in catalog.matching(pattern)}
-        ops = [op for op, trace in tracer.traces(named or catalog.ops).items() if not wanted.isdisjoint(trace)]
+        wanted = {
+            name for pattern in selection.kernels for name in tracer.kernels.matching(pattern)
+        }
+        named = {
+            op
+            for pattern in selection.ops
+            if not selection.opinfo
+            for op in catalog.matching(pattern)
+        }
+        ops = [
+            op
+            for op, trace in tracer.traces(named or catalog.ops).items()
+            if not wanted.isdisjoint(trace)
+        ]
     if not ops:
-        known = [tracer.kernels.overloads[name] for name in wanted & tracer.kernels.overloads.keys()]
+        known = [
+            tracer.kernels.overloads[name] for name in wanted & tracer.kernels.overloads.keys()
+        ]
         blind = known and not tracer.on_mps and not any(each.on_cpu for each in known)
-        hint = "Only MPS dispatches it: select on a Mac." if blind else "`mpsdiff coverage` prints what is reached."
+        hint = (
+            "Only MPS dispatches it: select on a Mac."
+            if blind
+            else "`mpsdiff coverage` prints what is reached."
+        )
         raise NothingSelected(f"no selected op reaches {', '.join(selection.kernels)}. {hint}")
     return {name for op in ops for name in (op, *catalog.ops[op][0].aliases)}

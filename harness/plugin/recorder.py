@@ -1,5 +1,6 @@
 """The one writer of a run: takes outcomes from the workers, records and judges them, and sets the exit code."""
 
+import contextlib
 import json
 import time
 from collections import Counter
@@ -12,13 +13,14 @@ from harness.expectations.verdict import Expectations, Tally
 from harness.model.errors import Exit, InputError
 from harness.model.outcome import Outcome
 from harness.model.platform import Platform
+from harness.model.status import Reason
 from harness.plan.selection import Plan
 from harness.plugin import wording
 from harness.plugin.console import Console
 from harness.plugin.settings import Settings
-from harness.plugin.worker import OUT_OF_TIME, Dispatch, Orders
-from harness.results.run import Run, read_run
-from harness.results.writer import RunWriter, WriteError, working_path
+from harness.plugin.worker import Dispatch, WorkerSetup
+from harness.results.run import Run, lines_of, read_run
+from harness.results.writer import RunWriter, WriteError
 
 RUNS_FOLDER = Path("reports")
 
@@ -39,7 +41,7 @@ class Recorder:
         except InputError:
             self.writer.close()
             raise
-        self.orders = Orders(deadline=settings.budget and self.started + settings.budget)
+        self.setup = WorkerSetup(deadline=settings.budget and self.started + settings.budget)
         if self._earlier:
             self._take_over(self._earlier)
 
@@ -69,7 +71,15 @@ class Recorder:
 
     def finish(self, interrupted: bool) -> Exit:
         unfinished = [cell for cell, left in self._items_left.items() if left]
-        stopped = self.fatal[1] if self.fatal else "interrupted" if interrupted else "cut short" if unfinished else None
+        stopped = (
+            self.fatal[1]
+            if self.fatal
+            else "interrupted"
+            if interrupted
+            else "cut short"
+            if unfinished
+            else None
+        )
         self.console.end()
         try:
             if self.platform:
@@ -84,14 +94,18 @@ class Recorder:
             return self.fatal[0]
         code = Exit.INTERRUPTED if interrupted else self.tally.exit_code(complete=not stopped)
         if code is Exit.NOTHING_SELECTED:
-            self.console.error("no case was judged. Widen the selection, or give it more time or memory.")
+            self.console.error(
+                "no case was judged. Widen the selection, or give it more time or memory."
+            )
         return code
 
     def _summarize(self, stopped: str | None, unfinished: int) -> None:
         for line in wording.summary_lines(self.tally, time.time() - self.started):
             self.console.say(line)
         if self._cut:
-            self.console.say(f"{len(self._cut)} more cells were not reached within the budget; --resume goes on")
+            self.console.say(
+                f"{len(self._cut)} more cells were not reached within the budget; --resume goes on"
+            )
         if stopped:
             self.console.say(f"stopped early, with {unfinished} cells unfinished; --resume goes on")
         self.console.say(f"run file: {self.writer.path}")
@@ -99,7 +113,9 @@ class Recorder:
     def _judge(self, outcome: Outcome) -> None:
         judgement = self.tally.add(outcome)
         device = self.platform.device if self.platform else ""
-        self.console.outcome(outcome, judgement, lambda: wording.rerun_command(outcome, self.settings, device))
+        self.console.outcome(
+            outcome, judgement, lambda: wording.rerun_command(outcome, self.settings, device)
+        )
 
     def _finish_item(self, cell: str, cut: bool) -> None:
         self._items_left[cell] -= 1
@@ -110,58 +126,79 @@ class Recorder:
     def _admit(self, platform: Platform) -> None:
         if self.platform:
             if differences := _spelled(self.platform, platform):
-                raise InputError(f"the workers are on different platforms ({differences}). Make a run for each.")
+                raise InputError(
+                    f"the workers are on different platforms ({differences}). Make a run for each."
+                )
             return
         if self._earlier and (differences := _spelled(self._earlier.platform, platform)):
-            raise InputError(f"{self.writer.path}: cannot resume on another platform ({differences}). Start a new run.")
+            raise InputError(
+                f"{self.writer.path}: cannot resume on another platform ({differences}). Start a new run."
+            )
         if self._earlier:
             self.writer.resume(self._earlier)
         else:
-            self.writer.begin(platform, asdict(self.plan.selection), self.plan.digest(), self._items_left)
+            self.writer.begin(
+                platform, asdict(self.plan.selection), self.plan.digest(), self._items_left
+            )
         self.platform = platform
         self.tally = Tally(self.lists.for_platform(platform), self.settings.fail_on)
         self.console.platform(platform, self.plan.selection.tier, self.tally.expectations.note)
         if self._earlier:
             for outcome in self._earlier.outcomes.values():
                 self._judge(outcome)
-            for cell in self.orders.finished_cells:
+            for cell in self.setup.finished_cells:
                 self._items_left.pop(cell, None)
             self._earlier = None
 
     def _run_to_resume(self) -> Run | None:
-        paths = (working_path(self.writer.path), self.writer.path)
-        path = next((each for each in paths if each.is_file() and each.stat().st_size), None)
-        if not self.settings.resume or path is None or _cut_in_first_line(path):
+        path = _file_to_resume(self.writer.path) if self.settings.resume else None
+        if path is None:
             return None
         run = read_run(path)
         selection = json.loads(json.dumps(asdict(self.plan.selection)))
         changed = [
-            f"{key} was {run.selection.get(key)!r:.80}" for key in selection if selection[key] != run.selection.get(key)
+            f"{key} was {run.selection.get(key)!r:.80}"
+            for key in selection
+            if selection[key] != run.selection.get(key)
         ]
         if changed or run.plan_digest != self.plan.digest():
             cause = "; ".join(changed) or "the specs have changed"
-            raise InputError(f"{path}: cannot resume with another plan ({cause}). Restore it, or start a new run.")
+            raise InputError(
+                f"{path}: cannot resume with another plan ({cause}). Restore it, or start a new run."
+            )
         return run
 
     def _take_over(self, run: Run) -> None:
-        postponed = [outcome for outcome in run.outcomes.values() if outcome.detail == OUT_OF_TIME]
-        finished = run.finished_cells - run.cut_cells - {f"{each.op}/{each.dtype}" for each in postponed}
+        postponed = [
+            outcome for outcome in run.outcomes.values() if outcome.reason is Reason.OUT_OF_TIME
+        ]
+        finished = run.finished_cells - run.cut_cells - {str(each.cell) for each in postponed}
         for outcome in postponed:
             del run.outcomes[outcome.id]
-        self.orders.finished_cells = sorted(finished)
-        self.orders.recorded_ids = [
-            each.id for each in run.outcomes.values() if f"{each.op}/{each.dtype}" not in finished
+        self.setup.finished_cells = sorted(finished)
+        self.setup.recorded_ids = [
+            each.id for each in run.outcomes.values() if str(each.cell) not in finished
         ]
 
 
-def _cut_in_first_line(path: Path) -> bool:
-    with path.open("rb") as file:
-        line = file.readline()
-    return line.startswith(b"{") and not line.endswith(b"\n")
+def _file_to_resume(out: Path) -> Path | None:
+    """None where no outcome has been recorded yet."""
+    first_line = next(lines_of(out), b"")
+    if first_line:
+        is_cut = first_line.startswith(b"{") and not first_line.endswith(b"\n")
+        return None if is_cut else out
+    # Format 1 kept a run that was to be gzipped under its plain name, until it ended.
+    plain = out.with_suffix("")
+    if out.suffix == ".gz" and plain.is_file():
+        with contextlib.suppress(InputError):
+            return None if read_run(plain).ended else plain
+    return None
 
 
 def _spelled(one: Platform, other: Platform) -> str:
-    return ", ".join(f"{name} {mine} and {theirs}" for name, (mine, theirs) in one.differences(other).items())
+    return ", ".join(
+        f"{name} {mine} and {theirs}" for name, (mine, theirs) in one.differences(other).items()
+    )
 
 
 def _default_path(resume: bool) -> Path:

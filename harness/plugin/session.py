@@ -17,14 +17,14 @@ from harness.isolation.memory import MemoryBudget
 from harness.isolation.runner import Runner
 from harness.model import messages
 from harness.model.errors import Exit, InputError, NothingSelected
+from harness.model.ids import Cell
 from harness.model.text import printable
-from harness.plan.selection import Cell
 from harness.plugin import nodes
 from harness.plugin.console import Console, OwnConsole
 from harness.plugin.plans import open_plan
 from harness.plugin.recorder import Recorder
 from harness.plugin.settings import Settings, given_flags, settings_from
-from harness.plugin.worker import Dispatch, Orders, Worker
+from harness.plugin.worker import Dispatch, Worker, WorkerSetup
 
 SPECS_FOLDER = "opspecs"
 
@@ -35,12 +35,20 @@ def activate(config: pytest.Config) -> None:
     flags = json.loads(handed_over) if handed_over else given_flags(config.option, "mpsdiff_")
     from_workers = getattr(config, "workerinput", {}).get("mpsdiff_roots")
     roots = from_workers if from_workers is not None else [] if handed_over else _spec_roots(config)
-    asked_for = "harness.plugin" in config.option.plugins and config.args_source is not pytest.Config.ArgsSource.ARGS
-    if not (handed_over or roots or asked_for or "specs" in flags or from_workers is not None) or config.option.help:
+    asked_for = (
+        "harness.plugin" in config.option.plugins
+        and config.args_source is not pytest.Config.ArgsSource.ARGS
+    )
+    if (
+        not (handed_over or roots or asked_for or "specs" in flags or from_workers is not None)
+        or config.option.help
+    ):
         return
     try:
         settings = settings_from(flags | ({"specs": roots} if roots else {}))
-        config.pluginmanager.register(Session(config, settings, roots, own_console=bool(handed_over)), "mpsdiff")
+        config.pluginmanager.register(
+            Session(config, settings, roots, own_console=bool(handed_over)), "mpsdiff"
+        )
     except InputError as error:
         if isinstance(error, NothingSelected):
             pytest.exit(str(error), error.exit_code)
@@ -52,7 +60,9 @@ def _spec_roots(config: pytest.Config) -> list[str]:
     roots = []
     for argument in config.args if config.args_source is pytest.Config.ArgsSource.ARGS else ():
         path = Path(argument.partition("::")[0])
-        if path.suffix.lower() in (".yaml", ".yml") or (path.is_dir() and SPECS_FOLDER in path.resolve().parts):
+        if path.suffix.lower() in (".yaml", ".yml") or (
+            path.is_dir() and SPECS_FOLDER in path.resolve().parts
+        ):
             roots.append(str(path))
         elif (path / SPECS_FOLDER).is_dir():
             roots.append(str(path / SPECS_FOLDER))
@@ -62,47 +72,65 @@ def _spec_roots(config: pytest.Config) -> list[str]:
 class Session:
     """With `roots`, pytest finds the items in those files; without, they come straight from the plan."""
 
-    def __init__(self, config: pytest.Config, settings: Settings, roots: list[str], own_console: bool) -> None:
+    def __init__(
+        self, config: pytest.Config, settings: Settings, roots: list[str], own_console: bool
+    ) -> None:
         # No file holds OpInfo's samples, so their items always come from the plan.
-        self.config, self.settings, self.roots = config, settings, [] if settings.selection.opinfo else roots
+        self.config, self.settings, self.roots = (
+            config,
+            settings,
+            [] if settings.selection.opinfo else roots,
+        )
         self.recorder: Recorder | None = None
         self.worker: Worker | None = None
         self._session: pytest.Session | None = None
         self._retried: set[str] = set()
         given = getattr(config, "workerinput", None)
         runs = not config.getoption("collectonly")
-        distributes = given is None and config.getoption("dist", "no") != "no" and bool(config.getoption("tx", None))
-        orders = Orders(**given["mpsdiff_orders"]) if given else Orders()
+        distributes = (
+            given is None
+            and config.getoption("dist", "no") != "no"
+            and bool(config.getoption("tx", None))
+        )
+        setup = WorkerSetup(**given["mpsdiff_orders"]) if given else WorkerSetup()
         # The child imports torch while the specs are read.
-        runner = self._runner(orders, given) if runs and not distributes else None
+        runner = self._runner(setup, given) if runs and not distributes else None
         self.lists = load_lists(list_folders(settings.xfail))
         cleanup = contextlib.ExitStack()
         config.add_cleanup(cleanup.close)
         self.plan = open_plan(settings, cleanup)
         self.passes = nodes.passes(self.plan, breadth_first=settings.budget is not None)
         if runs and given is None:
-            self.recorder = Recorder(settings, self.plan, self.lists, (OwnConsole if own_console else Console)(config))
+            self.recorder = Recorder(
+                settings, self.plan, self.lists, (OwnConsole if own_console else Console)(config)
+            )
             config.add_cleanup(self.recorder.writer.close)
-            orders = self.recorder.orders
+            setup = self.recorder.setup
         if runner:
-            self.worker = Worker(settings, self.plan, self.lists, runner, orders)
+            self.worker = Worker(settings, self.plan, self.lists, runner, setup)
             self.worker.record = self.recorder.add if self.recorder else self.worker.record
             config.pluginmanager.register(self.worker, nodes.WORKER)
         elif runs:
             folder = tempfile.TemporaryDirectory(prefix="mpsdiff-")
             config.add_cleanup(folder.cleanup)
-            self.orders = replace(orders, folder=folder.name)
+            self.setup = replace(setup, folder=folder.name)
         self._cells_by_op: dict[str, list[Cell]] = defaultdict(list)
         for cell in self.plan.cells:
             self._cells_by_op[cell.op].append(cell)
 
-    def _runner(self, orders: Orders, given: dict[str, Any] | None) -> Runner:
-        shares = given and orders.folder and os.path.isdir(orders.folder)  # a remote worker has its machine to itself
+    def _runner(self, setup: WorkerSetup, given: dict[str, Any] | None) -> Runner:
+        shares = (
+            given and setup.folder and os.path.isdir(setup.folder)
+        )  # a remote worker has its machine to itself
         workers, folder = (
-            (given["workercount"], Path(orders.folder)) if given and shares and orders.folder else (1, None)
+            (given["workercount"], Path(setup.folder))
+            if given and shares and setup.folder
+            else (1, None)
         )
         runner = Runner(
-            self.settings.child, self.settings.timeout, MemoryBudget(self.settings.max_memory, workers, folder)
+            self.settings.child,
+            self.settings.timeout,
+            MemoryBudget(self.settings.max_memory, workers, folder),
         )
         self.config.add_cleanup(lambda: runner.close(gently=False))
         return runner
@@ -115,18 +143,24 @@ class Session:
         try:
             yield
         except Exception as error:  # xdist starts its gateways here
-            raise pytest.UsageError(f"a worker did not start: {messages.summary(error)}. Check --tx.") from None
+            raise pytest.UsageError(
+                f"a worker did not start: {messages.summary(error)}. Check --tx."
+            ) from None
 
     def pytest_collection(self, session: pytest.Session) -> bool | None:
         if self.roots or (self.recorder and not self.worker):
             return None
         session.items = list(nodes.make_items(session, self.plan.cells, self.passes))
-        self.config.hook.pytest_collection_modifyitems(session=session, config=self.config, items=session.items)
+        self.config.hook.pytest_collection_modifyitems(
+            session=session, config=self.config, items=session.items
+        )
         self.config.hook.pytest_collection_finish(session=session)
         session.testscollected = len(session.items)
         return True
 
-    def pytest_collect_file(self, file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    def pytest_collect_file(
+        self, file_path: Path, parent: pytest.Collector
+    ) -> pytest.Collector | None:
         ops = self.plan.catalog.files.get(file_path.resolve())
         if not ops:
             return None
@@ -150,7 +184,7 @@ class Session:
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_configure_node(self, node: Any) -> None:
-        node.workerinput |= {"mpsdiff_orders": vars(self.orders), "mpsdiff_roots": self.roots}
+        node.workerinput |= {"mpsdiff_orders": vars(self.setup), "mpsdiff_roots": self.roots}
 
     @pytest.hookimpl(optionalhook=True)
     def pytest_handlecrashitem(self, crashitem: str, report: pytest.TestReport, sched: Any) -> None:
@@ -171,7 +205,10 @@ class Session:
         if packed := vars(report).pop("mpsdiff", None):  # pytest keeps every report to the end
             self.recorder.receive(Dispatch.unpacked(packed), cell)
         if report.failed and report.when != "???" and not vars(report).get("mpsdiff_judged"):
-            self.recorder.fatal = self.recorder.fatal or (Exit.HARNESS_ERROR, f"in {cell}: {report.longreprtext}")
+            self.recorder.fatal = self.recorder.fatal or (
+                Exit.HARNESS_ERROR,
+                f"in {cell}: {report.longreprtext}",
+            )
         if report.when == "call":
             self.recorder.console.advance()
         if self.recorder.fatal and self._session:
@@ -184,7 +221,9 @@ class Session:
             self.recorder.fatal = self.recorder.fatal or (Exit.HARNESS_ERROR, str(excrepr))
 
     def pytest_sessionfinish(self, session: pytest.Session, exitstatus: int) -> None:
-        interrupted = exitstatus == Exit.INTERRUPTED and not (session.shouldfail or self._hit_maxfail(session))
+        interrupted = exitstatus == Exit.INTERRUPTED and not (
+            session.shouldfail or self._hit_maxfail(session)
+        )
         last = self.worker.finish(gently=not interrupted) if self.worker else Dispatch()
         if not self.recorder:
             getattr(self.config, "workeroutput", {})["mpsdiff"] = last.packed()
@@ -193,7 +232,9 @@ class Session:
         code = self.recorder.finish(interrupted)
         # Other tests of the same session may have failed, or be all that -k left.
         if self.recorder.expects_cells or exitstatus == Exit.NOTHING_SELECTED:
-            session.exitstatus = code or (exitstatus if exitstatus in (Exit.UNEXPECTED, Exit.BAD_INPUT) else Exit.OK)
+            session.exitstatus = code or (
+                exitstatus if exitstatus in (Exit.UNEXPECTED, Exit.BAD_INPUT) else Exit.OK
+            )
 
     def _hit_maxfail(self, session: pytest.Session) -> bool:
         return 0 < (self.config.getoption("maxfail") or 0) <= session.testsfailed

@@ -8,9 +8,10 @@ from typing import Any
 
 from harness.isolation.runner import DEFAULT_TIMEOUT
 from harness.model.errors import InputError, NothingSelected, suggest
-from harness.model.ids import EXIT_CHECK
-from harness.model.outcome import Kind, Status
+from harness.model.ids import EXIT_CHECK, has_axis
+from harness.model.kinds import Kind
 from harness.model.sample import SAMPLE_AXIS
+from harness.model.status import Status
 from harness.model.wire import ChildOptions
 from harness.plan.selection import Selection
 from harness.plugin import options
@@ -19,7 +20,11 @@ from harness.results.run import read_run
 from harness.spec.types import TIERS
 
 _SECONDS = {"": 1, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600}
-_BYTES = {f"{prefix}{unit}": 1024**power for power, prefix in enumerate("kmgt", 1) for unit in ("", "b", "ib")}
+_BYTES = {
+    f"{prefix}{unit}": 1024**power
+    for power, prefix in enumerate("kmgt", 1)
+    for unit in ("", "b", "ib")
+}
 
 
 @dataclass(frozen=True)
@@ -44,7 +49,9 @@ def settings_from(flags: Mapping[str, Any]) -> Settings:
     given = project_defaults() | dict(flags)
 
     def words(name: str) -> list[str]:
-        return [word.strip() for text in given.get(name, ()) for word in text.split(",") if word.strip()]
+        return [
+            word.strip() for text in given.get(name, ()) for word in text.split(",") if word.strip()
+        ]
 
     if not re.fullmatch(r"[0-9]{1,18}", given.get("seed", "0")):
         raise InputError(f"--seed takes a whole number, not {given['seed']!r}.")
@@ -61,7 +68,7 @@ def settings_from(flags: Mapping[str, Any]) -> Settings:
         examples=not given.get("no_examples"),
         huge=bool(given.get("huge")),
         kernels=words("kernel"),
-        opinfo=bool(given.get("opinfo")) or any(f"/{SAMPLE_AXIS}:" in text for text in cases),
+        opinfo=bool(given.get("opinfo")) or any(has_axis(text, SAMPLE_AXIS) for text in cases),
     )
     child = ChildOptions(
         device=given["device"].lower() if "device" in given else None,
@@ -75,7 +82,10 @@ def settings_from(flags: Mapping[str, Any]) -> Settings:
         child=child,
         timeout=seconds("--timeout", given["timeout"]) if "timeout" in given else DEFAULT_TIMEOUT,
         xfail=given.get("xfail"),
-        fail_on=tuple(Kind(_one_of("kind of failure", word, [k.value for k in Kind])) for word in words("fail_on")),
+        fail_on=tuple(
+            Kind(_one_of("kind of failure", word, [k.value for k in Kind]))
+            for word in words("fail_on")
+        ),
         out=Path(given["out"]) if "out" in given else None,
         resume=bool(given.get("resume")),
         budget=seconds("--budget", given["budget"]) if "budget" in given else None,
@@ -105,7 +115,11 @@ def _one_of(what: str, text: str, known: tuple[str, ...] | list[str]) -> str:
 
 def _failed(path: str) -> list[str]:
     outcomes = read_run(path).outcomes.values()
-    ids = [outcome.id for outcome in outcomes if outcome.status is Status.FAIL and outcome.check != EXIT_CHECK]
+    ids = [
+        outcome.id
+        for outcome in outcomes
+        if outcome.status is Status.FAIL and outcome.check != EXIT_CHECK
+    ]
     if not ids:
         raise NothingSelected(f"{path}: no case failed, so there is nothing to run again.")
     return ids

@@ -11,23 +11,25 @@ import pytest
 
 from harness.expectations.lists import Lists
 from harness.expectations.verdict import Tally, Verdict
-from harness.isolation.runner import DeviceLost, Runner
+from harness.isolation.cell import CellRunner
+from harness.isolation.runner import Runner
+from harness.isolation.seat import DeviceLost
 from harness.model.case import Case
 from harness.model.errors import Exit, InputError
-from harness.model.outcome import Outcome, Status
+from harness.model.outcome import Outcome, unjudged, untried
 from harness.model.platform import Platform
+from harness.model.status import Reason, Status
 from harness.plan.selection import Plan
 from harness.plugin import wording
 from harness.plugin.nodes import CellFailed, CellItem
 from harness.plugin.settings import Settings
 from harness.results.writer import WriteError
 
-OUT_OF_TIME = "the time budget ran out"
 SHOWN_FOR_A_CELL = 5
 
 
 @dataclass
-class Orders:
+class WorkerSetup:
     """What the recorder tells each worker before the first item. Every field can cross execnet."""
 
     deadline: float | None = None
@@ -56,13 +58,24 @@ class Dispatch:
 
 
 class Worker:
-    def __init__(self, settings: Settings, plan: Plan, lists: Lists, runner: Runner, orders: Orders) -> None:
-        self.settings, self.plan, self.lists, self.runner, self.orders = settings, plan, lists, runner, orders
-        self.record: Callable[[Outcome], None] = lambda outcome: self._dispatch.outcomes.append(outcome)
+    def __init__(
+        self, settings: Settings, plan: Plan, lists: Lists, runner: Runner, setup: WorkerSetup
+    ) -> None:
+        self.settings, self.plan, self.lists, self.runner, self.setup = (
+            settings,
+            plan,
+            lists,
+            runner,
+            setup,
+        )
+        self.record: Callable[[Outcome], None] = lambda outcome: self._dispatch.outcomes.append(
+            outcome
+        )
         self._dispatch = Dispatch()
         self._platform: Platform | None = None
-        self._recorded = set(orders.recorded_ids)
-        self._finished = set(orders.finished_cells)
+        self._recorded = set(setup.recorded_ids)
+        self._finished = set(setup.finished_cells)
+        self._cells = CellRunner(runner, self._excuse, self._is_news)
         self._lost: tuple[Exit, str] | None = None
 
     @pytest.hookimpl(wrapper=True)
@@ -108,7 +121,10 @@ class Worker:
         except InputError as error:
             self._lost = (Exit.BAD_INPUT, str(error))
         except DeviceLost as error:
-            self._lost = (Exit.INTERRUPTED, f"the device stays broken, even for a new process: {error}")
+            self._lost = (
+                Exit.INTERRUPTED,
+                f"the device stays broken, even for a new process: {error}",
+            )
         except WriteError as error:
             self._lost = (Exit.HARNESS_ERROR, str(error))
         self._dispatch.fatal = self._lost
@@ -119,28 +135,39 @@ class Worker:
         return Dispatch(outcomes=self.runner.late_faults)
 
     def _outcomes(self, item: CellItem) -> Iterator[Outcome]:
-        deadline, budget = self.orders.deadline, self.settings.budget
+        deadline, budget = self.setup.deadline, self.settings.budget
         # Listing the rest of a nightly plan takes minutes itself, so past a short grace only the cells are noted.
         if deadline and budget and time.time() > deadline + max(10, budget / 20):
             self._dispatch.cut = True
             return
-        cases = [case for case in self.plan.cases(item.cell, item.tier) if case.id not in self._recorded]
-        yield from self.runner.run_cell(cases, self._excuse, lambda outcome: self._expectations.judge(outcome).is_news)
+        cases = [
+            case for case in self.plan.cases(item.cell, item.tier) if case.id not in self._recorded
+        ]
+        yield from self._cells.outcomes(cases)
 
-    def _excuse(self, case: Case) -> str | None:
-        if self.orders.deadline and time.time() > self.orders.deadline:
-            return OUT_OF_TIME
-        if any(not entry.run for entry in self._expectations.for_op(case.op)):
-            entries = self._expectations.matching(Outcome("", Status.NOT_RUN).stamped(case))
-            return next((f"listed with `run: false`: {entry.reason}" for entry in entries if not entry.run), None)
+    def _is_news(self, outcome: Outcome) -> bool:
+        return self._expectations.judge(outcome).is_news
+
+    def _excuse(self, case: Case) -> Outcome | None:
+        if self.setup.deadline and time.time() > self.setup.deadline:
+            return unjudged(Reason.OUT_OF_TIME)
+        if all(entry.run for entry in self._expectations.for_op(case.op)):
+            return None
+        for entry in self._expectations.matching(untried(case)):
+            if not entry.run:
+                return unjudged(Reason.LISTED, entry.reason)
         return None
 
     @staticmethod
     def _conclude(tally: Tally, texts: list[str]) -> None:
         if texts:
             rest = len(texts) - SHOWN_FOR_A_CELL
-            raise CellFailed("\n\n".join([*texts[:SHOWN_FOR_A_CELL], *[f"... and {rest} more"] * (rest > 0)]))
+            raise CellFailed(
+                "\n\n".join([*texts[:SHOWN_FOR_A_CELL], *[f"... and {rest} more"] * (rest > 0)])
+            )
         if tally.verdicts[Verdict.EXPECTED]:
-            pytest.xfail(f"{tally.verdicts[Verdict.EXPECTED]} of {tally.statuses.total()} cases fail as listed")
+            pytest.xfail(
+                f"{tally.verdicts[Verdict.EXPECTED]} of {tally.statuses.total()} cases fail as listed"
+            )
         if not tally.statuses[Status.PASS]:
             pytest.skip(f"no case was judged ({', '.join(tally.statuses) or 'none is selected'})")

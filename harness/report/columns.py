@@ -13,11 +13,16 @@ from harness.model.errors import InputError
 from harness.model.outcome import Outcome
 from harness.model.platform import Platform
 from harness.results.merge import shard_of
+from harness.results.packed import PackedOutcomes, read_packed
 from harness.results.run import Run, stream_run
-from harness.results.shelf import Shelf, shelve_run
 
 ONE_NIGHT = timedelta(hours=12)  # runs that start within this of each other belong together
-_NOT_SCOPE = ("shard", "missing_shards", "seed", "specs")  # of a selection: these may differ from night to night
+_NOT_SCOPE = (
+    "shard",
+    "missing_shards",
+    "seed",
+    "specs",
+)  # of a selection: these may differ from night to night
 
 
 def moment(text: str) -> datetime:
@@ -30,7 +35,7 @@ class Part:
 
     def __init__(self, path: Path) -> None:
         self.run, _ = stream_run(path)
-        self.shelf = Shelf(())
+        self.packed = PackedOutcomes(())
         self.is_shown = True  # otherwise it is only a baseline
         try:
             selection = self.run.selection
@@ -41,15 +46,17 @@ class Part:
             self.is_filtered = bool(selection.get("cases") or selection.get("checks"))
             self.label = self.run.platform.label
         except (InputError, ValueError, TypeError, AttributeError) as error:
-            raise InputError(f"{path}:1: a damaged first line ({error}). Restore it, or leave the run out.") from None
+            raise InputError(
+                f"{path}:1: a damaged first line ({error}). Restore it, or leave the run out."
+            ) from None
         asked = {key: value for key, value in selection.items() if value and key not in _NOT_SCOPE}
         self.scope = json.dumps(asked, sort_keys=True)
 
     def load(self) -> None:
-        self.run, self.shelf = shelve_run(self.run.path)
+        self.run, self.packed = read_packed(self.run.path)
 
 
-class Cases(NamedTuple):
+class CellCases(NamedTuple):
     """One cell of one column, by id."""
 
     shown: dict[str, Outcome]
@@ -69,30 +76,38 @@ class Column:
         self.scopes = sorted({part.scope for part in self._fixed})
         self.missing_shards = list(self._missing_shards())
         self.unfinished_cells = self._unfinished_cells()
-        self.cells = {cell for part in self.parts for cell in part.shelf.cells} | self.unfinished_cells
-        self._planned = {cell for part in self._fixed for cell in (*part.run.cells, *part.shelf.cells)}
+        self.cells = {
+            cell for part in self.parts for cell in part.packed.cells
+        } | self.unfinished_cells
+        self._planned = {
+            cell for part in self._fixed for cell in (*part.run.cells, *part.packed.cells)
+        }
 
     def lacks(self, cell: str) -> bool:
         """Whether the runs meant to cover more of the cell than they did."""
-        return cell in self.unfinished_cells or (bool(self.missing_shards) and cell not in self._planned)
+        return cell in self.unfinished_cells or (
+            bool(self.missing_shards) and cell not in self._planned
+        )
 
-    def cases(self, cell: str) -> Cases:
+    def cases(self, cell: str) -> CellCases:
         shown: dict[str, Outcome] = {}
         before: dict[str, Outcome] = {}
         runs: dict[str, Run] = {}
         for part in self.parts:
-            found = part.shelf.outcomes(cell)
+            found = part.packed.outcomes(cell)
             before |= {case_id: shown.pop(case_id) for case_id in found.keys() & shown.keys()}
             (shown if part.is_shown else before).update(found)
             runs |= dict.fromkeys(found, part.run)
-        return Cases(shown, before, runs)
+        return CellCases(shown, before, runs)
 
     def _missing_shards(self) -> Iterator[str]:
         yield from (shard for part in self._fixed for shard in part.merged_without)
         for scope in self.scopes:
             shards = {part.shard for part in self._fixed if part.scope == scope}
             count = next(iter(shards))[1]
-            yield from (f"{index}/{count}" for index in range(1, count + 1) if (index, count) not in shards)
+            yield from (
+                f"{index}/{count}" for index in range(1, count + 1) if (index, count) not in shards
+            )
 
     def _unfinished_cells(self) -> set[str]:
         cells: set[str] = set()
@@ -120,9 +135,13 @@ def run_files(paths: Iterable[Path | str]) -> list[Path]:
     """Each file once. A folder stands for the runs under it."""
     files: dict[Path, Path] = {}
     for path in map(Path, paths):
-        found = sorted([*path.rglob("*.jsonl"), *path.rglob("*.jsonl.gz")]) if path.is_dir() else [path]
+        found = (
+            sorted([*path.rglob("*.jsonl"), *path.rglob("*.jsonl.gz")]) if path.is_dir() else [path]
+        )
         if not found:
-            raise InputError(f"{path}: holds no .jsonl or .jsonl.gz file. Name a run that `mpsdiff run` wrote.")
+            raise InputError(
+                f"{path}: holds no .jsonl or .jsonl.gz file. Name a run that `mpsdiff run` wrote."
+            )
         files |= {each.resolve(): each for each in found}
     return list(files.values())
 
@@ -137,7 +156,9 @@ def _needed(parts: list[Part]) -> list[Part]:
     for part in parts:
         if part.seed is not None and parts[-1].started - part.started > ONE_NIGHT:
             part.is_shown = False
-    baselines = {(part.scope, part.seed is None, part.shard): part for part in parts if not part.is_shown}
+    baselines = {
+        (part.scope, part.seed is None, part.shard): part for part in parts if not part.is_shown
+    }
     return [part for part in parts if part.is_shown or part in baselines.values()]
 
 
@@ -152,7 +173,10 @@ def _mark_replaced(series: list[Part]) -> None:
 
 
 def _order(platform: Platform) -> tuple[object, ...]:
-    releases = [version.release if (version := version_of(t or "")) else () for t in (platform.macos, platform.torch)]
+    releases = [
+        version.release if (version := version_of(t or "")) else ()
+        for t in (platform.macos, platform.torch)
+    ]
     return platform.device != "mps", platform.device, *releases, platform.label
 
 
@@ -163,11 +187,19 @@ def headings(platforms: list[Platform]) -> list[tuple[str, str]]:
     for extras in zip(*map(_particulars, platforms)):
         names = list(zip(titles, subtitles))
         for index, extra in enumerate(extras):
-            if extra and any(name == names[index] and other != extra for name, other in zip(names, extras)):
+            if extra and any(
+                name == names[index] and other != extra for name, other in zip(names, extras)
+            ):
                 subtitles[index] += f", {extra}"
     return list(zip(titles, subtitles))
 
 
 def _particulars(platform: Platform) -> list[str]:
     settings = " ".join(f"{name}={value}" for name, value in sorted(platform.settings.items()))
-    return [platform.chip + " VM" * platform.vm, settings, platform.build or "", platform.macos or "", platform.system]
+    return [
+        platform.chip + " VM" * platform.vm,
+        settings,
+        platform.build or "",
+        platform.macos or "",
+        platform.system,
+    ]

@@ -5,7 +5,9 @@ from collections.abc import Callable
 from typing import Any
 
 from harness.expectations.entry import Entry
-from harness.model.outcome import Outcome, Status
+from harness.model.ids import check_of
+from harness.model.outcome import Outcome
+from harness.model.status import Status
 from harness.report.square import Note, Square
 from harness.report.survey import Squares, place
 from harness.results.run import Run
@@ -27,7 +29,7 @@ def op_detail(squares: Squares, rerun: Rerun) -> dict[str, Any]:
 def _checks(square: Square) -> dict[str, Counter[str]]:
     checks = {check: Counter(passed=count) for check, count in square.passes.items()}
     for note in square.notes:
-        checks.setdefault(note.id.split("/", 2)[1], Counter())[note.topic] += 1
+        checks.setdefault(check_of(note.id), Counter())[note.topic] += 1
     return checks
 
 
@@ -40,7 +42,9 @@ def _cases(row: list[Square], rerun: Rerun, entries: dict[Entry, int]) -> list[d
         {
             "id": key,
             "results": [
-                _noted(noted[key], rerun, entries) if key in noted else _plain(square.shown.get(key))
+                _noted(noted[key], rerun, entries)
+                if key in noted
+                else _plain(square.shown.get(key))
                 for square, noted in zip(row, notes)
             ],
         }
@@ -61,7 +65,10 @@ def _first_of_each(notes: list[Note]) -> list[Note]:
 def _plain(outcome: Outcome | None) -> dict[str, Any] | None:
     if outcome is None:
         return None
-    return {"state": "pass" if outcome.status is Status.PASS else "unjudged", "share": outcome.share}
+    return {
+        "state": "pass" if outcome.status is Status.PASS else "unjudged",
+        "share": outcome.share,
+    }
 
 
 def _noted(note: Note, rerun: Rerun, entries: dict[Entry, int]) -> dict[str, Any]:
@@ -73,7 +80,8 @@ def _noted(note: Note, rerun: Rerun, entries: dict[Entry, int]) -> dict[str, Any
         "since": note.since,
         "before": before and str(before.kind or before.status),
         "shareBefore": before and before.share,
-        "entries": judgement and [entries.setdefault(entry, len(entries)) for entry in judgement.entries[:3]],
+        "entries": judgement
+        and [entries.setdefault(entry, len(entries)) for entry in judgement.entries[:3]],
         "unexcused": judgement and judgement.is_news,
     }
     if outcome:
@@ -81,7 +89,10 @@ def _noted(note: Note, rerun: Rerun, entries: dict[Entry, int]) -> dict[str, Any
         result["command"] = note.run and rerun(outcome, note.run)
     if outcome and outcome.evidence:
         evidence = vars(outcome.evidence)
-        result |= evidence | {"stderr": str(evidence["stderr"])[-MOST_TEXT:], "flaky": evidence["alone"] is False}
+        result |= evidence | {
+            "stderr": str(evidence["stderr"])[-MOST_TEXT:],
+            "flaky": evidence["alone"] is False,
+        }
     return {key: value for key, value in result.items() if value}
 
 
@@ -89,5 +100,8 @@ def _entry(entry: Entry) -> dict[str, Any]:
     return {
         "place": place(entry.file, entry.line),
         "expect": [kind.value for kind in entry.expect],
-        **{name: getattr(entry, name) for name in ("reason", "link", "evidence", "ceiling", "flaky")},
+        **{
+            name: getattr(entry, name)
+            for name in ("reason", "link", "evidence", "ceiling", "flaky")
+        },
     }

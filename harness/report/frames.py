@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 
 from harness.expectations.lists import Lists, list_folders, load_lists
+from harness.model.ids import Cell
 from harness.report.columns import read_columns
 from harness.report.history import History
 from harness.report.survey import Survey, survey
@@ -20,12 +21,16 @@ def outcomes(*runs: Path | str, xfail: Path | str | None = None) -> pd.DataFrame
     return frame.astype(dict.fromkeys(_CATEGORIES, "category"))
 
 
-def squares(*runs: Path | str, xfail: Path | str | None = None, history: Path | str | None = None) -> pd.DataFrame:
+def squares(
+    *runs: Path | str, xfail: Path | str | None = None, history: Path | str | None = None
+) -> pd.DataFrame:
     """A row for each op, dtype and platform, with its state and counts. The history is only read."""
     return _survey(runs, xfail, history).squares
 
 
-def matrix(*runs: Path | str, xfail: Path | str | None = None, history: Path | str | None = None) -> pd.DataFrame:
+def matrix(
+    *runs: Path | str, xfail: Path | str | None = None, history: Path | str | None = None
+) -> pd.DataFrame:
     """The states, with op and dtype down the side and a column for each platform."""
     return across(_survey(runs, xfail, history), "state")
 
@@ -34,14 +39,18 @@ def across(found: Survey, values: str) -> pd.DataFrame:
     """One field of the squares, in the report's order of rows and columns; empty where a platform has no such cell."""
     rows = pd.MultiIndex.from_frame(found.squares[["op", "dtype"]].drop_duplicates())
     wide = found.squares.pivot(index=["op", "dtype"], columns="platform", values=values)
-    return wide.reindex(index=rows, columns=[track.column.platform.label for track in found.tracks]).fillna("")
+    return wide.reindex(
+        index=rows, columns=[track.column.platform.label for track in found.tracks]
+    ).fillna("")
 
 
 def _lists(xfail: Path | str | None) -> Lists:
     return load_lists(list_folders(None if xfail is None else str(xfail)))
 
 
-def _survey(runs: tuple[Path | str, ...], xfail: Path | str | None, history: Path | str | None) -> Survey:
+def _survey(
+    runs: tuple[Path | str, ...], xfail: Path | str | None, history: Path | str | None
+) -> Survey:
     return survey(runs, _lists(xfail), History(Path(history) if history else None))
 
 
@@ -49,7 +58,21 @@ def _outcome_rows(runs: tuple[Path | str, ...], lists: Lists) -> Iterator[tuple[
     for column in read_columns(runs):
         label, judge = column.platform.label, lists.for_platform(column.platform).judge
         for cell in sorted(column.cells):
-            op, _, dtype = cell.partition("/")
+            op, dtype = Cell.named(cell)
             for each in column.cases(cell).shown.values():
-                words = (each.status.value, each.kind and each.kind.value, judge(each).verdict.value)
-                yield each.id, label, op, dtype, each.check, *words, each.share, each.seeded, each.detail
+                words = (
+                    each.status.value,
+                    each.kind and each.kind.value,
+                    judge(each).verdict.value,
+                )
+                yield (
+                    each.id,
+                    label,
+                    op,
+                    dtype,
+                    each.check,
+                    *words,
+                    each.share,
+                    each.seeded,
+                    each.detail,
+                )

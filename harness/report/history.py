@@ -14,9 +14,9 @@ from harness.expectations.ranges import version_of
 from harness.model.errors import InputError
 from harness.model.platform import Platform
 from harness.report.columns import ONE_NIGHT, Column, moment
-from harness.report.record import Record
+from harness.report.record import CellRecord
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SUFFIX = ".night.gz"
 MOST_NIGHTS = 60
 TOTALS = ("passed", "failed", "unlisted", "missing")
@@ -46,51 +46,81 @@ class Night:
 
     def is_same(self, other: "Night") -> bool:
         """Also after a late shard has joined it."""
-        together = abs(self.started - other.started) <= ONE_NIGHT and not set(self.runs).isdisjoint(other.runs)
+        together = abs(self.started - other.started) <= ONE_NIGHT and not set(self.runs).isdisjoint(
+            other.runs
+        )
         return together and self.platform.label == other.platform.label
 
     def is_beside(self, other: "Night") -> bool:
-        return abs(self.started - other.started) <= ONE_NIGHT and other.platform.label in self.beside
+        return (
+            abs(self.started - other.started) <= ONE_NIGHT and other.platform.label in self.beside
+        )
 
     def follows(self, other: "Night") -> bool:
-        return other.started < self.started and not self.is_beside(other) and not self.is_same(other)
+        return (
+            other.started < self.started and not self.is_beside(other) and not self.is_same(other)
+        )
 
 
 class History:
     def __init__(self, folder: Path | None) -> None:
         if folder and folder.exists() and not folder.is_dir():
-            raise InputError(f"{folder}: not a folder. Give --history a folder; it is made if it does not exist.")
+            raise InputError(
+                f"{folder}: not a folder. Give --history a folder; it is made if it does not exist."
+            )
         self.folder = folder
-        self._paths = {_read_night(path): path for path in sorted(folder.glob(f"*{SUFFIX}"))} if folder else {}
+        self._paths = (
+            {_read_night(path): path for path in sorted(folder.glob(f"*{SUFFIX}"))}
+            if folder
+            else {}
+        )
 
     def before(self, night: Night) -> list[Night]:
         """The nights that lead up to this one, the oldest first. Their torch and macOS builds may differ."""
-        line, left = [night], [each for each in self._paths if _family(each.platform) == _family(night.platform)]
-        while len(line) <= MOST_NIGHTS and (left := [each for each in left if line[-1].follows(each)]):
-            left = _preferring(left, lambda each: _is_release(each.platform) == _is_release(line[-1].platform))
+        line, left = (
+            [night],
+            [each for each in self._paths if _family(each.platform) == _family(night.platform)],
+        )
+        while len(line) <= MOST_NIGHTS and (
+            left := [each for each in left if line[-1].follows(each)]
+        ):
+            left = _preferring(
+                left, lambda each: _is_release(each.platform) == _is_release(line[-1].platform)
+            )
             line.append(_nearest(line[-1], left))
         return line[:0:-1]
 
     def left_behind(self, lines: Sequence[Sequence[Night]]) -> list[str]:
         """The platforms of the last report that no column carries on. Each line ends with tonight."""
-        last = max((line[-2] for line in lines if len(line) > 1), key=lambda each: each.started, default=None)
+        last = max(
+            (line[-2] for line in lines if len(line) > 1),
+            key=lambda each: each.started,
+            default=None,
+        )
         labels = {each.platform.label for line in lines for each in line[-2:]}
         return [label for label in last.beside if label not in labels] if last else []
 
-    def records(self, night: Night) -> dict[str, Record]:
+    def records(self, night: Night) -> dict[str, CellRecord]:
         with _reading(self._paths[night]) as file:
             file.readline()
-            return {cell: Record(*fields) for cell, fields in json.loads(file.read()).items()}
+            return {cell: CellRecord(*fields) for cell, fields in json.loads(file.read()).items()}
 
-    def keep(self, night: Night, records: Mapping[str, Record]) -> None:
+    def keep(self, night: Night, records: Mapping[str, CellRecord]) -> None:
         """Replaces an earlier summary of the same night, unless that has runs that this one lacks."""
         same = [each for each in self._paths if night.is_same(each)]
         if not self.folder or any(set(night.runs) < set(each.runs) for each in same):
             return
         label = zlib.crc32(ascii(night.platform.label).encode())
         path = self.folder / f"{night.started:%Y%m%d-%H%M%S-%f}-{label:08x}{SUFFIX}"
-        header = vars(night) | {"version": FORMAT_VERSION, "platform": vars(night.platform), "started": night.stamp}
-        text = "".join(json.dumps(each, separators=(",", ":"), sort_keys=True) + "\n" for each in (header, records))
+        header = vars(night) | {
+            "version": FORMAT_VERSION,
+            "platform": vars(night.platform),
+            "started": night.stamp,
+        }
+        text = "".join(
+            json.dumps(each, separators=(",", ":"), sort_keys=True) + "\n"
+            for each in (header, records)
+        )
         self.folder.mkdir(parents=True, exist_ok=True)
         draft = path.with_suffix(f".{os.getpid()}")
         draft.write_bytes(gzip.compress(text.encode(), 6, mtime=0))
@@ -127,7 +157,11 @@ def _nearest(night: Night, earlier: list[Night]) -> Night:
     latest = max(each.started for each in earlier)
 
     def likeness(other: Night) -> tuple[bool, bool, datetime]:
-        return other.platform.macos == night.platform.macos, other.platform.torch == night.platform.torch, other.started
+        return (
+            other.platform.macos == night.platform.macos,
+            other.platform.torch == night.platform.torch,
+            other.started,
+        )
 
     return max((each for each in earlier if latest - each.started <= _TWO_NIGHTS), key=likeness)
 
@@ -135,11 +169,15 @@ def _nearest(night: Night, earlier: list[Night]) -> Night:
 def _read_night(path: Path) -> Night:
     with _reading(path) as file:
         header = json.loads(file.readline())
-        if (version := header["version"]) != FORMAT_VERSION:
-            raise InputError(f"{path}: history format {version}, but this mpsdiff reads {FORMAT_VERSION}. Upgrade it.")
+        if (version := header["version"]) not in range(1, FORMAT_VERSION + 1):
+            raise InputError(
+                f"{path}: history format {version}, but this mpsdiff reads up to {FORMAT_VERSION}. Upgrade it."
+            )
         totals = {key: int(header["totals"][key]) for key in TOTALS}
         runs, scopes, beside = (list(header[key]) for key in ("runs", "scopes", "beside"))
-        return Night(Platform(**header["platform"]), moment(header["started"]), runs, scopes, beside, totals)
+        return Night(
+            Platform(**header["platform"]), moment(header["started"]), runs, scopes, beside, totals
+        )
 
 
 @contextmanager
@@ -147,5 +185,15 @@ def _reading(path: Path) -> Iterator[gzip.GzipFile]:
     try:
         with gzip.GzipFile(path) as file:
             yield file
-    except (OSError, EOFError, zlib.error, ValueError, KeyError, TypeError, AttributeError) as error:
-        raise InputError(f"{path}: a damaged summary ({error}). Restore it, or delete it to lose that night.") from None
+    except (
+        OSError,
+        EOFError,
+        zlib.error,
+        ValueError,
+        KeyError,
+        TypeError,
+        AttributeError,
+    ) as error:
+        raise InputError(
+            f"{path}: a damaged summary ({error}). Restore it, or delete it to lose that night."
+        ) from None

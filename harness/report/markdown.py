@@ -21,8 +21,15 @@ def markdown(found: Survey) -> str:
     for topic, title in wording.SECTIONS.items():
         lines += _section(title, [group for group in found.groups if group.topic == topic], names)
     if passes := found.unexpected_passes():
-        rows = [[each["place"], ", ".join(each["ops"]), names[each["column"]], each["reason"]] for each in passes]
-        lines += ["", "### Unexpected passes", *_table(["Entry", "Ops", "Platform", "Reason"], rows, MOST_GROUPS)]
+        rows = [
+            [each["place"], ", ".join(each["ops"]), names[each["column"]], each["reason"]]
+            for each in passes
+        ]
+        lines += [
+            "",
+            "### Unexpected passes",
+            *_table(["Entry", "Ops", "Platform", "Reason"], rows, MOST_GROUPS),
+        ]
     text = "\n".join([*lines, *_matrix(found, names), ""]).encode()
     if len(text) > MOST_BYTES:
         text = text[:MOST_BYTES].rpartition(b"\n")[0] + b"\n\nThe rest is in index.html.\n"
@@ -30,7 +37,10 @@ def markdown(found: Survey) -> str:
 
 
 def _summary(platforms: list[dict[str, Any]]) -> Iterator[str]:
-    rows = [[each["label"], _since(each), *(f"{each['totals'][name]:,}" for name in _TOTALS)] for each in platforms]
+    rows = [
+        [each["label"], _since(each), *(f"{each['totals'][name]:,}" for name in _TOTALS)]
+        for each in platforms
+    ]
     yield from _table(["Platform", "Since", *map(str.capitalize, _TOTALS)], rows, len(rows))
     for each in platforms:
         for warning in each["warnings"]:
@@ -42,7 +52,10 @@ def _since(platform: dict[str, Any]) -> str:
     if not baseline:
         return "no earlier run"
     return ", ".join(
-        [baseline["started"][:10], *(f"{name} {old}" for name, (old, _) in baseline["differences"].items())]
+        [
+            baseline["started"][:10],
+            *(f"{name} {old}" for name, (old, _) in baseline["differences"].items()),
+        ]
     )
 
 
@@ -55,7 +68,15 @@ def _section(title: str, groups: list[Group], names: list[str]) -> list[str]:
         ]
         for group in groups
     ]
-    return ["", f"### {title}", *_table(["Op", "Kind", "Dtypes", *names, "Example"], rows, MOST_GROUPS)] if rows else []
+    return (
+        [
+            "",
+            f"### {title}",
+            *_table(["Op", "Kind", "Dtypes", *names, "Example"], rows, MOST_GROUPS),
+        ]
+        if rows
+        else []
+    )
 
 
 def _matrix(found: Survey, names: list[str]) -> list[str]:
@@ -67,10 +88,14 @@ def _matrix(found: Survey, names: list[str]) -> list[str]:
     dtypes = shown.groupby(["op", "platform", "state"])["dtype"].agg(list).to_dict()
 
     def square(op: str, label: str) -> str:
-        states = {state: dtypes[op, label, state] for state in STATES if (op, label, state) in dtypes}
+        states = {
+            state: dtypes[op, label, state] for state in STATES if (op, label, state) in dtypes
+        }
         if len(states) == 1:
             return " ".join(wording.STATES[next(iter(states))][:2])
-        return "; ".join(f"{wording.STATES[s][0]} {s}: {' '.join(of)}" for s, of in states.items() if s != "pass")
+        return "; ".join(
+            f"{wording.STATES[s][0]} {s}: {' '.join(of)}" for s, of in states.items() if s != "pass"
+        )
 
     rows = [[op, *(square(op, label) for label in labels)] for op in ops]
     return ["", "### Matrix", *_table(["Op", *names], rows, MOST_ROWS)]
@@ -83,5 +108,7 @@ def _table(heads: Sequence[str], rows: Sequence[Sequence[str]], most: int) -> It
 
 
 def _row(texts: Iterable[str]) -> str:
-    short = (text if len(text) <= MOST_CHARACTERS else text[:MOST_CHARACTERS] + "…" for text in texts)
+    short = (
+        text if len(text) <= MOST_CHARACTERS else text[:MOST_CHARACTERS] + "…" for text in texts
+    )
     return f"| {' | '.join(map(as_markdown, short))} |"

@@ -5,32 +5,42 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from harness.model.ids import EXIT_CHECK
-from harness.model.outcome import Kind, Outcome, Status
-from harness.results.diff import JUDGED, has_grown
+from harness.model.kinds import Kind
+from harness.model.outcome import Outcome
+from harness.model.status import Reason, Status
+from harness.results.diff import has_grown
 
 
-class Record(NamedTuple):
+class CellRecord(NamedTuple):
     plan: int = 0  # a checksum of the cases' ids and digests
     judged: int = 0
     unjudged: str = "0"  # in hexadecimal, a bit for each case in the order of ids
     worst: float = 0.0  # the largest share of its bound that a passing case used
-    failures: Mapping[str, tuple[str, str, float, str]] = {}  # id -> kind, digest, share, first seen
+    failures: Mapping[
+        str, tuple[str, str, float, str]
+    ] = {}  # id -> kind, digest, share, first seen
+    tells_refusals: bool = False  # from passes, which format 1 did not
 
 
 class FixedPlan:
     """Tonight's outcomes of one cell, without the seeded ones."""
 
     def __init__(self, shown: Mapping[str, Outcome]) -> None:
-        self.outcomes = {key: outcome for key, outcome in sorted(shown.items()) if not outcome.seeded}
-        at_exit = f"/{EXIT_CHECK}/"
-        self._planned = [outcome for key, outcome in self.outcomes.items() if at_exit not in key]
-        self._plan = zlib.crc32("".join(f"{each.id}{each.digest}" for each in self._planned).encode(errors="replace"))
-        self._unjudged = [at for at, each in enumerate(self._planned) if each.status not in JUDGED]
+        self.outcomes = {
+            key: outcome for key, outcome in sorted(shown.items()) if not outcome.seeded
+        }
+        self._planned = [each for each in self.outcomes.values() if each.check != EXIT_CHECK]
+        self._plan = zlib.crc32(
+            "".join(f"{each.id}{each.digest}" for each in self._planned).encode(errors="replace")
+        )
+        self._unjudged = [at for at, each in enumerate(self._planned) if not each.status.is_judged]
         self._judged = len(self._planned) - len(self._unjudged)
         inexact = (each for each in self._planned if each.share > 0 and each.status is Status.PASS)
-        self.nearest = max(inexact, key=lambda each: each.share, default=None)  # to its bound, of those that pass
+        self.nearest = max(
+            inexact, key=lambda each: each.share, default=None
+        )  # to its bound, of those that pass
 
-    def baseline(self, earlier: Record) -> dict[str, Outcome]:
+    def baseline(self, earlier: CellRecord) -> dict[str, Outcome]:
         """The earlier outcomes that a record proves, for the cases that may have changed."""
         known = {
             key: Outcome(key, Status.FAIL, Kind(kind), share=share, digest=digest)
@@ -39,26 +49,34 @@ class FixedPlan:
         if earlier.plan != self._plan:
             return known
         unjudged, passed = int(earlier.unjudged, 16), Status.PASS
+        reason = None if earlier.tells_refusals else Reason.PASS_OR_REFUSAL
         for at, outcome in enumerate(self._planned):
             if unjudged and unjudged >> at & 1:
-                if outcome.status not in JUDGED:  # no news, even if its failure was carried over
+                if not outcome.status.is_judged:  # no news, even if its failure was carried over
                     known.pop(outcome.id, None)
             elif outcome.status is not passed:
-                known.setdefault(outcome.id, Outcome(outcome.id, passed))
+                known.setdefault(outcome.id, Outcome(outcome.id, passed, reason=reason))
             elif outcome.share > earlier.worst and has_grown(earlier.worst, outcome.share):
                 known.setdefault(outcome.id, Outcome(outcome.id, passed, share=earlier.worst))
         return known
 
-    def shortfall(self, earlier: Record) -> int:
+    def shortfall(self, earlier: CellRecord) -> int:
         """How many fewer cases were judged, where the record cannot name them."""
-        return 0 if earlier.plan == self._plan else max(earlier.judged - self._judged, 0)
+        if earlier.plan == self._plan:
+            return 0
+        judged = self._judged
+        if not earlier.tells_refusals:
+            judged += sum(each.status is Status.REFUSED for each in self._planned)
+        return max(earlier.judged - judged, 0)
 
-    def record(self, earlier: Record | None, first_seen: Mapping[str, str], is_partial: bool) -> Record:
+    def record(
+        self, earlier: CellRecord | None, first_seen: Mapping[str, str], is_partial: bool
+    ) -> CellRecord:
         """What did not run tonight is carried over, so that the next night has something to compare it with."""
         failures = {
             key: failure
             for key, failure in (earlier.failures.items() if earlier else ())
-            if (self.outcomes[key].status not in JUDGED if key in self.outcomes else is_partial)
+            if (not self.outcomes[key].status.is_judged if key in self.outcomes else is_partial)
         }
         for key, since in first_seen.items():
             outcome = self.outcomes[key]
@@ -66,4 +84,5 @@ class FixedPlan:
         if earlier and is_partial:
             return earlier._replace(failures=failures)
         unjudged = f"{sum(1 << at for at in self._unjudged):x}"
-        return Record(self._plan, self._judged, unjudged, self.nearest.share if self.nearest else 0.0, failures)
+        worst = self.nearest.share if self.nearest else 0.0
+        return CellRecord(self._plan, self._judged, unjudged, worst, failures, tells_refusals=True)

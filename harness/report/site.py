@@ -9,10 +9,9 @@ from urllib.parse import quote
 
 import jinja2
 
-from harness import __version__
+from harness import __version__, checks
 from harness.expectations.lists import Lists
 from harness.model.errors import InputError
-from harness.model.ids import CHECKS
 from harness.report import wording
 from harness.report.detail import Rerun, op_detail
 from harness.report.frames import across
@@ -25,30 +24,45 @@ from harness.report.trends import trends
 
 FORMAT_VERSION = 1
 _SIGNATURE = b'<meta name="generator" content="mpsdiff report">'
+_FILES = ("index.html", "matrix.json", "matrix.md", "matrix.csv", "support.csv")
+_DETAIL_CALL = "receiveDetail("
 _DETAIL_FILES = "[0-9a-f]" * 16 + ".js"
 
 
 def write_report(
-    runs: Iterable[Path], out: Path, lists: Lists, history: History, triage: Path | None, rerun: Rerun
+    runs: Iterable[Path],
+    out: Path,
+    lists: Lists,
+    history: History,
+    triage: Path | None,
+    rerun: Rerun,
 ) -> Survey:
     _check_folder(out)
     link, details = _triage_link(out, triage), {}
 
     def write_detail(op: str, squares: Squares) -> None:
         # Named by content: no browser shows a cached night, and no op's name has to be a file's.
-        text = f"receiveDetail({as_json({'op': op, **op_detail(squares, rerun)})})\n"
+        text = f"{_DETAIL_CALL}{as_json({'op': op, **op_detail(squares, rerun)})})\n"
         details[op] = f"{hashlib.sha256(text.encode()).hexdigest()[:16]}.js"
         _write(out / "cases" / details[op], text)
 
     found = survey(runs, lists, history, write_detail)
     data = _overview(found, history)
-    _write(out / "matrix.json", as_json(data | {"squares": found.squares.to_dict("records")}) + "\n")
+    _write(
+        out / "index.html",
+        _page(data | _for_the_page(found) | {"details": list(details.items()), "triage": link}),
+    )
+    _write(
+        out / "matrix.json", as_json(data | {"squares": found.squares.to_dict("records")}) + "\n"
+    )
     _write(out / "matrix.md", markdown(found))
     _write(out / "matrix.csv", _csv(found, "state"))
     _write(out / "support.csv", _csv(found, "support"))
-    _write(out / "index.html", _page(data | _for_the_page(found) | {"details": list(details.items()), "triage": link}))
-    for path in {*(out / "cases").glob(_DETAIL_FILES)} - {out / "cases" / name for name in details.values()}:
-        path.unlink()
+    for path in {*(out / "cases").glob(_DETAIL_FILES)} - {
+        out / "cases" / name for name in details.values()
+    }:
+        if path.read_bytes().startswith(_DETAIL_CALL.encode()):
+            path.unlink()
     for track in found.tracks:
         history.keep(track.night, track.records)
     return found
@@ -56,9 +70,15 @@ def write_report(
 
 def _check_folder(out: Path) -> None:
     if out.exists() and not out.is_dir():
-        raise InputError(f"{out}: not a folder. Give --out a folder; it is made if it does not exist.")
-    if (page := out / "index.html").is_file() and _SIGNATURE not in page.read_bytes()[:1000]:
-        raise InputError(f"{page}: exists, and is not an mpsdiff report. Give another --out.")
+        raise InputError(
+            f"{out}: not a folder. Give --out a folder; it is made if it does not exist."
+        )
+    page = out / "index.html"
+    if page.is_file() and _SIGNATURE in page.read_bytes()[:1000]:
+        return
+    for path in (out / name for name in _FILES):
+        if path.exists():
+            raise InputError(f"{path}: exists, and is not an mpsdiff report. Give another --out.")
 
 
 def _triage_link(out: Path, triage: Path | None) -> str | None:
@@ -66,7 +86,9 @@ def _triage_link(out: Path, triage: Path | None) -> str | None:
     if page.is_file():
         return "./" + quote(os.fsencode(os.path.relpath(page.resolve(), out.resolve())))
     if triage:
-        raise InputError(f"{page}: does not exist. Give --triage the folder that `mpsdiff triage` wrote.")
+        raise InputError(
+            f"{page}: does not exist. Give --triage the folder that `mpsdiff triage` wrote."
+        )
     return None
 
 
@@ -76,7 +98,8 @@ def _overview(found: Survey, history: History) -> dict[str, Any]:
         "mpsdiff": __version__,
         "headline": wording.headline(found),
         "platforms": [
-            each | {"history": trends(track, history)} for each, track in zip(found.platforms(), found.tracks)
+            each | {"history": trends(track, history)}
+            for each, track in zip(found.platforms(), found.tracks)
         ],
         "absent_platforms": found.absent_platforms,
         "changes": [vars(group) for group in found.groups],
@@ -91,8 +114,12 @@ def _for_the_page(found: Survey) -> dict[str, Any]:
         "squares": squares.to_dict("split", index=False),
         "counts": COUNTS,
         "dtypes": in_order(squares["dtype"]),
-        "checks": CHECKS,
-        "words": {"states": wording.STATES, "sections": wording.SECTIONS, "support": wording.SUPPORT},
+        "checks": checks.NAMES,
+        "words": {
+            "states": wording.STATES,
+            "sections": wording.SECTIONS,
+            "support": wording.SUPPORT,
+        },
     }
 
 
@@ -103,7 +130,9 @@ def _csv(found: Survey, values: str) -> str:
 
 
 def _page(data: dict[str, Any]) -> str:
-    templates = jinja2.Environment(loader=jinja2.FileSystemLoader(Path(__file__).parent / "page"), autoescape=True)
+    templates = jinja2.Environment(
+        loader=jinja2.FileSystemLoader(Path(__file__).parent / "page"), autoescape=True
+    )
     return templates.get_template("index.html").render(data=as_json(data))
 
 

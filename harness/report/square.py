@@ -6,7 +6,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from harness.expectations.verdict import Judgement, Verdict
-from harness.model.outcome import Kind, Outcome, Status
+from harness.model.ids import trusted_id
+from harness.model.kinds import Kind
+from harness.model.outcome import Outcome
+from harness.model.status import Reason, Status
 from harness.results.diff import Shift
 from harness.results.run import Run
 
@@ -14,8 +17,12 @@ from harness.results.run import Run
 TOPICS = ("new", "changed", "defect", "missing", "unlisted", "fixed", "grew", "known", "unjudged")
 STATES = (*TOPICS[:-1], "pass", "unjudged")
 COUNTS = ("passed", "failed", "listed", *TOPICS)
-_LACKING = (Kind.UNSUPPORTED, Kind.FELL_BACK)
-_QUIET_SHIFTS = {Shift.FIXED: "fixed", Shift.GREW: "grew", Shift.NOT_RUN: "missing", Shift.MISSING: "missing"}
+_QUIET_SHIFTS = {
+    Shift.FIXED: "fixed",
+    Shift.GREW: "grew",
+    Shift.NOT_RUN: "missing",
+    Shift.MISSING: "missing",
+}
 
 
 class Note(NamedTuple):
@@ -35,10 +42,14 @@ class Note(NamedTuple):
         """Its kind of failure, now or before; else its status."""
         if self.topic in ("missing", "defect", "unjudged"):
             return str(self.outcome.status) if self.outcome else ""
-        return next((str(each.kind) for each in (self.outcome, self.before) if each and each.kind), "")
+        return next(
+            (str(each.kind) for each in (self.outcome, self.before) if each and each.kind), ""
+        )
 
 
-def topic_of(outcome: Outcome | None, shift: Shift | None, judgement: Judgement | None) -> str | None:
+def topic_of(
+    outcome: Outcome | None, shift: Shift | None, judgement: Judgement | None
+) -> str | None:
     if judgement and judgement.verdict is Verdict.DEFECT:
         return "defect"
     if outcome and judgement and outcome.status is Status.FAIL:
@@ -47,19 +58,27 @@ def topic_of(outcome: Outcome | None, shift: Shift | None, judgement: Judgement 
         return None
     if shift in _QUIET_SHIFTS:
         return _QUIET_SHIFTS[shift]
-    if outcome is None or outcome.status is Status.PASS or (outcome.seeded and outcome.status is Status.NOT_RUN):
+    if (
+        outcome is None
+        or outcome.status is Status.PASS
+        or (outcome.seeded and outcome.status is Status.NOT_RUN)
+    ):
         return None
     return "unjudged"
 
 
 def _failure_topic(shift: Shift | None, judgement: Judgement) -> str:
-    if not judgement.is_news and (judgement.entries[0].flaky or shift in (None, Shift.ADDED, Shift.EDITED)):
+    if not judgement.is_news and (
+        judgement.entries[0].flaky or shift in (None, Shift.ADDED, Shift.EDITED)
+    ):
         return "known"
     if shift is None:
         return "unlisted"
     if shift is Shift.GREW and judgement.verdict is not Verdict.CHANGED:
         return "grew" if not judgement.is_news else "unlisted"
-    if shift is Shift.CHANGED or (shift is not Shift.BROKE and judgement.verdict is Verdict.CHANGED):
+    if shift is Shift.CHANGED or (
+        shift is not Shift.BROKE and judgement.verdict is Verdict.CHANGED
+    ):
         return "changed"
     return "new"
 
@@ -74,12 +93,18 @@ class Square:
     counts: Counter[str] = field(default_factory=Counter)
 
     def __post_init__(self) -> None:
-        self.failures = [note for note in self.notes if note.outcome and note.outcome.status is Status.FAIL]
+        self.failures = [
+            note for note in self.notes if note.outcome and note.outcome.status is Status.FAIL
+        ]
         passed = Status.PASS
-        self.passes = Counter(key.split("/", 2)[1] for key, each in self.shown.items() if each.status is passed)
+        self.passes = Counter(each.check for each in self.shown.values() if each.status is passed)
         self.counts.update(note.topic for note in self.notes)
-        self.counts.update(passed=self.passes.total(), failed=len(self.failures), missing=self.unnamed_missing)
-        self.counts["listed"] = sum(not note.judgement.is_news for note in self.failures if note.judgement)
+        self.counts.update(
+            passed=self.passes.total(), failed=len(self.failures), missing=self.unnamed_missing
+        )
+        self.counts["listed"] = sum(
+            not note.judgement.is_news for note in self.failures if note.judgement
+        )
 
     @property
     def state(self) -> str:
@@ -97,11 +122,28 @@ class Square:
         """For those who call the op: the lists excuse nothing, and what it does with invalid arguments is left out."""
         failed = [each for each in self._failed_outcomes() if each.check != "error"]
         passed = self.passes.keys() - {"error"}
+        if not failed and self._refuses_a_plain_call():
+            return "partly" if "forward" in passed else "unsupported"
         if not failed:
             return "works" if passed and not self.is_partial else "untested"
-        if "forward" not in passed and (not passed or any(each.check == "forward" for each in failed)):
-            return "unsupported" if all(each.kind in _LACKING for each in failed) else "broken"
+        if "forward" not in passed and (
+            not passed or any(each.check == "forward" for each in failed)
+        ):
+            return (
+                "unsupported"
+                if all(each.kind and each.kind.is_lack for each in failed)
+                else "broken"
+            )
         return "forward-only" if all("backward" in each.check for each in failed) else "partly"
+
+    def _refuses_a_plain_call(self) -> bool:
+        """One that the CPU takes, in the cell's own dtype and on the device."""
+        refused = (each for each in self.shown.values() if each.reason is Reason.DEVICE_REFUSES)
+        return any(each.check == "forward" and not _has_an_odd_operand(each) for each in refused)
 
     def _failed_outcomes(self) -> Iterator[Outcome]:
         return (note.outcome for note in self.failures if note.outcome)
+
+
+def _has_an_odd_operand(outcome: Outcome) -> bool:
+    return any(axis.endswith((".dtype", ".shape")) for axis in trusted_id(outcome.id).point)

@@ -10,6 +10,7 @@ import pandas as pd
 
 from harness.expectations.lists import Lists
 from harness.model.dtypes import ITEM_SIZES
+from harness.model.ids import Cell
 from harness.report.columns import headings, read_columns
 from harness.report.history import History
 from harness.report.square import COUNTS, TOPICS, Note, Square
@@ -21,7 +22,9 @@ _DTYPE_ORDER = {dtype: index for index, dtype in enumerate(ITEM_SIZES)}
 
 
 def in_order(dtypes: Iterable[str]) -> list[str]:
-    return sorted(set(dtypes), key=lambda dtype: (_DTYPE_ORDER.get(dtype, len(_DTYPE_ORDER)), dtype))
+    return sorted(
+        set(dtypes), key=lambda dtype: (_DTYPE_ORDER.get(dtype, len(_DTYPE_ORDER)), dtype)
+    )
 
 
 @dataclass
@@ -31,7 +34,9 @@ class Group:
     topic: str
     op: str
     kind: str
-    cases: dict[int, int] = field(default_factory=dict)  # column -> how many; 0 for a cell whose cases are unknown
+    cases: dict[int, int] = field(
+        default_factory=dict
+    )  # column -> how many; 0 for a cell whose cases are unknown
     dtypes: list[str] = field(default_factory=list)
     example: str = ""  # the shortest id
     detail: str = ""
@@ -41,7 +46,9 @@ class Group:
         self.cases[column] = self.cases.get(column, 0) + count
         if dtype not in self.dtypes:
             self.dtypes.append(dtype)
-        self.listed &= bool(note and note.judgement and note.judgement.entries and not note.judgement.is_news)
+        self.listed &= bool(
+            note and note.judgement and note.judgement.entries and not note.judgement.is_news
+        )
         if note and (not self.example or len(note.id) < len(self.example)):
             self.example, self.detail = note.id, _detail(note)[:300]
 
@@ -54,7 +61,7 @@ def _detail(note: Note) -> str:
         if before and before.kind and before.kind is not now.kind:
             return f"was {before.kind}; now {now.detail}"
         if note.judgement and note.judgement.entries:
-            return f"listed as {' or '.join(note.judgement.entries[0].expect)}; now {now.detail}"
+            return f"listed as {note.judgement.entries[0].expectation}; now {now.detail}"
     return now.detail if now else "not in these runs"
 
 
@@ -67,11 +74,19 @@ class Survey:
 
     def platforms(self) -> list[dict[str, Any]]:
         names = headings([track.column.platform for track in self.tracks])
-        return [{"title": name[0], "subtitle": name[1], **_platform(each)} for name, each in zip(names, self.tracks)]
+        return [
+            {"title": name[0], "subtitle": name[1], **_platform(each)}
+            for name, each in zip(names, self.tracks)
+        ]
 
     def unexpected_passes(self) -> list[dict[str, Any]]:
         return [
-            {"column": index, "ops": entry.ops, "place": place(entry.file, entry.line), "reason": entry.reason}
+            {
+                "column": index,
+                "ops": entry.ops,
+                "place": place(entry.file, entry.line),
+                "reason": entry.reason,
+            }
             | {"cases": count}
             for index, track in enumerate(self.tracks)
             for entry, count in track.unexpected_passes().items()
@@ -84,7 +99,10 @@ def place(file: str, line: int) -> str:
 
 
 def survey(
-    paths: Iterable[Path | str], lists: Lists, history: History, visit: Callable[[str, Squares], None] | None = None
+    paths: Iterable[Path | str],
+    lists: Lists,
+    history: History,
+    visit: Callable[[str, Squares], None] | None = None,
 ) -> Survey:
     """`visit` is given each op's squares while they are in memory."""
     columns = read_columns(paths)
@@ -92,10 +110,20 @@ def survey(
     labels = [column.platform.label for column in columns]
     rows, groups = [], []
     for op, dtypes in _dtypes_by_op(tracks).items():
-        squares = {dtype: [track.square(f"{op}/{dtype}") for track in tracks] for dtype in in_order(dtypes)}
+        squares = {
+            dtype: [track.square(f"{op}/{dtype}") for track in tracks] for dtype in in_order(dtypes)
+        }
         groups += _groups(op, squares)
         rows += [
-            (op, dtype, label, each.state, each.support, " ".join(each.kinds), *(each.counts[n] for n in COUNTS))
+            (
+                op,
+                dtype,
+                label,
+                each.state,
+                each.support,
+                " ".join(each.kinds),
+                *(each.counts[n] for n in COUNTS),
+            )
             for dtype, row in squares.items()
             for label, each in zip(labels, row)
             if each.state
@@ -110,7 +138,7 @@ def survey(
 def _dtypes_by_op(tracks: Sequence[Track]) -> dict[str, list[str]]:
     found = defaultdict(list)
     for cell in {cell for track in tracks for cell in track.cells}:
-        op, _, dtype = cell.partition("/")
+        op, dtype = Cell.named(cell)
         found[op].append(dtype)
     return dict(sorted(found.items(), key=lambda item: (item[0].lower(), item[0])))
 
@@ -150,16 +178,24 @@ def _baseline(track: Track) -> dict[str, Any] | None:
     column = track.column
     if track.has_overlap:
         earlier = [part for part in column.parts if not part.is_shown] or column.shown[:-1]
-        return {"started": earlier[-1].started.isoformat(timespec="milliseconds"), "differences": {}}
+        return {
+            "started": earlier[-1].started.isoformat(timespec="milliseconds"),
+            "differences": {},
+        }
     if not track.nights:
         return None
-    return {"started": track.nights[-1].stamp, "differences": track.nights[-1].platform.differences(column.platform)}
+    return {
+        "started": track.nights[-1].stamp,
+        "differences": track.nights[-1].platform.differences(column.platform),
+    }
 
 
 def _warnings(track: Track) -> list[str]:
     column, warnings = track.column, []
     if shards := column.missing_shards:
-        warnings.append(f"missing shard{'s' * (len(shards) > 1)} {', '.join(shards[:20])}{' ...' * (len(shards) > 20)}")
+        warnings.append(
+            f"missing shard{'s' * (len(shards) > 1)} {', '.join(shards[:20])}{' ...' * (len(shards) > 20)}"
+        )
     if cells := len(column.unfinished_cells):
         warnings.append(f"{cells:,} unfinished cell{'s' * (cells > 1)}")
     for run in (part.run for part in column.shown if part.seed is None and not part.merged_without):

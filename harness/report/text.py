@@ -10,7 +10,9 @@ from harness.model.text import printable
 
 # An underscore inside a word is no markup, and op names are full of them.
 _MARKDOWN = re.compile(r"[\\`*\[\]|~$#!]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])|:(?=//)|(?<=www)\.")
-_SUSPECT = re.compile(r"\\[ubfr]|NaN|Infinity")  # in JSON; walking every value is slow, and seldom needed
+_SUSPECT = re.compile(
+    r"\\[ubfr]|NaN|Infinity"
+)  # in JSON; walking every value is slow, and seldom needed
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 
 

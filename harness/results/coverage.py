@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 from harness.model.trace import Trace, note
-from harness.spec.kernels import Kernels, Overload
+from harness.spec.native_functions import MpsOverload, NativeFunctions
 
 MPS_ONLY = "the CPU has no such kernel, so only a trace on a Mac can tell"
 SHARED = "its kernel is reached, but only through another overload"
@@ -18,7 +18,9 @@ class Coverage:
     total: int
     reached: dict[str, list[str]]  # overload -> the ops that reach it
     missed: dict[str, list[str]]  # reason -> overloads
-    unvaried: dict[str, dict[str, str]]  # the overload that owns a kernel -> argument -> its one value
+    unvaried: dict[
+        str, dict[str, str]
+    ]  # the overload that owns a kernel -> argument -> its one value
     left_out: dict[str, list[str]]  # area -> overloads, which the total does not count
 
     @property
@@ -26,7 +28,7 @@ class Coverage:
         return 100 * len(self.reached) / max(self.total, 1)
 
 
-def measure(kernels: Kernels, traces: Mapping[str, Trace], on_mps: bool) -> Coverage:
+def measure(kernels: NativeFunctions, traces: Mapping[str, Trace], on_mps: bool) -> Coverage:
     reached: dict[str, list[str]] = defaultdict(list)
     by_kernel: Trace = {}
     for op, trace in traces.items():
@@ -37,10 +39,16 @@ def measure(kernels: Kernels, traces: Mapping[str, Trace], on_mps: bool) -> Cove
                     note(by_kernel, kernels.overloads[name].owner, argument, value)
     run = {kernels.overloads[name].owner for name in reached}
 
-    def reason(overload: Overload) -> str:
+    def reason(overload: MpsOverload) -> str:
         if "sparse" in overload.name:
             return SPARSE
-        return SHARED if overload.owner in run else UNREACHED if overload.on_cpu or on_mps else MPS_ONLY
+        return (
+            SHARED
+            if overload.owner in run
+            else UNREACHED
+            if overload.on_cpu or on_mps
+            else MPS_ONLY
+        )
 
     missed = sorted(kernels.overloads.keys() - reached.keys())
     constant = {

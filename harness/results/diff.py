@@ -1,18 +1,20 @@
 """What differs between two runs, case by case."""
 
+import itertools
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple
 
 from harness.model.ids import EXIT_CHECK
-from harness.model.outcome import Outcome, Status
+from harness.model.outcome import Outcome
+from harness.model.status import Reason, Status
+from harness.results.packed import PackedOutcomes
 from harness.results.run import Run
-from harness.results.shelf import Shelf
 
 # An error has grown when its share of the bound rose by both of these.
 GROWTH_FACTOR, GROWTH_STEP = 1.5, 0.1
-JUDGED = (Status.PASS, Status.FAIL)
+_SOUND = (Status.PASS, Status.REFUSED, Status.INCONCLUSIVE)  # failing after these is a break
 
 
 class Shift(Enum):
@@ -64,14 +66,14 @@ class Diff:
 
 
 def diff_runs(old: Run, new: Run) -> Diff:
-    """For runs from `read_run`. Use `shelved_changes` where they are too large to hold."""
+    """For runs from `read_run`. Use `packed_changes` where they are too large to hold."""
     diff = Diff(old.platform.differences(new.platform))
     for change in changes(old.outcomes, new.outcomes):
         diff.of(change.shift).append(change)
     return diff
 
 
-def shelved_changes(old: Shelf, new: Shelf) -> Iterator[Change]:
+def packed_changes(old: PackedOutcomes, new: PackedOutcomes) -> Iterator[Change]:
     for cell in sorted(old.cells | new.cells):
         yield from changes(old.outcomes(cell), new.outcomes(cell))
 
@@ -83,11 +85,31 @@ def changes(old: Mapping[str, Outcome], new: Mapping[str, Outcome]) -> Iterator[
             yield Change(shift, before, after)
 
 
+def lost_cells(old: PackedOutcomes, new: PackedOutcomes) -> Iterator[Change]:
+    """An example from each cell that passed, and was tried again, but could not be judged at all."""
+    for cell in sorted(old.cells & new.cells):
+        now = new.outcomes(cell)
+        # That invalid calls still raise says nothing of the op.
+        if not any(each.status.is_judged and each.check != "error" for each in now.values()):
+            lost = filter(_is_lost, changes(old.outcomes(cell), now))
+            yield from itertools.islice(lost, 1)
+
+
+def _is_lost(change: Change) -> bool:
+    old, new = change.old, change.new
+    if change.shift is not Shift.NOT_RUN or old is None or new is None:
+        return False
+    was_tried = not (new.reason and new.reason.is_by_choice)
+    return old.status is Status.PASS and was_tried
+
+
 def shift_between(old: Outcome | None, new: Outcome | None) -> Shift | None:
     """A seeded case is never missing or fixed, and a case that was not judged is never fixed."""
-    if new is None or new.status not in JUDGED:
-        # A crash at exit is recorded only when it happens, so it can neither go missing nor be seen to pass.
-        if old is None or old.status not in JUDGED or old.seeded or old.check == EXIT_CHECK:
+    if new is None or not new.status.is_judged:
+        # A crash at exit is recorded only when it happens, so it can neither go missing nor pass.
+        if old is None or not old.status.is_judged or old.seeded or old.check == EXIT_CHECK:
+            return None
+        if new and new.status is Status.REFUSED and old.reason is Reason.PASS_OR_REFUSAL:
             return None
         return Shift.NOT_RUN if new else Shift.MISSING
     if old is None:
@@ -95,9 +117,15 @@ def shift_between(old: Outcome | None, new: Outcome | None) -> Shift | None:
     if old.digest != new.digest and old.digest and new.digest:
         return Shift.EDITED
     if old.status is new.status:
-        return Shift.CHANGED if old.kind is not new.kind else Shift.GREW if has_grown(old.share, new.share) else None
+        return (
+            Shift.CHANGED
+            if old.kind is not new.kind
+            else Shift.GREW
+            if has_grown(old.share, new.share)
+            else None
+        )
     if new.status is Status.FAIL:
-        return Shift.BROKE if old.status in (Status.PASS, Status.INCONCLUSIVE) else Shift.ADDED
+        return Shift.BROKE if old.status in _SOUND else Shift.ADDED
     if old.status is Status.FAIL:
         return None if new.seeded else Shift.FIXED
     return Shift.ADDED

@@ -9,6 +9,7 @@ from dataclasses import fields, replace
 from pathlib import Path
 
 from harness.model.errors import InputError
+from harness.model.ids import op_of
 from harness.plan.selection import Plan, Selection, parse_shard
 from harness.results.run import Run, stream_run
 from harness.results.writer import RunWriter
@@ -23,7 +24,9 @@ def sort_shards(paths: Iterable[Path]) -> list[list[Run]]:
         key = [vars(replace(run.platform, python="")), run.selection | {"shard": count}]
         twin = groups[json.dumps(key, sort_keys=True)].setdefault(index, run)
         if twin is not run:
-            raise InputError(f"{twin.path} and {path} are both shard {index}/{count} of one run. Leave one out.")
+            raise InputError(
+                f"{twin.path} and {path} are both shard {index}/{count} of one run. Leave one out."
+            )
     return [[group[index] for index in sorted(group)] for group in groups.values()]
 
 
@@ -56,7 +59,9 @@ def merge(shards: Sequence[Run], target: Path) -> str | None:
             for cell in sorted(run.finished_cells):
                 writer.finish_cell(cell, cell in run.cut_cells)
             if not run.is_complete and not run.selection.get("missing_shards"):
-                gaps.append(f"shard {shard_of(run)[0]}/{count} is unfinished ({run.stopped or 'it was killed'})")
+                gaps.append(
+                    f"shard {shard_of(run)[0]}/{count} is unfinished ({run.stopped or 'it was killed'})"
+                )
         writer.end("; ".join(gaps) or None)
     finally:
         writer.close()
@@ -71,13 +76,17 @@ def _whole_plan(shards: Sequence[Run]) -> tuple[list[str], str]:
     """The cells and the digest. Only the specs know the cells of a missing shard, and they may be gone or edited."""
     cells = [cell for run in shards for cell in run.cells]
     stated = {
-        each.name: shards[0].selection[each.name] for each in fields(Selection) if each.name in shards[0].selection
+        each.name: shards[0].selection[each.name]
+        for each in fields(Selection)
+        if each.name in shards[0].selection
     }
     with suppress(InputError):
         plan = Plan(replace(Selection(**stated), shard=None))
-        ops = [{cell.partition("/")[0] for cell in run.cells} for run in shards]
+        ops = [{op_of(cell) for cell in run.cells} for run in shards]
         needs_torch = plan.selection.opinfo or plan.selection.kernels
         known = not needs_torch and all(each <= plan.catalog.ops.keys() for each in ops)
-        if known and all(plan.catalog.digest(each) == run.plan_digest for each, run in zip(ops, shards)):
+        if known and all(
+            plan.catalog.digest(each) == run.plan_digest for each, run in zip(ops, shards)
+        ):
             return list(dict.fromkeys([*map(str, plan.cells), *cells])), plan.digest()
     return cells, "+".join(run.plan_digest for run in shards)

@@ -4,14 +4,25 @@ import re
 from collections.abc import Collection
 from typing import Any
 
-from harness.model import dtypes
+from harness.model import dtypes, operand_kinds
 from harness.model.case import GENERAL_RECIPES, STRUCTURED_RECIPES
 from harness.model.errors import suggest
 from harness.model.layout import LAYOUTS, Shape
 from harness.spec import expression
 from harness.spec.document import Node
 from harness.spec.expression import Expression
-from harness.spec.types import CONTEXT, NUMBERS, Avoidance, Choices, Dims, Number, Omitted, Size, Slice, TensorSpec
+from harness.spec.types import (
+    CONTEXT,
+    NUMBERS,
+    Avoidance,
+    Choices,
+    Dims,
+    Number,
+    Omitted,
+    Size,
+    Slice,
+    TensorSpec,
+)
 
 MAX_CHOICES = 256
 NAMED_SHAPES: dict[str, Shape] = {
@@ -31,7 +42,7 @@ TENSOR_KEYS = (
 )  # fmt: skip
 OTHER_KEYS = ("dim_of", "dims_of", "extra", "number", "text", "slice", "value", "label")
 AVOID_KEYS = ("values", "when", "reason")
-ACCEPTS = ("broadcast", "cpu_scalar", "number")
+ACCEPTS = ("broadcast", *operand_kinds.BY_LABEL)
 RECIPES = (*GENERAL_RECIPES, *STRUCTURED_RECIPES)
 RECIPE_GROUPS = {
     "nonfinite": ("nan", "infinite", "masked", "special"),
@@ -61,7 +72,9 @@ def label_of(value: Any) -> str:
 def read_label(node: Node, what: str, text: str | None = None) -> str:
     text = node.string(what) if text is None else text
     if not _LABEL.match(text):
-        raise node.error(f"{what} {text!r} goes into case ids. Use only letters, digits and `_.+-`.")
+        raise node.error(
+            f"{what} {text!r} goes into case ids. Use only letters, digits and `_.+-`."
+        )
     return text
 
 
@@ -71,7 +84,11 @@ def read_recipes(node: Node) -> tuple[str, ...]:
 
 
 def read_size(node: Node) -> Size:
-    fields = node.mapping("a size", ("choices", "max", "boundaries")) if node.is_mapping else {"choices": node}
+    fields = (
+        node.mapping("a size", ("choices", "max", "boundaries"))
+        if node.is_mapping
+        else {"choices": node}
+    )
     if "choices" not in fields or not fields["choices"].items():
         raise node.error("a size needs choices, such as [3, 1].")
     choices: list[int | Shape] = []
@@ -84,9 +101,15 @@ def read_size(node: Node) -> Size:
         else:
             choices.append(item.count("a size"))
     if len({isinstance(choice, tuple) for choice in choices}) > 1:
-        raise node.error("a size mixes numbers and shapes. Write each shape as a list: [[2], [2, 3]].")
+        raise node.error(
+            "a size mixes numbers and shapes. Write each shape as a list: [[2], [2, 3]]."
+        )
     greatest = fields["max"].count("max") if "max" in fields else None
-    boundaries = [item.count("a boundary") for item in fields["boundaries"].items()] if "boundaries" in fields else []
+    boundaries = (
+        [item.count("a boundary") for item in fields["boundaries"].items()]
+        if "boundaries" in fields
+        else []
+    )
     return Size(tuple(dict.fromkeys(choices)), greatest, tuple(boundaries))
 
 
@@ -132,7 +155,9 @@ class ArgumentReader:
 
     def choices(self, node: Node) -> Choices:
         if not 0 < len(node.items()) <= MAX_CHOICES:
-            raise node.error(f"an argument needs 1 to {MAX_CHOICES} choices. To pass an empty list, write [[]].")
+            raise node.error(
+                f"an argument needs 1 to {MAX_CHOICES} choices. To pass an empty list, write [[]]."
+            )
         found: Choices = {}
         for item in node.items():
             for label, choice in self._alternatives(item):
@@ -150,7 +175,10 @@ class ArgumentReader:
             fields = node.mapping("a dimension", ("dim_of", "dims_of", "extra"))
             of = self.expression(fields.get("dim_of") or fields["dims_of"])
             extra = fields["extra"].count("extra") if "extra" in fields else 0
-            return [(label_of(d), Dims(of, d, extra)) for d in (_ONE_DIM if "dim_of" in keys else _SEVERAL_DIMS)]
+            return [
+                (label_of(d), Dims(of, d, extra))
+                for d in (_ONE_DIM if "dim_of" in keys else _SEVERAL_DIMS)
+            ]
         if "number" in keys:
             groups = {"any": NUMBERS, "finite": NUMBERS[:8], "moderate": NUMBERS[:5]}
             items = node.mapping("a number", ("number",))["number"].items()
@@ -161,13 +189,21 @@ class ArgumentReader:
     def _choice(self, node: Node) -> tuple[str, Any]:
         if node.is_list:
             items = [self._choice(item) for item in node.value]
-            return label_of(tuple(label for label, _ in items)), tuple(choice for _, choice in items)
+            return label_of(tuple(label for label, _ in items)), tuple(
+                choice for _, choice in items
+            )
         if node.is_mapping:
             label, choice = self._mapping(node)
-            return (read_label(node.value["label"], "the label") if "label" in node.value else label), choice
+            return (
+                read_label(node.value["label"], "the label") if "label" in node.value else label
+            ), choice
         if node.value == "default":
             return "default", Omitted()
-        if isinstance(node.value, str) and _WORD.match(node.value) and node.value.split("-")[0] not in self.names:
+        if (
+            isinstance(node.value, str)
+            and _WORD.match(node.value)
+            and node.value.split("-")[0] not in self.names
+        ):
             return node.value, expression.constant(node.value)
         return label_of(node.value), self.expression(node)
 
@@ -182,7 +218,9 @@ class ArgumentReader:
             parts = node.mapping("a slice", ("slice", "label"))["slice"].items()
             if not 0 < len(parts) <= 3:
                 raise node.error("a slice takes [start, stop, step], with null for an open end.")
-            return "slice." + ".".join(label_of(p.value) for p in parts), Slice(tuple(map(self.expression, parts)))
+            return "slice." + ".".join(label_of(p.value) for p in parts), Slice(
+                tuple(map(self.expression, parts))
+            )
         tensor = self._tensor(node)
         sizes = ".".join(label_of(part.text) for part in tensor.shape) or "scalar"
         return ".".join(["tensor", sizes, *tensor.dtypes[:1]]), tensor
@@ -190,7 +228,9 @@ class ArgumentReader:
     def _tensor(self, node: Node) -> TensorSpec:
         fields = node.mapping("a tensor", TENSOR_KEYS)
         if "shape" not in fields:
-            raise node.error("a tensor needs a shape. Add one, such as `shape: any` or `shape: [N, 3]`.")
+            raise node.error(
+                "a tensor needs a shape. Add one, such as `shape: any` or `shape: [N, 3]`."
+            )
 
         def listed(key: str) -> list[Node]:
             return fields[key].items() if key in fields else []
@@ -198,19 +238,30 @@ class ArgumentReader:
         def flag(key: str, default: bool = False) -> bool:
             return fields[key].boolean(key) if key in fields else default
 
-        kinds = tuple(dict.fromkeys(name for item in listed("dtype") for name in _operand_dtypes(item)))
-        bounds = next((self.pair(fields[key], key) for key in ("within", "range") if key in fields), None)
+        kinds = tuple(
+            dict.fromkeys(name for item in listed("dtype") for name in _operand_dtypes(item))
+        )
+        bounds = next(
+            (self.pair(fields[key], key) for key in ("within", "range") if key in fields), None
+        )
         if "index" in fields:
             count = self.expression(fields["index"]).text
-            bounds, kinds = (expression.constant(0), expression.parse(f"({count}) - 1")), kinds or ("int64",)
+            bounds, kinds = (
+                (expression.constant(0), expression.parse(f"({count}) - 1")),
+                kinds or ("int64",),
+            )
         recipes = read_recipes(fields["values"]) if "values" in fields else ()
-        if ("data" in recipes and "data" not in fields) or ("data" in fields and not listed("data")):
+        if ("data" in recipes and "data" not in fields) or (
+            "data" in fields and not listed("data")
+        ):
             raise node.error("`data` needs the elements, such as `data: [1, 2]`.")
         return TensorSpec(
             shape=tuple(self._shape_part(item) for item in listed("shape")),
             dtypes=kinds,
             layouts=tuple(item.one_of("layout", LAYOUTS) for item in listed("layout")),
-            strides=tuple(item.count("a stride") for item in listed("strides")) if "strides" in fields else None,
+            strides=tuple(item.count("a stride") for item in listed("strides"))
+            if "strides" in fields
+            else None,
             offset=fields["offset"].count("offset") if "offset" in fields else 0,
             recipes=("data",) if "data" in fields else recipes,
             avoid=tuple(map(self.avoidance, listed("avoid"))),
@@ -219,7 +270,9 @@ class ArgumentReader:
             along=self.expression(fields["along"]) if "along" in fields else None,
             nonzero=flag("nonzero"),
             data=tuple(map(self.expression, listed("data"))) or None,
-            accepts=frozenset(item.one_of("kind of operand", ACCEPTS) for item in listed("accepts")),
+            accepts=frozenset(
+                item.one_of("kind of operand", ACCEPTS) for item in listed("accepts")
+            ),
             grad=flag("grad", True),
             written=flag("written"),
             host=flag("host"),
@@ -232,4 +285,6 @@ class ArgumentReader:
 
 
 def _operand_dtypes(node: Node) -> tuple[str, ...]:
-    return (node.text,) if node.text in ("same", "real") else node.read_with(dtypes.expand, "a dtype")
+    return (
+        (node.text,) if node.text in ("same", "real") else node.read_with(dtypes.expand, "a dtype")
+    )

@@ -39,7 +39,9 @@ class Node:
         return InputError(f"{self.file}:{self.line}: {message}")
 
     def holding(self, value: Any) -> "Node":
-        return Node(value, self.file, self.line, "" if isinstance(value, dict | list) else str(value))
+        return Node(
+            value, self.file, self.line, "" if isinstance(value, dict | list) else str(value)
+        )
 
     @property
     def is_mapping(self) -> bool:
@@ -53,7 +55,9 @@ class Node:
         if self.value is None:
             return {}
         if not self.is_mapping:
-            raise self.error(f"{what} must be a mapping. Write it as `key: value` lines, with a space after the colon.")
+            raise self.error(
+                f"{what} must be a mapping. Write it as `key: value` lines, with a space after the colon."
+            )
         for key, item in self.value.items():
             if keys is not None and key not in keys:
                 raise item.error(f"unknown key {key!r} in {what}. {suggest(key, keys)}")
@@ -65,7 +69,9 @@ class Node:
 
     def string(self, what: str) -> str:
         if self.is_mapping or self.is_list or not self.text.strip():
-            raise self.error(f"{what} must be text. Put it in quotes if it holds a colon or brackets.")
+            raise self.error(
+                f"{what} must be text. Put it in quotes if it holds a colon or brackets."
+            )
         return self.text.strip()
 
     def boolean(self, what: str) -> bool:
@@ -107,8 +113,14 @@ def yaml_files(path: Path) -> list[Path]:
         raise InputError(f"{path}: no such file or folder. Check the path.")
     if not path.is_dir():
         return [path]
-    found = (each for each in path.rglob("*") if each.suffix.lower() in (".yaml", ".yml") and each.is_file())
-    return sorted((each for each in found if not each.name.startswith(".")), key=lambda p: (len(p.parts), p))
+    found = (
+        each
+        for each in path.rglob("*")
+        if each.suffix.lower() in (".yaml", ".yml") and each.is_file()
+    )
+    return sorted(
+        (each for each in found if not each.name.startswith(".")), key=lambda p: (len(p.parts), p)
+    )
 
 
 def read_text(path: Path) -> str:
@@ -120,7 +132,9 @@ def read_text(path: Path) -> str:
     if len(data) > MAX_BYTES:
         raise InputError(f"{path}: larger than {MAX_BYTES >> 20} MiB. Split it into several files.")
     try:
-        return data.decode("utf-16" if data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig")
+        return data.decode(
+            "utf-16" if data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig"
+        )
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise InputError(f"{path}:{line}: not UTF-8 text. Save the file as UTF-8.") from None
@@ -138,7 +152,9 @@ def parse(text: str, file: str) -> Node:
     except yaml.reader.ReaderError:
         found = yaml.reader.Reader.NON_PRINTABLE.search(text)
         line = text.count("\n", 0, found.start() if found else 0) + 1
-        raise InputError(f"{file}:{line}: holds a control character. Remove it, or save as UTF-8 text.") from None
+        raise InputError(
+            f"{file}:{line}: holds a control character. Remove it, or save as UTF-8 text."
+        ) from None
 
 
 def top_level(root: Node, what: str, keys: Collection[str], version: int) -> dict[str, Node]:
@@ -146,7 +162,9 @@ def top_level(root: Node, what: str, keys: Collection[str], version: int) -> dic
     fields = root.mapping(what)
     if "version" in fields and not 1 <= (found := fields["version"].count("version")) <= version:
         fix = "Upgrade mpsdiff." if found > version else f"Write `version: {version}`."
-        raise fields["version"].error(f"format version {found}, but this mpsdiff reads up to version {version}. {fix}")
+        raise fields["version"].error(
+            f"format version {found}, but this mpsdiff reads up to version {version}. {fix}"
+        )
     root.mapping(what, {"version", *keys})
     if "version" not in fields:
         raise root.error(f"{what} has no format version. Begin it with `version: {version}`.")
@@ -188,17 +206,25 @@ class _Builder:
         self.nodes = 0
 
     def document(self, events: Iterator[Any]) -> Node:
-        roots = [self.node(next(events), events, 1) for event in events if isinstance(event, yaml.DocumentStartEvent)]
+        roots = [
+            self.node(next(events), events, 1)
+            for event in events
+            if isinstance(event, yaml.DocumentStartEvent)
+        ]
         roots = [root for root in roots if root.value is not None]
         if len(roots) > 1:
-            raise roots[1].error("a second YAML document begins here. Remove the `---`, or split the file.")
+            raise roots[1].error(
+                "a second YAML document begins here. Remove the `---`, or split the file."
+            )
         return roots[0] if roots else Node(None, self.file, 1)
 
     def node(self, event: Any, events: Iterator[Any], depth: int) -> Node:
         node = Node(None, self.file, event.start_mark.line + 1)
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self.anchors:
-                raise node.error(f"`*{event.anchor}` names no earlier anchor. Quote text that begins with `*`.")
+                raise node.error(
+                    f"`*{event.anchor}` names no earlier anchor. Quote text that begins with `*`."
+                )
             return self.admit(self.anchors[str(event.anchor)], node, depth)
         before = self.nodes
         self.admit(node, node, depth)
@@ -209,8 +235,13 @@ class _Builder:
             children = []
             while not isinstance(inner := next(events), yaml.CollectionEndEvent):
                 children.append(self.node(inner, events, depth + 1))
-            node.value = children if isinstance(event, yaml.SequenceStartEvent) else _pairs(children)
-            node.weight, node.height = self.nodes - before, 1 + max((each.height for each in children), default=0)
+            node.value = (
+                children if isinstance(event, yaml.SequenceStartEvent) else _pairs(children)
+            )
+            node.weight, node.height = (
+                self.nodes - before,
+                1 + max((each.height for each in children), default=0),
+            )
         if event.anchor:
             self.anchors[event.anchor] = node
         return node
@@ -218,7 +249,9 @@ class _Builder:
     def admit(self, node: Node, place: Node, depth: int) -> Node:
         self.nodes += node.weight
         if self.nodes > MAX_NODES:
-            raise place.error(f"more than {MAX_NODES:,} values, with aliases expanded. Use fewer aliases.")
+            raise place.error(
+                f"more than {MAX_NODES:,} values, with aliases expanded. Use fewer aliases."
+            )
         if depth + node.height - 1 > MAX_DEPTH:
             raise place.error(f"nested more than {MAX_DEPTH} levels deep. Flatten it.")
         return node
@@ -233,7 +266,11 @@ def _pairs(children: list[Node]) -> dict[str, Node]:
             for source in reversed(value.items()):
                 merged |= source.mapping("a merged value")
         elif name in own:
-            raise key.error(f"duplicate key {name!r}, first on line {own[name].line}. Remove or merge one of the two.")
+            raise key.error(
+                f"duplicate key {name!r}, first on line {own[name].line}. Remove or merge one of the two."
+            )
         else:
-            own[name] = Node(value.value, value.file, key.line, value.text, value.weight, value.height)
+            own[name] = Node(
+                value.value, value.file, key.line, value.text, value.weight, value.height
+            )
     return merged | own

@@ -63,7 +63,9 @@ def _bounded(value: Any) -> Any:
     if isinstance(value, int) and abs(value) > MAX_INTEGER:
         raise InputError("a number in this expression exceeds 2**64. Use a smaller one.")
     if isinstance(value, tuple | str) and len(value) > MAX_ITEMS:
-        raise InputError(f"a list in this expression has more than {MAX_ITEMS} items. Use a shorter one.")
+        raise InputError(
+            f"a list in this expression has more than {MAX_ITEMS} items. Use a shorter one."
+        )
     return value
 
 
@@ -131,7 +133,9 @@ class _Compiler:
 
     def compile(self, node: ast.AST | None, depth: int) -> _Evaluate:
         if depth > MAX_DEPTH:
-            raise InputError(f"an expression is nested more than {MAX_DEPTH} levels deep. Simplify it.")
+            raise InputError(
+                f"an expression is nested more than {MAX_DEPTH} levels deep. Simplify it."
+            )
 
         def parts(*nodes: ast.AST | None) -> list[_Evaluate]:
             return [self.compile(each, depth + 1) for each in nodes]
@@ -159,7 +163,9 @@ class _Compiler:
                 return _applied(_OPERATORS[type(binary)], parts(left, right))
             case ast.Call(func=ast.Name(id=name), args=args, keywords=[]):
                 if name not in FUNCTIONS:
-                    raise InputError(f"unknown function {name!r} in {self.text!r}. {suggest(name, FUNCTIONS)}")
+                    raise InputError(
+                        f"unknown function {name!r} in {self.text!r}. {suggest(name, FUNCTIONS)}"
+                    )
                 return _applied(FUNCTIONS[name], parts(*args))
             case ast.Subscript(value=base, slice=index):
                 return _applied(operator.getitem, parts(base, index))
@@ -167,8 +173,14 @@ class _Compiler:
                 return _applied(slice, parts(lower, upper, step))
             case ast.Compare(left=left, ops=ops, comparators=rest):
                 sides = parts(left, *rest)
-                tests = [_applied(_OPERATORS[type(op)], sides[i : i + 2]) for i, op in enumerate(ops)]
-                return tests[0] if len(tests) == 1 else lambda lookup: all(test(lookup) for test in tests)
+                tests = [
+                    _applied(_OPERATORS[type(op)], sides[i : i + 2]) for i, op in enumerate(ops)
+                ]
+                return (
+                    tests[0]
+                    if len(tests) == 1
+                    else lambda lookup: all(test(lookup) for test in tests)
+                )
             case ast.BoolOp(op=logic, values=values):
                 terms, combine = parts(*values), all if isinstance(logic, ast.And) else any
                 return lambda lookup: combine(term(lookup) for term in terms)

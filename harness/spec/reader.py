@@ -4,37 +4,72 @@ import re
 from collections.abc import Callable
 from typing import TypeVar
 
+from harness import checks
 from harness.model import dtypes
 from harness.model.case import COMPARISONS, DECOMPOSITIONS, ERROR_CATEGORIES, PROPERTIES, Comparison
 from harness.model.errors import suggest
-from harness.model.ids import CHECKS, OP_NAME, check_named
-from harness.spec.arguments import FREE_SHAPE, SHAPE_SETS, ArgumentReader, label_of, read_label, read_size
+from harness.model.ids import OP_NAME
+from harness.spec.arguments import (
+    FREE_SHAPE,
+    SHAPE_SETS,
+    ArgumentReader,
+    label_of,
+    read_label,
+    read_size,
+)
 from harness.spec.document import Node
 from harness.spec.inherit import Fields, overlay
+from harness.spec.kernel_specs import read_kernels
 from harness.spec.types import FORMS, RESERVED, TIERS, Choices, Size, Spec
 
 BODY_KEYS = (
     "call", "reference", "method", "inplace", "operator", "forms", "positional", "dtypes", "sizes", "require", "args",
     "init", "compare", "property", "referee", "tolerance", "cancellation", "signed_zeros", "strides", "transfers",
-    "normwise", "support", "differentiable", "promotes", "optional", "avoid", "skip", "checks", "cost", "from_tier",
+    "normwise", "support", "differentiable", "promotes", "optional", "refuses", "avoid", "skip", "checks", "cost", "from_tier",
 )  # fmt: skip
 VARIANT_KEYS = (*BODY_KEYS, "like", "examples", "errors")
-OP_KEYS = (*VARIANT_KEYS, "variants", "aliases")
-CHILD_KEYS = ("sizes", "args", "init", "dtypes", "call", "positional", "link", "at", "raises", "message")
+OP_KEYS = (*VARIANT_KEYS, "variants", "aliases", "kernels")
+CHILD_KEYS = (
+    "sizes",
+    "args",
+    "init",
+    "dtypes",
+    "call",
+    "positional",
+    "link",
+    "at",
+    "raises",
+    "message",
+)
 
 _T = TypeVar("_T")
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*\Z")
 
 
-def read_op(op: str, node: Node, expand: Callable[[Fields, Fields], Fields], version: int) -> list[Spec]:
+def read_op(
+    op: str, node: Node, expand: Callable[[Fields, Fields], Fields], version: int
+) -> list[Spec]:
     """`expand(base, own)` lays an entry's `like`s, and then its own keys, over `base`. `version` is its file's."""
     if not OP_NAME.match(op):
-        raise node.error(f"{op!r} cannot name an op. Use letters, digits, `_` and `.`, as in nn.functional.gelu.")
+        raise node.error(
+            f"{op!r} cannot name an op. Use letters, digits, `_` and `.`, as in nn.functional.gelu."
+        )
     fields = expand({}, node.mapping(f"the spec of {op}", OP_KEYS))
-    if "variants" not in fields:
-        return [_with_children(op, node, fields, {}, version)]
+    if "variants" in fields:
+        specs = _variants(op, fields, expand, version)
+    else:
+        specs = [_with_children(op, node, fields, {}, version)]
+    specs[0].kernels = read_kernels(fields.get("kernels"), specs[0].comparison.property)
+    return specs
+
+
+def _variants(
+    op: str, fields: Fields, expand: Callable[[Fields, Fields], Fields], version: int
+) -> list[Spec]:
     if "examples" in fields:
-        raise fields["examples"].error("an op with variants keeps its examples inside them. Move these into one.")
+        raise fields["examples"].error(
+            "an op with variants keeps its examples inside them. Move these into one."
+        )
     specs = []
     for name, entry in fields["variants"].mapping("variants").items():
         merged = expand(fields, entry.mapping(f"variant {name}", VARIANT_KEYS))
@@ -46,7 +81,9 @@ def read_op(op: str, node: Node, expand: Callable[[Fields, Fields], Fields], ver
     return specs
 
 
-def _with_children(op: str, node: Node, fields: Fields, steps: dict[str, str], version: int) -> Spec:
+def _with_children(
+    op: str, node: Node, fields: Fields, steps: dict[str, str], version: int
+) -> Spec:
     spec = _SpecReader(op, node, fields, version).read(steps)
     for axis in ("example", "error"):
         entries = fields[f"{axis}s"].mapping(f"{axis}s") if f"{axis}s" in fields else {}
@@ -69,7 +106,9 @@ def _child(parent: Spec, node: Node, base: Fields, steps: dict[str, str], versio
         elif key == "dtype":
             own["dtypes"] = item
         else:
-            raise item.error(f"unknown key {key!r}. {suggest(key, [*CHILD_KEYS, *parent.arguments])}")
+            raise item.error(
+                f"unknown key {key!r}. {suggest(key, [*CHILD_KEYS, *parent.arguments])}"
+            )
     for key, items in named.items():
         if items:
             own[key] = node.holding(own.get(key, node.holding({})).mapping(key) | items)
@@ -80,7 +119,11 @@ def _child(parent: Spec, node: Node, base: Fields, steps: dict[str, str], versio
     if "at" in own:
         spec.pinned = {axis: _pinned_label(item) for axis, item in own["at"].mapping("at").items()}
     if "error" in steps:
-        spec.raises = own["raises"].one_of("category of error", ERROR_CATEGORIES) if "raises" in own else "any"
+        spec.raises = (
+            own["raises"].one_of("category of error", ERROR_CATEGORIES)
+            if "raises" in own
+            else "any"
+        )
         spec.message = own["message"].string("message") if "message" in own else None
     return spec
 
@@ -115,13 +158,19 @@ class _SpecReader:
         forms = tuple(item.one_of("form", FORMS) for item in self.listed("forms")) or ("function",)
         form_calls = self.form_calls()
         if "operator" in forms and "operator" not in form_calls:
-            raise fields["forms"].error("the operator form needs its name in Python's `operator`: `operator: add`.")
-        forms += tuple(form for form in ("operator", "inplace") if form in fields and form not in forms)
+            raise fields["forms"].error(
+                "the operator form needs its name in Python's `operator`: `operator: add`."
+            )
+        forms += tuple(
+            form for form in ("operator", "inplace") if form in fields and form not in forms
+        )
         spec = Spec(
             op=self.op,
             place=f"{self.node.file}:{self.node.line}",
             steps=steps,
-            call=self.get("call", _dotted, f"torch.{self.op}" if "function" in forms else form_calls["method"]),
+            call=self.get(
+                "call", _dotted, f"torch.{self.op}" if "function" in forms else form_calls["method"]
+            ),
             reference=self.get("reference", _dotted, None),
             aliases=tuple(item.string("an alias") for item in self.listed("aliases")),
             dtypes=self.dtypes(),
@@ -140,6 +189,7 @@ class _SpecReader:
             differentiate=self.differentiated_results(),
             promotes=self.get("promotes", Node.boolean, False),
             optional=self.get("optional", Node.boolean, False),
+            refuses=tuple(item.string("a refusal's words") for item in self.listed("refuses")),
             from_tier=self.named("from_tier", TIERS) or "smoke",
         )
         if FREE_SHAPE in reader.used:
@@ -150,48 +200,81 @@ class _SpecReader:
     def dtypes(self) -> tuple[str, ...]:
         if "dtypes" not in self.fields:
             return dtypes.FLOATS
-        named = {name for item in self.listed("dtypes") for name in item.read_with(dtypes.expand, "a dtype")}
+        named = {
+            name
+            for item in self.listed("dtypes")
+            for name in item.read_with(dtypes.expand, "a dtype")
+        }
         if not named:
-            raise self.fields["dtypes"].error("`dtypes` is empty. Name some, such as [floats, integers].")
+            raise self.fields["dtypes"].error(
+                "`dtypes` is empty. Name some, such as [floats, integers]."
+            )
         return tuple(name for name in dtypes.ITEM_SIZES if name in named)
 
     def choices(self, key: str) -> dict[str, Choices]:
         for name, node in self.section(key).items():
             if not _NAME.match(name) or name in RESERVED or name in self.section("sizes"):
-                raise node.error(f"{name!r} cannot name an argument. Rename it, and pass it with `positional`.")
+                raise node.error(
+                    f"{name!r} cannot name an argument. Rename it, and pass it with `positional`."
+                )
         return {name: self.arguments.choices(node) for name, node in self.section(key).items()}
 
     def form_calls(self) -> dict[str, str]:
         name = self.get("method", _dotted, self.op.rpartition(".")[2])
-        calls = {"method": f"torch.Tensor.{name}", "inplace": self.get("inplace", _dotted, f"torch.Tensor.{name}_")}
+        calls = {
+            "method": f"torch.Tensor.{name}",
+            "inplace": self.get("inplace", _dotted, f"torch.Tensor.{name}_"),
+        }
         if "operator" in self.fields:
             calls["operator"] = f"operator.{_dotted(self.fields['operator'], 'operator')}"
         return calls
 
     def differentiated_results(self) -> tuple[int, ...] | None:
         node = self.fields.get("differentiable")
-        return tuple(item.count("a result's position") for item in node.items()) if node and node.is_list else None
+        return (
+            tuple(item.count("a result's position") for item in node.items())
+            if node and node.is_list
+            else None
+        )
 
     def checks(self, forms: tuple[str, ...]) -> tuple[str, ...]:
         def named(key: str) -> set[str]:
-            return {item.read_with(check_named, "a check") for item in self.listed(key)}
+            return {item.read_with(checks.canonical, "a check") for item in self.listed(key)}
 
-        skipped = named("skip") | {form for form in ("inplace", "out") if form not in forms}
-        if self.differentiated_results() is None and not self.get("differentiable", Node.boolean, True):
-            skipped.add("backward")
-        if "backward" in skipped or self.named("compare", COMPARISONS) == "random":
-            skipped.add("double-backward")
-        return tuple(check for check in CHECKS if check in (named("checks") or CHECKS) and check not in skipped)
+        wanted, skipped = named("checks") or checks.NAMES, named("skip")
+        some_results = self.differentiated_results() is not None
+        differentiable = some_results or self.get("differentiable", Node.boolean, True)
+        if not differentiable or "backward" in skipped:
+            derivatives = 0
+        else:
+            derivatives = 1 if self.named("compare", COMPARISONS) == "random" else 2
+        return tuple(
+            check.name
+            for check in checks.ALL
+            if check.name in wanted
+            and check.name not in skipped
+            and check.form in (None, *forms)
+            and check.derivatives <= derivatives
+        )
+
+    def property(self) -> str | None:
+        named = self.named("property", PROPERTIES)
+        # Version 1 told from these arguments that an op returns V, as torch.svd does, and not Vh.
+        if self.version == 1 and named == "svd" and self.section("args").keys() & {"some", "q"}:
+            return "svd_v"
+        return named
 
     def comparison(self) -> Comparison:
         return Comparison(
             rule=self.named("compare", COMPARISONS) or "accumulating",
-            property=self.named("property", PROPERTIES),
+            property=self.property(),
             referee=self.get("referee", Node.boolean, True),
             tolerance=self.get("tolerance", _tolerance, 1.0),
             tolerance_dtypes=self.get("tolerance", _tolerance_dtypes, ()),
             cancellation=self.get("cancellation", Node.boolean, False),
-            normwise=self.get("normwise", Node.boolean, self.named("property", PROPERTIES) in DECOMPOSITIONS),
+            normwise=self.get(
+                "normwise", Node.boolean, self.named("property", PROPERTIES) in DECOMPOSITIONS
+            ),
             signed_zeros=self.get("signed_zeros", Node.boolean, False),
             strides=self.named("strides", ("read", "promised")),
             transfers=self.get("transfers", Node.boolean, False),
@@ -218,7 +301,9 @@ def _positional(node: Node, what: str) -> int:
 def _tolerance(node: Node, what: str) -> float:
     fields = node.mapping(what, ("times", "reason", "dtypes")) if node.is_mapping else {}
     if not {"times", "reason"} <= fields.keys():
-        raise node.error("a tolerance needs a reason. Write {times: 4, reason: why honest kernels differ so much}.")
+        raise node.error(
+            "a tolerance needs a reason. Write {times: 4, reason: why honest kernels differ so much}."
+        )
     fields["reason"].string("the reason")
     times = fields["times"].number("times")
     if not 0 < times <= 1e6:

@@ -5,7 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from harness.model.case import Comparison
+from harness.model.kernel_spec import StatedKernel
 from harness.model.layout import Shape
+from harness.model.operand_kinds import OperandKind
 from harness.spec.expression import Expression
 
 TIERS = ("smoke", "ci", "nightly")
@@ -18,7 +20,19 @@ RESERVED = (
     "variant", "example", "error", "seed", "form", "gradient", "wrt", "after", "history", "grad_mode", "autocast",
     "module_mode", "all", "out", "check", "rank",
 )  # fmt: skip
-NUMBERS = ("ordinary", "zero", "one", "negative", "fraction", "big", "greatest", "least", "inf", "-inf", "nan")
+NUMBERS = (
+    "ordinary",
+    "zero",
+    "one",
+    "negative",
+    "fraction",
+    "big",
+    "greatest",
+    "least",
+    "inf",
+    "-inf",
+    "nan",
+)
 
 
 @dataclass(frozen=True)
@@ -33,7 +47,9 @@ class Avoidance:
 @dataclass(frozen=True)
 class TensorSpec:
     shape: tuple[Expression, ...]  # each gives one size, or several
-    dtypes: tuple[str, ...] = ()  # none: the cell's. "same" is the cell's too, and "real" its real part
+    dtypes: tuple[
+        str, ...
+    ] = ()  # none: the cell's. "same" is the cell's too, and "real" its real part
     layouts: tuple[str, ...] = ()  # none: all
     strides: Shape | None = None
     offset: int = 0
@@ -48,6 +64,9 @@ class TensorSpec:
     grad: bool = True
     written: bool = False
     host: bool = False
+
+    def takes(self, kind: OperandKind, shape: Shape) -> bool:
+        return kind.fits(shape, self.accepts, must_stay=self.written or self.host)
 
 
 @dataclass(frozen=True)
@@ -105,7 +124,9 @@ class Spec:
     reference: str | None = None
     positional: int = 1
     forms: tuple[str, ...] = ("function",)
-    form_calls: dict[str, str] = field(default_factory=dict)  # for the method, operator and inplace forms
+    form_calls: dict[str, str] = field(
+        default_factory=dict
+    )  # for the method, operator and inplace forms
     checks: tuple[str, ...] = ()
     require: tuple[Expression, ...] = ()
     cost: Expression | None = None
@@ -114,6 +135,8 @@ class Spec:
     differentiate: tuple[int, ...] | None = None
     promotes: bool = False
     optional: bool = False
+    refuses: tuple[str, ...] = ()
+    kernels: list[StatedKernel] = field(default_factory=list)
     from_tier: str = "smoke"
     raises: str | None = None
     message: str | None = None

@@ -1,14 +1,15 @@
 """Ids -> cases, and the edits of an id that triage tries."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
+from harness import checks
 from harness.model.case import Case
 from harness.model.errors import InputError
 from harness.model.ids import CaseId, axis_of, parse_id
 from harness.model.sample import SAMPLE_AXIS
+from harness.model.wire import Ask
 from harness.plan.labels import defaults
 from harness.plan.resolve import case_named
 from harness.plan.samples import SamplePlan
@@ -17,17 +18,21 @@ from harness.results.run import Run
 from harness.spec.catalog import Catalog, load_catalog
 from harness.spec.types import Choices, Spec
 
-# The axes that only one check has.
-_OF_CHECK = {"out": ("out.layout", "out.dtype"), "sequence": ("after", "history"), "autocast": ("autocast",)}
 _OF_GRADIENT = ("gradient", "wrt")
 
 
 def catalog_of(run: Run, given: Sequence[str] | None, project: Sequence[str]) -> Catalog:
     """The specs given on the command line, or else those that the run names; if those are gone, the project's."""
-    own = [] if run.selection.get("opinfo") else [str(each) for each in run.selection.get("specs") or ()]
+    own = (
+        []
+        if run.selection.get("opinfo")
+        else [str(each) for each in run.selection.get("specs") or ()]
+    )
     missing = next((each for each in own if not Path(each).exists()), None)
     if missing and not project:
-        raise InputError(f"{run.path}: its specs were at {missing}, which is not here. Name them with --specs.")
+        raise InputError(
+            f"{run.path}: its specs were at {missing}, which is not here. Name them with --specs."
+        )
     return load_catalog(given or (project if missing else own))
 
 
@@ -37,7 +42,7 @@ def arguments_of(spec: Spec) -> dict[str, Choices]:
 
 
 class Cases:
-    def __init__(self, catalog: Catalog, ask: Callable[..., Any]) -> None:
+    def __init__(self, catalog: Catalog, ask: Ask) -> None:
         """`ask` reaches a child, which only torch's own samples need."""
         self.catalog, self._ask = catalog, ask
 
@@ -72,10 +77,19 @@ class Cases:
         spec = self.spec(case_id)
         known = defaults(spec) if spec else {}
         check = changes.get("check") or case_id.check
-        stale = [*_OF_CHECK.get(case_id.check, ()), *_OF_GRADIENT * ("backward" not in check)]
-        changed = case_id.changed(dict.fromkeys(stale if check != case_id.check else ()) | dict(changes))
-        plain = known | {"out.layout": "contiguous"} | ({"gradient": "random"} if "backward" in check else {})
-        return changed.changed({axis: None for axis, label in changed.point.items() if plain.get(axis) == label})
+        stale = [*checks.named(case_id.check).axes]
+        has_gradient = checks.named(check).derivatives > 0
+        if not has_gradient:
+            stale += _OF_GRADIENT
+        changed = case_id.changed(
+            dict.fromkeys(stale if check != case_id.check else ()) | dict(changes)
+        )
+        plain = (
+            known | {"out.layout": "contiguous"} | ({"gradient": "random"} if has_gradient else {})
+        )
+        return changed.changed(
+            {axis: None for axis, label in changed.point.items() if plain.get(axis) == label}
+        )
 
     def lifted(self, case_id: CaseId) -> CaseId:
         """An example's case, spelled as steps from the op's own defaults, as far as labels can say it."""
@@ -84,5 +98,12 @@ class Cases:
         if example is None or parent is None:
             return case_id
         own, known = defaults(example), defaults(parent)
-        own |= {name: next(iter(choices)) for name, choices in arguments_of(example).items() if name in known}
-        return self.edited(outside, {axis: own[axis] for axis in known if axis in own and axis not in case_id.point})
+        own |= {
+            name: next(iter(choices))
+            for name, choices in arguments_of(example).items()
+            if name in known
+        }
+        return self.edited(
+            outside,
+            {axis: own[axis] for axis in known if axis in own and axis not in case_id.point},
+        )

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, TypeVar
 
-from harness.model import dtypes
+from harness.model import dtypes, operand_kinds
 from harness.model.case import Case, Operand
 from harness.model.layout import CONJUGATED, Layout, Shape, dense
-from harness.triage.finding import Experiment
+from harness.triage.finding import Sweep
 
 _T = TypeVar("_T")
 _Laid = tuple[Layout, Shape]
@@ -17,13 +17,17 @@ _VALUES = {
     "ones": "all ones", "edges": "the ends of its range", "shifted": "values far from zero",
 }  # fmt: skip
 _PLACES = {
-    "cpu_scalar": "a 0-d CPU tensor", "number": "a Python number", "scalar": "a 0-d tensor", "row": "a broadcast row",
+    **{label: kind.words for label, kind in operand_kinds.BY_LABEL.items()},
+    "scalar": "a 0-d tensor", "row": "a broadcast row",
     "column": "a broadcast column", "first": "broadcast along its first dimension", "ones": "a broadcast element",
 }  # fmt: skip
 
 
 def _is_contiguous(laid: Layout, shape: Shape) -> bool:
-    return all(size == 1 or stride == wanted for size, stride, wanted in zip(shape, laid.strides, dense(shape)))
+    return all(
+        size == 1 or stride == wanted
+        for size, stride, wanted in zip(shape, laid.strides, dense(shape))
+    )
 
 
 def _is_channels_last(laid: Layout, shape: Shape) -> bool:
@@ -36,11 +40,15 @@ _LAYOUTS: dict[str, Callable[[_Laid], bool]] = {
     "is lazily negated": lambda each: each[0].name == "negated",
     "is channels-last": lambda each: _is_channels_last(*each),
     "has a stride of 0": lambda each: 0 in each[0].strides,
-    "is contiguous with a storage offset": lambda each: bool(each[0].offset) and _is_contiguous(*each),
+    "is contiguous with a storage offset": lambda each: (
+        bool(each[0].offset) and _is_contiguous(*each)
+    ),
     "has a storage offset": lambda each: bool(each[0].offset),
     "has gaps between its elements": lambda each: each[0].span(each[1]) > _count(each[1]),
     "is not contiguous": lambda each: not _is_contiguous(*each),
-    "is not contiguous, or has a storage offset": lambda each: bool(each[0].offset) or not _is_contiguous(*each),
+    "is not contiguous, or has a storage offset": lambda each: (
+        bool(each[0].offset) or not _is_contiguous(*each)
+    ),
 }
 
 
@@ -54,15 +62,22 @@ def listed(words: Sequence[str], last: str = "or") -> str:
     return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
 
 
-def telling(tests: dict[str, Callable[[_T], bool]], fails: Sequence[_T], passes: Sequence[_T]) -> str | None:
+def telling(
+    tests: dict[str, Callable[[_T], bool]], fails: Sequence[_T], passes: Sequence[_T]
+) -> str | None:
     """Of the statements that hold for every failure, the first that holds for the fewest passes."""
-    wrong = {words: sum(map(test, passes)) for words, test in tests.items() if all(map(test, fails))}
+    wrong = {
+        words: sum(map(test, passes)) for words, test in tests.items() if all(map(test, fails))
+    }
     best = min(wrong, key=wrong.__getitem__, default=None)
     return best if best and wrong[best] < len(passes) else None
 
 
 def layout_clause(name: str, fails: list[_Laid], passes: list[_Laid]) -> str:
-    words = telling(_LAYOUTS, fails, passes) or f"has the layout {listed([laid.name for laid, _ in fails])}"
+    words = (
+        telling(_LAYOUTS, fails, passes)
+        or f"has the layout {listed([laid.name for laid, _ in fails])}"
+    )
     return f"{name} {words}"
 
 
@@ -77,7 +92,10 @@ def size_clause(axis: str, fails: list[Case], passes: list[Case]) -> str | None:
             for cases in (fails, passes)
         ]
         if shapes[1] and not set(shapes[0]) & set(shapes[1]):
-            words = telling(dict(_shape_tests(shapes[0])), *shapes) or f"has shape {listed(list(map(str, shapes[0])))}"
+            words = (
+                telling(dict(_shape_tests(shapes[0])), *shapes)
+                or f"has shape {listed(list(map(str, shapes[0])))}"
+            )
             return f"`{operand.name}` {words}"
     return None
 
@@ -102,10 +120,15 @@ def _has_length(dim: int, length: int, shape: Shape) -> bool:
 
 
 def sequence_sentence(earlier: list[Case], last: Case | None) -> str:
-    sentence = f"The shortest sequence found has {listed([f'`{each.id}`' for each in earlier], 'and')}"
+    sentence = (
+        f"The shortest sequence found has {listed([f'`{each.id}`' for each in earlier], 'and')}"
+    )
     if last is None or earlier[-1].signature != last.signature:
         return f"{sentence}."
-    pairs = ((name, _spelled(argument(earlier[-1], name)), _spelled(own)) for name, own in last.call.arguments)
+    pairs = (
+        (name, _spelled(argument(earlier[-1], name)), _spelled(own))
+        for name, own in last.call.arguments
+    )
     changes = [f"`{name}` = {before}" for name, before, own in pairs if before != own]
     return f"{sentence}, with {listed(['the same shapes', *changes], 'and')}."
 
@@ -119,7 +142,9 @@ def argument_clause(name: str, fails: list[Case], passes: list[Case]) -> str | N
     if set(bad) & set(good):
         return None
     return (
-        f"`{name}` is {listed(bad)}" if len(set(bad)) <= max(len(set(good)), 2) else f"`{name}` is not {listed(good)}"
+        f"`{name}` is {listed(bad)}"
+        if len(set(bad)) <= max(len(set(good)), 2)
+        else f"`{name}` is not {listed(good)}"
     )
 
 
@@ -133,19 +158,26 @@ def _spelled(value: Any) -> str:
 
 def frozen_clause(fails: list[Case], passes: list[Case]) -> str | None:
     wanted, never = (
-        [each.name for case in cases for each in case.operands if each.requires_grad] for cases in (fails, passes)
+        [each.name for case in cases for each in case.operands if each.requires_grad]
+        for cases in (fails, passes)
     )
     frozen = [f"`{name}`" for name in dict.fromkeys(never) if name not in wanted]
-    return f"{listed(frozen, 'and')} {'do' if frozen[1:] else 'does'} not require grad" if frozen else None
+    return (
+        f"{listed(frozen, 'and')} {'do' if frozen[1:] else 'does'} not require grad"
+        if frozen
+        else None
+    )
 
 
-def label_clause(experiment: Experiment, dtype: str) -> str:
+def label_clause(experiment: Sweep, dtype: str) -> str:
     """For the axes whose labels say it all."""
     axis, fails = experiment.axis, experiment.fails
     name, _, suffix = axis.rpartition(".")
     match suffix:
         case "values":
-            return f"`{name}` holds {listed([_VALUES.get(each, f'{each} values') for each in fails])}"
+            return (
+                f"`{name}` holds {listed([_VALUES.get(each, f'{each} values') for each in fails])}"
+            )
         case "dtype" if name:
             return f"`{name}` is {listed(fails)} in a {dtype} call"
         case "shape":
@@ -162,17 +194,21 @@ def label_clause(experiment: Experiment, dtype: str) -> str:
     return f"`{axis}` is {listed(fails)}"
 
 
-def dtype_sentence(experiment: Experiment, every: Sequence[str]) -> str:
+def dtype_sentence(experiment: Sweep, every: Sequence[str]) -> str:
     fails, passes = experiment.fails, experiment.passes
     if not passes:
         whole = set(fails) >= set(every)
         kind = "float " * all(map(dtypes.is_float, fails))
-        return f"Fails in every {kind}dtype" + ("." if whole else f" that was tried: {listed(fails, 'and')}.")
+        return f"Fails in every {kind}dtype" + (
+            "." if whole else f" that was tried: {listed(fails, 'and')}."
+        )
     return f"Fails only in {dtype_words(fails)}; passes in {dtype_words(passes)}."
 
 
 def dtype_words(names: Sequence[str]) -> str:
     for word, group in (("float", dtypes.FLOATS), ("integer", dtypes.INTEGERS)):
         if set(names) >= set(group):
-            return listed([f"every {word} dtype", *(name for name in names if name not in group)], "and")
+            return listed(
+                [f"every {word} dtype", *(name for name in names if name not in group)], "and"
+            )
     return listed(names, "and")

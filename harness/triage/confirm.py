@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness.isolation.child import START_SECONDS, environment
-from harness.model.outcome import Kind, Outcome
+from harness.model.kinds import Kind
+from harness.model.outcome import Outcome
 from harness.model.wire import ChildOptions
 
 _KEPT_LINES = 12
 # What a script prints when it fails for the right reason, and not by a slip of its own.
-_SIGNS = {Kind.HANG: "Timeout (", Kind.DID_NOT_RAISE: "no error, where", Kind.GPU_FAULT: "", Kind.FELL_BACK: ""}
+_SIGNS = {Kind.HANG: "Timeout (", Kind.DID_NOT_RAISE: "no error, where"}
 
 
 class Confirmation(NamedTuple):
@@ -22,7 +23,10 @@ class Confirmation(NamedTuple):
 
 
 def run_script(path: Path, outcome: Outcome, options: ChildOptions, timeout: float) -> Confirmation:
-    folders = [str(Path(name).resolve().parent) if name.endswith(".py") else os.getcwd() for name in options.imports]
+    folders = [
+        str(Path(name).resolve().parent) if name.endswith(".py") else os.getcwd()
+        for name in options.imports
+    ]
     variables = environment(options)
     variables["PYTHONPATH"] = os.pathsep.join(filter(None, [variables.get("PYTHONPATH"), *folders]))
     try:
@@ -38,17 +42,23 @@ def run_script(path: Path, outcome: Outcome, options: ChildOptions, timeout: flo
     except subprocess.TimeoutExpired:
         return Confirmation(outcome.kind is Kind.HANG, "")
     text = done.stdout.decode(errors="replace")
-    return Confirmation(done.returncode != 0 and _shows(outcome, done.returncode, text), _ending(text))
+    return Confirmation(
+        done.returncode != 0 and _shows(outcome, done.returncode, text), _ending(text)
+    )
 
 
 def _shows(outcome: Outcome, code: int, text: str) -> bool:
     if outcome.kind is Kind.CRASH:
         return code < 0 or "Traceback (most recent call last)" not in text
     if outcome.kind in (Kind.RAISED, Kind.UNSUPPORTED):
-        return outcome.detail.removeprefix("in the second call: ").partition(": ")[2][:30] in text
+        return outcome.known.message[:30] in text
+    if outcome.kind and outcome.kind.is_only_printed:
+        return True
     return _SIGNS.get(outcome.kind or Kind.WRONG_VALUES, "AssertionError") in text
 
 
 def _ending(text: str) -> str:
     lines = text.rpartition("Traceback (most recent call last):\n")[2].splitlines()
-    return "\n".join([line[:300] for line in lines if line.strip() and not line.startswith("  ")][-_KEPT_LINES:])
+    return "\n".join(
+        [line[:300] for line in lines if line.strip() and not line.startswith("  ")][-_KEPT_LINES:]
+    )

@@ -12,7 +12,9 @@ def example_text(spec: Spec, case_id: CaseId, name: str) -> str:
     """Empty for a case that an example or an error of the spec pins already."""
     if spec.steps.keys() - {"variant"}:
         return ""
-    point = {"check": case_id.check} | {axis: label for axis, label in case_id.point.items() if axis not in spec.steps}
+    point = {"check": case_id.check} | {
+        axis: label for axis, label in case_id.point.items() if axis not in spec.steps
+    }
     at = ", ".join(f"{axis}: {_scalar(label)}" for axis, label in point.items())
     variant = f", in its variant {spec.steps['variant']}" if "variant" in spec.steps else ""
     file, _, line = spec.place.rpartition(":")
@@ -23,5 +25,9 @@ def example_text(spec: Spec, case_id: CaseId, name: str) -> str:
 
 
 def _scalar(label: str) -> str:
-    plain = re.fullmatch(r"[a-z][a-z0-9_-]*|[1-9][0-9]*", label) and label not in ("null", "inf", "nan")
+    plain = re.fullmatch(r"[a-z][a-z0-9_-]*|[1-9][0-9]*", label) and label not in (
+        "null",
+        "inf",
+        "nan",
+    )
     return label if plain else json.dumps(label)

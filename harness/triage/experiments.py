@@ -6,16 +6,16 @@ from typing import NamedTuple
 from harness.model import dtypes, layout
 from harness.model.case import GENERAL_RECIPES
 from harness.model.ids import CaseId
-from harness.model.outcome import Status
+from harness.model.status import Status
 from harness.plan import operands
 from harness.plan.labels import defaults, size_label
 from harness.spec.types import Spec
 from harness.triage.cases import arguments_of
-from harness.triage.finding import Experiment
-from harness.triage.lab import Lab
+from harness.triage.finding import Sweep
 from harness.triage.shrink import lengths_of, resized
 from harness.triage.symptom import Symptom, symptom_of
 from harness.triage.traits import LARGE
+from harness.triage.trials import Trials
 
 RESTARTS = 7  # that the experiments on one finding may cost; the run's own outcomes are free
 _PER_AXIS = 2
@@ -30,14 +30,15 @@ class Boundary(NamedTuple):
     alone: bool  # whether one more passes too
 
 
-class Survey:
-    def __init__(self, lab: Lab, spec: Spec, case_id: CaseId, symptom: Symptom) -> None:
-        self.lab, self.spec, self.id, self.symptom = lab, spec, case_id, symptom
-        self._spent = lab.restarts + RESTARTS
+class Prober:
+    def __init__(self, trials: Trials, spec: Spec, case_id: CaseId, symptom: Symptom) -> None:
+        self.trials, self.spec, self.id, self.symptom = trials, spec, case_id, symptom
+        self._spent = trials.restarts + RESTARTS
 
     def at(self, axis: str, label: str) -> CaseId:
-        return self.lab.cases.edited(
-            self.id, {axis: None if label == NONE and axis not in arguments_of(self.spec) else label}
+        return self.trials.cases.edited(
+            self.id,
+            {axis: None if label == NONE and axis not in arguments_of(self.spec) else label},
         )
 
     def label(self, axis: str) -> str:
@@ -47,22 +48,33 @@ class Survey:
     def boundaries(self) -> Iterator[Boundary]:
         for axis, shape in lengths_of(self.spec, self.id).items():
             for dim, length in enumerate(shape):
-                if length >= LARGE and self._fails(self.at(axis, resized(shape, dim, length - 1))) is False:
+                if (
+                    length >= LARGE
+                    and self._fails(self.at(axis, resized(shape, dim, length - 1))) is False
+                ):
                     above = self._fails(self.at(axis, resized(shape, dim, length + 1)))
                     yield Boundary(axis, dim, length, above is False)
 
-    def experiments(self, needed: list[str]) -> Iterator[Experiment]:
+    def experiments(self, needed: list[str]) -> Iterator[Sweep]:
         """The axes that the failure is known to need come first, since the allowance may not reach the rest."""
         others = [name for name, choices in arguments_of(self.spec).items() if len(choices) > 1]
         others += ["module_mode"] * (self.spec.init is not None)
         others += ["gradient"] * (self.id.check == "backward")
-        costly = self.lab.is_costly(self.id.op, self.symptom)
+        costly = self.trials.is_costly(self.id.op, self.symptom)
         for axis in dict.fromkeys([*needed, "dtype", "check", *others, *self.spec.sizes]):
-            share = _PER_AXIS if axis in (*needed, "dtype") else 0 if costly and axis in self.spec.sizes else 1
-            experiment, spent = Experiment(axis, [self.label(axis)], []), self.lab.restarts + share
+            share = (
+                _PER_AXIS
+                if axis in (*needed, "dtype")
+                else 0
+                if costly and axis in self.spec.sizes
+                else 1
+            )
+            experiment, spent = Sweep(axis, [self.label(axis)], []), self.trials.restarts + share
             for label in dict.fromkeys(self._labels(axis)):
                 if label != experiment.fails[0]:
-                    fails = self._fails(self.at(axis, label), run=not costly or self.lab.restarts < spent)
+                    fails = self._fails(
+                        self.at(axis, label), run=not costly or self.trials.restarts < spent
+                    )
                     if fails is not None:
                         (experiment.fails if fails else experiment.passes).append(label)
             if axis in needed and not experiment.passes:
@@ -73,18 +85,23 @@ class Survey:
     def others_with(self, axis: str) -> list[str]:
         """The other operands that make the case fail if they take this operand's step instead."""
         name, _, suffix = axis.rpartition(".")
-        case = self.lab.cases.find(self.id)
+        case = self.trials.cases.find(self.id)
         names = [each.name for each in case.operands] if case else []
         free = [each for each in names if name in names and f"{each}.{suffix}" not in self.id.point]
         moved = {
-            each: self.lab.cases.edited(self.id, {axis: None, f"{each}.{suffix}": self.label(axis)}) for each in free
+            each: self.trials.cases.edited(
+                self.id, {axis: None, f"{each}.{suffix}": self.label(axis)}
+            )
+            for each in free
         }
         return [each for each, case_id in moved.items() if self._fails(case_id)]
 
     def _fails(self, case_id: CaseId, run: bool = True) -> bool | None:
         """None where the case does not exist, was not tried, or ended in some other way."""
-        outcome = self.lab.outcome(case_id, run=run and self.lab.restarts < self._spent)
-        if outcome is None or (outcome.status is not Status.PASS and symptom_of(outcome) != self.symptom):
+        outcome = self.trials.outcome(case_id, run=run and self.trials.restarts < self._spent)
+        if outcome is None or (
+            outcome.status is not Status.PASS and symptom_of(outcome) != self.symptom
+        ):
             return None
         return outcome.status is not Status.PASS
 
@@ -92,7 +109,9 @@ class Survey:
         spec, suffix = self.spec, axis.rpartition(".")[2]
         default = (_SILENT_DEFAULTS | defaults(spec)).get(axis, NONE)
         if axis == "dtype":  # one of each class first
-            return sorted(spec.dtypes, key=lambda name: name not in ("float32", "float16", "int64", "bool"))
+            return sorted(
+                spec.dtypes, key=lambda name: name not in ("float32", "float16", "int64", "bool")
+            )
         if axis == "check":
             return ["inplace", "out"] if self.id.check == "forward" else ["forward"]
         if axis in spec.sizes:
@@ -104,7 +123,7 @@ class Survey:
             "gradient": ("sum", *layout.LAYOUTS[1:]),
             "values": GENERAL_RECIPES,
             "dtype": dtypes.GROUPS["all"],
-            "shape": (*operands.PLACES, *operands.BROADCASTS),
+            "shape": operands.SHAPE_LABELS,
             "form": spec.forms,
             "grad_mode": ("no_grad", "inference"),
             "module_mode": ("eval",),

@@ -4,27 +4,13 @@ import re
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from harness.model.outcome import Kind, Outcome
+from harness.model.evidence import Role
+from harness.model.kinds import Kind
+from harness.model.outcome import Outcome
 from harness.model.platform import Platform
 
-_DEEDS = {
-    Kind.CRASH: "crashes",
-    Kind.HANG: "hangs",
-    Kind.GPU_FAULT: "causes a GPU fault",
-    Kind.WROTE_OUTSIDE: "writes outside its output",
-    Kind.WRONG_VALUES: "returns wrong values",
-    Kind.WRONG_NONFINITE: "returns a wrong NaN or infinity",
-    Kind.WRONG_METADATA: "returns a wrong dtype, shape or view",
-    Kind.DID_NOT_RAISE: "accepts what the CPU rejects",
-    Kind.RAISED: "raises an error",
-    Kind.WRONG_ERROR: "raises the wrong error",
-    Kind.IMPRECISE: "is imprecise",
-    Kind.UNSUPPORTED: "is not supported",
-    Kind.FELL_BACK: "falls back to the CPU",
-}
 
-
-class Experiment(NamedTuple):
+class Sweep(NamedTuple):
     """The labels of one axis with which a case still fails, and those with which it passes."""
 
     axis: str
@@ -50,10 +36,12 @@ class Finding:
     trigger: list[str] = field(default_factory=list)  # clauses that follow "fails only when"
     dtypes: str = ""  # those in which it fails, if it passes in others
     explanation: list[str] = field(default_factory=list)
-    experiments: list[Experiment] = field(default_factory=list)
+    experiments: list[Sweep] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # what was not done, and why
     shrunk: bool = False
-    confirmed: bool | None = None  # whether the script fails on the device; None where it was not run
+    confirmed: bool | None = (
+        None  # whether the script fails on the device; None where it was not run
+    )
     output: str = ""  # the end of what the script printed
     last_good: Platform | None = None
     appearances: list[Appearance] = field(default_factory=list)
@@ -63,8 +51,8 @@ class Finding:
     @property
     def title(self) -> str:
         outcome = self.outcome
-        deed = _DEEDS[outcome.kind] if outcome.kind else "fails"
-        if outcome.evidence and "grad of" in outcome.evidence.result and outcome.kind is not Kind.IMPRECISE:
+        deed = outcome.kind.deed if outcome.kind else "fails"
+        if outcome.known.role is Role.GRADIENT and outcome.kind is not Kind.IMPRECISE:
             deed = "computes a wrong gradient"
         when = f" when {' and '.join(self.trigger[:2])}" if self.trigger else ""
         return f"[{self.platform.device.upper()}] `{outcome.op}` {deed}{f' in {self.dtypes}' * bool(self.dtypes)}{when}"

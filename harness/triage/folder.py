@@ -18,7 +18,9 @@ def files_of(finding: Finding) -> dict[str, str]:
     files = {SCRIPT: finding.script, "issue.md": issue_text(finding), "cases.txt": cases}
     return {
         name: text
-        for name, text in (files | {"xfail.yaml": finding.xfail, "example.yaml": finding.example}).items()
+        for name, text in (
+            files | {"xfail.yaml": finding.xfail, "example.yaml": finding.example}
+        ).items()
         if text
     }
 
@@ -29,7 +31,7 @@ def write_finding(folder: Path, finding: Finding) -> None:
         (folder / name).write_text(text, encoding="utf-8")
 
 
-class Output:
+class OutputFolder:
     """Replaces what an earlier triage wrote here, and never a file that someone else wrote or has edited."""
 
     def __init__(self, path: Path) -> None:
@@ -39,10 +41,17 @@ class Output:
             raise InputError(f"{path}: is not a folder. Give another --out.")
         path.mkdir(parents=True, exist_ok=True)
         self._earlier = self._read_manifest()
-        for file in (path / "index.html", path / "findings.json", *path.glob("[0-9][0-9]*-*/*"), *self._earlier):
+        for file in (
+            path / "index.html",
+            path / "findings.json",
+            *path.glob("[0-9][0-9]*-*/*"),
+            *self._earlier,
+        ):
             ours = file in self._earlier or file.parent == path or file.name in (SCRIPT, "issue.md")
             if ours and file.is_file() and zlib.crc32(file.read_bytes()) != self._earlier.get(file):
-                raise InputError(f"{file}: was edited, or is not triage's. Move it away, or give another --out.")
+                raise InputError(
+                    f"{file}: was edited, or is not triage's. Move it away, or give another --out."
+                )
 
     def clear(self) -> None:
         for file in self._earlier:
@@ -62,8 +71,13 @@ class Output:
     def _read_manifest(self) -> dict[Path, int]:
         try:
             sums = {
-                self.path / name: int(each) for name, each in json.loads((self.path / _MANIFEST).read_bytes()).items()
+                self.path / name: int(each)
+                for name, each in json.loads((self.path / _MANIFEST).read_bytes()).items()
             }
         except (OSError, ValueError, TypeError, AttributeError):
             return {}
-        return {file: each for file, each in sums.items() if self.path.resolve() in file.resolve().parents}
+        return {
+            file: each
+            for file, each in sums.items()
+            if self.path.resolve() in file.resolve().parents
+        }

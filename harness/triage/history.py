@@ -4,9 +4,9 @@ from harness.model.case import Case
 from harness.model.ids import EXIT_CHECK, CaseId, parse_id, shape_label
 from harness.model.outcome import Outcome
 from harness.triage.cases import Cases
-from harness.triage.lab import Lab
 from harness.triage.shrink import lengths_of
-from harness.triage.symptom import DEADLY, symptom_of
+from harness.triage.symptom import is_fatal, symptom_of
+from harness.triage.trials import Trials
 
 _ROUNDS = 4
 _GUESSES = 3
@@ -17,7 +17,7 @@ def is_unsteady(outcome: Outcome) -> bool:
     return outcome.evidence is not None and outcome.evidence.alone is False
 
 
-def unsteady_among(lab: Lab, failures: list[Outcome]) -> list[Outcome]:
+def unsteady_among(trials: Trials, failures: list[Outcome]) -> list[Outcome]:
     """Of one op's failures with one symptom, those that do not fail by themselves.
 
     A run confirms only one failure of a kind in a cell. Rather than start a child for each of the others, this
@@ -26,29 +26,35 @@ def unsteady_among(lab: Lab, failures: list[Outcome]) -> list[Outcome]:
     found = {each.id for each in failures if is_unsteady(each)}
     if not found:
         return []
-    if not lab.live or failures[0].kind in DEADLY:
+    if not trials.live or is_fatal(failures[0]):
         steady = any(each.evidence and each.evidence.alone for each in failures)
         return [each for each in failures if each.id in found or not steady]
     for _ in range(_ROUNDS):
-        left = [case for each in failures if each.id not in found and (case := lab.cases.find(each.id))]
-        passed = {each.id for each in lab.replay(left) if not each.kind} if left else set()
+        left = [
+            case
+            for each in failures
+            if each.id not in found and (case := trials.cases.find(each.id))
+        ]
+        passed = {each.id for each in trials.replay(left) if not each.kind} if left else set()
         if not passed:
             break
         found |= passed
     return [each for each in failures if each.id in found]
 
 
-def shortest_sequence(lab: Lab, failure: Outcome) -> tuple[list[Case], Outcome] | None:
+def shortest_sequence(trials: Trials, failure: Outcome) -> tuple[list[Case], Outcome] | None:
     """The fewest of the cases that ran before a failure, then its own, that still fail; and how they do."""
     at_exit = failure.check == EXIT_CHECK
     earlier = [
-        case for each in (failure.evidence.earlier if failure.evidence else ()) if (case := lab.cases.find(each))
+        case
+        for each in (failure.evidence.earlier if failure.evidence else ())
+        if (case := trials.cases.find(each))
     ]
-    last = [] if at_exit else [case for case in [lab.cases.find(failure.id)] if case]
+    last = [] if at_exit else [case for case in [trials.cases.find(failure.id)] if case]
     best: list[tuple[list[Case], Outcome]] = []
 
     def fails(cases: list[Case]) -> bool:
-        outcome = _recurs(lab, [*cases, *last], failure)
+        outcome = _recurs(trials, [*cases, *last], failure)
         best.extend([([*cases, *last], outcome)] if outcome else [])
         return outcome is not None
 
@@ -56,7 +62,7 @@ def shortest_sequence(lab: Lab, failure: Outcome) -> tuple[list[Case], Outcome] 
     alike = [case for case in earlier if last and case.signature == last[0].signature]
     if not any(fails([case]) for case in alike[:_GUESSES]) and fails(earlier):
         size = len(earlier)
-        while size > 1 and lab.live:
+        while size > 1 and trials.live:
             size = (min(size, len(earlier)) + 1) // 2
             for start in range(0, len(earlier), size)[::-1]:
                 rest = earlier[:start] + earlier[start + size :]
@@ -64,22 +70,26 @@ def shortest_sequence(lab: Lab, failure: Outcome) -> tuple[list[Case], Outcome] 
     return best[-1] if best else None
 
 
-def with_small_sizes(lab: Lab, calls: list[Case], failure: Outcome) -> tuple[list[Case], Outcome]:
+def with_small_sizes(
+    trials: Trials, calls: list[Case], failure: Outcome
+) -> tuple[list[Case], Outcome]:
     """One trial, with every length of every call at most 2."""
     small = []
     for case in calls:
         case_id = parse_id(case.id)
-        spec = lab.cases.spec(case_id)
+        spec = trials.cases.spec(case_id)
         lengths = lengths_of(spec, case_id).items() if spec else ()
-        sizes = {name: shape_label(tuple(min(length, 2) for length in shape)) for name, shape in lengths}
-        small.append(lab.cases.find(lab.cases.edited(case_id, sizes)) or case)
-    outcome = _recurs(lab, small, failure) if small != calls else None
+        sizes = {
+            name: shape_label(tuple(min(length, 2) for length in shape)) for name, shape in lengths
+        }
+        small.append(trials.cases.find(trials.cases.edited(case_id, sizes)) or case)
+    outcome = _recurs(trials, small, failure) if small != calls else None
     return (small, outcome) if outcome else (calls, failure)
 
 
-def _recurs(lab: Lab, calls: list[Case], failure: Outcome) -> Outcome | None:
+def _recurs(trials: Trials, calls: list[Case], failure: Outcome) -> Outcome | None:
     at_exit = failure.check == EXIT_CHECK
-    for last in lab.replay(calls, at_exit)[-1:] if calls else ():
+    for last in trials.replay(calls, at_exit)[-1:] if calls else ():
         if (last.check == EXIT_CHECK) == at_exit and symptom_of(last) == symptom_of(failure):
             return last
     return None
@@ -94,5 +104,7 @@ def as_one_case(cases: Cases, calls: list[Case]) -> CaseId | None:
     differing = [(axis, label) for axis, label in labels[0].items() if labels[1].get(axis) != label]
     if len(differing) != 1:
         return None
-    gradient = {"gradient": last.point.get("gradient", "random")} if last.check == "backward" else {}
+    gradient = (
+        {"gradient": last.point.get("gradient", "random")} if last.check == "backward" else {}
+    )
     return cases.edited(last, {"check": "sequence", "after": ":".join(differing[0])} | gradient)

@@ -14,7 +14,11 @@ from harness.triage.folder import files_of
 
 
 def summary(
-    run: Run, baseline: Run | None, diff: Diff | None, findings: dict[str, Finding], expectations: Expectations
+    run: Run,
+    baseline: Run | None,
+    diff: Diff | None,
+    findings: dict[str, Finding],
+    expectations: Expectations,
 ) -> dict[str, Any]:
     """As `findings.json` holds it."""
     tally = Tally(expectations)
@@ -28,7 +32,12 @@ def summary(
         "fixed": dict(Counter(each.latest.op for each in diff.fixed).most_common()) if diff else {},
         "not_compared": len(diff.not_run) + len(diff.missing) if diff else 0,
         "entries_to_remove": [
-            {"place": f"{Path(each.file).name}:{each.line}", "ops": each.ops, "reason": each.reason, "passed": count}
+            {
+                "place": f"{Path(each.file).name}:{each.line}",
+                "ops": each.ops,
+                "reason": each.reason,
+                "passed": count,
+            }
             for each, count in tally.passing_entries().items()
         ],
         "inherited": expectations.note,
@@ -44,7 +53,9 @@ def _described(name: str, finding: Finding, expectations: Expectations) -> dict[
         "case": finding.outcome.id,
         "ops": finding.ops,
         "failures": len(finding.failures),
-        "listed": sum(expectations.judge(each).verdict is Verdict.EXPECTED for each in finding.failures),
+        "listed": sum(
+            expectations.judge(each).verdict is Verdict.EXPECTED for each in finding.failures
+        ),
         "kernel": finding.kernel,
         "trigger": finding.trigger,
         "explanation": finding.explanation,
@@ -66,10 +77,17 @@ def as_page(data: dict[str, Any]) -> str:
 
     def prose(text: str) -> Markup:
         parts = (
-            Markup("<code>{}</code>").format(each) if i % 2 else escape(each) for i, each in enumerate(text.split("`"))
+            Markup("<code>{}</code>").format(each) if i % 2 else escape(each)
+            for i, each in enumerate(text.split("`"))
         )
         return Markup("").join(parts)
 
-    environment = jinja2.Environment(autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined)
+    environment = jinja2.Environment(
+        autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined
+    )
     environment.filters["prose"] = prose
-    return printable(environment.from_string(Path(__file__).with_name("summary.html").read_text("utf-8")).render(data))
+    return printable(
+        environment.from_string(Path(__file__).with_name("summary.html").read_text("utf-8")).render(
+            data
+        )
+    )

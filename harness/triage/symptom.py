@@ -1,45 +1,36 @@
 """When two failures look the same."""
 
-import re
 from typing import NamedTuple
 
 from harness.model import messages
-from harness.model.outcome import Kind, Outcome
-
-# One bug shows as any of these, depending on a case's values and on what lies in its gaps.
-SILENT = (Kind.WROTE_OUTSIDE, Kind.WRONG_VALUES, Kind.WRONG_NONFINITE, Kind.IMPRECISE)
-RAISING = (Kind.RAISED, Kind.WRONG_ERROR, Kind.UNSUPPORTED)
-DEADLY = (Kind.CRASH, Kind.HANG, Kind.GPU_FAULT)  # each costs a new child
-_VARYING = re.compile(
-    r"\b(u?int|b?float|half|double|bool|long|short|u?char|byte|complex\w*|[a-z]{1,2}(?=#))#?"
-    r"|\[[#, ]*\]|(?<=_)half|-(?=#)",
-    re.IGNORECASE,
-)
+from harness.model.evidence import Role
+from harness.model.kinds import Family, Kind
+from harness.model.outcome import Outcome
 
 
 class Symptom(NamedTuple):
-    kind: Kind  # the first of its family
+    kind: Kind  # one for a whole family, where one bug shows as any of its kinds
     message: str  # without the numbers and dtypes that differ between repeats
     in_gradient: bool
 
 
 def symptom_of(outcome: Outcome) -> Symptom | None:
-    if outcome.kind is None:
+    kind, evidence = outcome.kind, outcome.known
+    if kind is None:
         return None
-    if outcome.kind in SILENT:
-        return Symptom(SILENT[0], "", outcome.evidence is not None and "grad of" in outcome.evidence.result)
-    detail = outcome.detail.removeprefix("in the second call: ")
-    if outcome.kind in RAISING:
-        return Symptom(RAISING[0], _plain(re.split(r" \(category |, which lacks", detail)[0]), False)
-    if outcome.kind is Kind.CRASH:  # a bare signal says nothing of the cause
-        return Symptom(Kind.CRASH, _plain(detail.partition(": ")[2]), False)
-    return Symptom(outcome.kind, _plain(detail) if outcome.kind is Kind.FELL_BACK else "", False)
+    if kind.is_silent:
+        return Symptom(Kind.WRONG_VALUES, "", evidence.role is Role.GRADIENT)
+    # A bare signal says nothing of the cause, and nor does a GPU fault's error code.
+    is_telling = kind.has_words and kind is not Kind.GPU_FAULT
+    message = messages.signature(evidence.message)[:120] if is_telling else ""
+    return Symptom(Kind.RAISED if kind.family is Family.EXCEPTION else kind, message, False)
 
 
 def gravity(outcome: Outcome) -> int:
     """0 for the gravest."""
-    return list(Kind).index(outcome.kind) if outcome.kind else len(Kind)
+    return outcome.kind.gravity if outcome.kind else len(Kind)
 
 
-def _plain(message: str) -> str:
-    return _VARYING.sub("", messages.signature(message))[:120]
+def is_fatal(outcome: Outcome) -> bool:
+    """Whether it costs a new child."""
+    return outcome.kind is not None and outcome.kind.is_fatal

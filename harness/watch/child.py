@@ -37,7 +37,9 @@ class _AfterTorch(importlib.abc.MetaPathFinder):
         return spec
 
 
-def main(folder: str, device: str, every_call: str, kind: str, program: str, *arguments: str) -> None:
+def main(
+    folder: str, device: str, every_call: str, kind: str, program: str, *arguments: str
+) -> None:
     sys.argv[:] = [program, *arguments]
     sys.path[0] = os.getcwd() if kind == "module" else str(Path(program).resolve().parent)
     with contextlib.ExitStack() as stack:

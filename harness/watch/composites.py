@@ -10,15 +10,18 @@ from typing import Any
 
 import torch
 from torch import Tensor
+from torch.utils._pytree import tree_leaves
 
-from harness.execution import checks
 from harness.execution.device import Device
-from harness.execution.perform import Performance, flattened
-from harness.execution.tensors import Side
+from harness.execution.execution import Execution, Side
+from harness.judge.spec_case import run_case
+from harness.live import hooks
+from harness.live.invocation import Invocation
+from harness.live.overloads import RANDOM
 from harness.model.case import Case
-from harness.model.outcome import Status
-from harness.watch import hooks, ops
-from harness.watch.invocation import Invocation
+from harness.model.ids import parse_id
+from harness.model.status import Status
+from harness.model.wire import Phase
 from harness.watch.journal import ON_CPU, ON_DEVICE
 from harness.watch.watcher import Watcher, own_failure
 
@@ -30,8 +33,8 @@ class _Followed(Device):
         super().__init__(watcher.device.name)
         self.watcher = watcher
 
-    def enter(self, phase: str) -> None:
-        self.watcher.fly(ON_DEVICE if phase in ("forward", "backward") else ON_CPU)
+    def enter(self, phase: Phase) -> None:
+        self.watcher.fly(ON_DEVICE if phase in (Phase.FORWARD, Phase.BACKWARD) else ON_CPU)
 
 
 class Composites:
@@ -44,15 +47,17 @@ class Composites:
         if not watcher.follows(call) or not self._settle_autocast(call):
             return call.run()
         site, _ = watcher.sites.here(below_autograd=False)
-        differentiated = torch.is_grad_enabled() and any(each.requires_grad for each in call.tensors().values())
+        differentiated = torch.is_grad_enabled() and any(
+            each.requires_grad for each in call.tensors().values()
+        )
         signature = watcher.signature(call, differentiated)
         watcher.nesting.composite = call.op
         try:
             returned = watcher.run(call, signature, site)
         finally:
             watcher.nesting.composite = None
-        if signature.number >= 0 and self.device.type != "cpu" and call.traits.name not in ops.UNPROBED:
-            if signature.excuse == ops.RANDOM:
+        if signature.number >= 0 and self.device.type != "cpu" and call.overload.spec.probe:
+            if signature.excuse == RANDOM:
                 self._probe(call.op, signature.number, site, backward=False)
             if differentiated and (signature.number, True) not in self._probed:
                 self._probe_in_backward(call.op, signature.number, site, returned)
@@ -65,15 +70,15 @@ class Composites:
             return True
         key = getattr(torch._C.DispatchKey, f"Autocast{device.upper()}", None)
         if key is None or not call.op.has_kernel_for_dispatch_key(key):
-            return call.traits.name in ops.UNCAST
-        if call.traits.name in ops.LOWERED:
+            return call.overload.spec.autocast == "keeps"
+        if call.overload.spec.autocast == "lowers":
             call.lowered = torch.get_autocast_dtype(device)
         return call.lowered is not None
 
     def _probe_in_backward(self, op: Any, number: int, site: int, returned: Any) -> None:
         """Only once the program asks for this gradient. A view's own node is dropped if it is written to."""
         site = self.watcher.sites.in_backward(site)
-        for _, result in flattened(returned):
+        for result in tree_leaves(returned):
             base = result._base if isinstance(result, Tensor) and result._is_view() else result
             if node := getattr(base, "grad_fn", None):
                 node.register_prehook(lambda _: self._probe(op, number, site, backward=True))
@@ -88,10 +93,12 @@ class Composites:
             try:
                 with hooks.aside(), warnings.catch_warnings():
                     warnings.simplefilter("ignore")
-                    outcome = checks.run_case(case, self.device)
+                    outcome = run_case(case, self.device)
             except Exception as error:
                 outcome = own_failure(error)
-            if outcome.status is Status.FAIL and watcher.inner_call_fails(op, site, lambda: self._perform(case)):
+            if outcome.status is Status.FAIL and watcher.inner_call_fails(
+                op, site, lambda: self._perform(case)
+            ):
                 return
             if outcome.status not in (Status.PASS, Status.FAIL, Status.HARNESS_ERROR):
                 outcome.detail = f"its probe was {outcome.status}"
@@ -101,8 +108,9 @@ class Composites:
 
     def _perform(self, case: Case) -> None:
         with torch.enable_grad():
-            Performance(case, Side(self.device.name, strided=True, under_test=True), self.device).run()
+            Execution(case, Side.on(self.device), self.device).run()
 
 
 def _forward_only(case: Case) -> Case:
-    return replace(case, id=case.id.replace("/backward/", "/forward/"), check="forward", gradient=None)
+    case_id = parse_id(case.id).changed({"check": "forward"})
+    return replace(case, id=str(case_id), check="forward", gradient=None)

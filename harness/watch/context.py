@@ -10,13 +10,16 @@ from typing import Any
 
 from harness.execution.device import Device, present_device
 from harness.isolation import machine
+from harness.live import hooks
+from harness.live.overloads import Overloads
 from harness.model.errors import Exit, InputError
 from harness.model.wire import ChildOptions
-from harness.watch import hooks, supervisor
+from harness.spec.catalog import shipped_kernel_specs
+from harness.watch import supervisor
 from harness.watch.composites import Composites
 from harness.watch.journal import Journal, read_record
 from harness.watch.report import End, Report
-from harness.watch.settings import settings_from
+from harness.watch.settings import watch_settings_from
 from harness.watch.watcher import Watcher
 
 _watching: list[Watcher] = []
@@ -26,12 +29,15 @@ _watching: list[Watcher] = []
 def recording(folder: Path, device: str, every_call: bool) -> Iterator[Watcher]:
     """Writes a journal of the calls within."""
     if _watching:
-        raise InputError("this program is already being watched. Use the command, the flag or `watch()`, not two.")
+        raise InputError(
+            "this program is already being watched. Use the command, the flag or `watch()`, not two."
+        )
     with contextlib.closing(Journal(folder)) as journal:
         watcher = Watcher(Device(device), journal, every_call)
         _watching.append(watcher)
         try:
-            with hooks.hooked(watcher.on_call, Composites(watcher).on_call):
+            overloads = Overloads(shipped_kernel_specs())
+            with hooks.hooked(overloads, watcher.on_call, Composites(watcher).on_call):
                 yield watcher
         finally:
             _watching.clear()
@@ -55,19 +61,27 @@ class Watch:
         strict: bool = True,
         quiet: bool = False,
     ) -> None:
-        given = {"out": out, "capture": capture, "budget": budget, "timeout": timeout, "every_call": every_call}
-        self.settings = settings_from(given | {"device": device and str(device)})
+        given = {
+            "out": out,
+            "capture": capture,
+            "budget": budget,
+            "timeout": timeout,
+            "every_call": every_call,
+        }
+        self.settings = watch_settings_from(given | {"device": device and str(device)})
         self.strict, self.quiet = strict, quiet
 
     def __enter__(self) -> "Watch":
         device = present_device(self.settings.device)
-        self._platform = machine.detect(device.description(), ChildOptions())
+        self._platform = machine.detect(device.greeting(), ChildOptions())
         with contextlib.ExitStack() as stack:
             self._folder = Path(tempfile.mkdtemp(prefix="mpsdiff-watch-"))
             stack.callback(shutil.rmtree, self._folder, ignore_errors=True)
             stack.enter_context(supervisor.sentinel(self._folder, self.settings, self._platform))
             self._recording = stack.enter_context(contextlib.ExitStack())
-            self.watcher = self._recording.enter_context(recording(self._folder, device.name, self.settings.every_call))
+            self.watcher = self._recording.enter_context(
+                recording(self._folder, device.name, self.settings.every_call)
+            )
             self._stack = stack.pop_all()
         return self
 
@@ -76,7 +90,11 @@ class Watch:
             self._recording.close()
             self.report = Report(read_record(self._folder), self.settings, self._platform, End())
             self.report.write()
-        self.findings, self.judged, self.unjudged = self.report.findings, self.report.judged, self.report.unjudged
+        self.findings, self.judged, self.unjudged = (
+            self.report.findings,
+            self.report.judged,
+            self.report.unjudged,
+        )
         if self.strict and kind is None and self.report.exit_code is not Exit.OK:
             raise AssertionError(self.report.text)
         if not self.quiet:

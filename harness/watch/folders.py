@@ -10,22 +10,22 @@ from pathlib import Path
 from harness.isolation.child import Death
 from harness.isolation.runner import Runner
 from harness.model.errors import InputError
-from harness.model.outcome import Kind
+from harness.model.kinds import Kind
 from harness.model.platform import Platform
-from harness.model.wire import ChildOptions
+from harness.model.wire import ChildOptions, WriteScript
 from harness.triage.confirm import run_script
 from harness.triage.finding import Finding
-from harness.triage.folder import SCRIPT, Output, files_of
+from harness.triage.folder import SCRIPT, OutputFolder, files_of
 from harness.watch.journal import Alarm
 
 VALUES = "values.pt"
 
 
-def open_output(out: Path | None) -> Output:
+def open_output(out: Path | None) -> OutputFolder:
     """The named folder, cleared of an earlier report; or a new one, if there is none or its files were edited."""
     with contextlib.suppress(InputError):
         if out and not (out / "findings.json").exists():  # triage's
-            output = Output(out)
+            output = OutputFolder(out)
             for script in out.glob(f"[0-9][0-9]*-*/{SCRIPT}"):
                 script.with_name(VALUES).unlink(missing_ok=True)
             output.clear()
@@ -33,18 +33,26 @@ def open_output(out: Path | None) -> Output:
     parent = out or Path("reports")
     try:
         parent.mkdir(exist_ok=True)
-        return Output(Path(tempfile.mkdtemp(prefix=time.strftime("watch-%Y%m%d-%H%M%S-"), dir=parent)))
+        return OutputFolder(
+            Path(tempfile.mkdtemp(prefix=time.strftime("watch-%Y%m%d-%H%M%S-"), dir=parent))
+        )
     except OSError:  # the findings may have taken hours
-        return Output(Path(tempfile.mkdtemp(prefix="mpsdiff-findings-")))
+        return OutputFolder(Path(tempfile.mkdtemp(prefix="mpsdiff-findings-")))
 
 
-def write_folder(alarm: Alarm, number: int, output: Output, platform: Platform, timeout: float) -> Iterator[str]:
+def write_folder(
+    alarm: Alarm, number: int, output: OutputFolder, platform: Platform, timeout: float
+) -> Iterator[str]:
     """Yields lines for the report."""
-    finding = Finding(alarm.outcome, platform, notes=["Found by `mpsdiff watch` in a program, and not shrunk."])
+    finding = Finding(
+        alarm.outcome, platform, notes=["Found by `mpsdiff watch` in a program, and not shrunk."]
+    )
     name = finding.folder_name(number)
     folder = output.path / name
     with tempfile.TemporaryDirectory() as spare:
-        drafts = alarm.drafts or ([] if alarm.note else _draft_in_flight(alarm, platform, timeout, Path(spare)))
+        drafts = alarm.drafts or (
+            [] if alarm.note else _draft_in_flight(alarm, platform, timeout, Path(spare))
+        )
         if not drafts:
             yield alarm.note or "No script could be written: this call fails on the CPU too."
             return
@@ -55,7 +63,11 @@ def write_folder(alarm: Alarm, number: int, output: Output, platform: Platform, 
         if (draft / VALUES).exists():
             shutil.copyfile(draft / VALUES, folder / VALUES)
         holder = VALUES if (draft / VALUES).exists() else SCRIPT
-    alone = {True: " (fails in a fresh process too)", None: "", False: " (passes in a fresh process: see below)"}
+    alone = {
+        True: " (fails in a fresh process too)",
+        None: "",
+        False: " (passes in a fresh process: see below)",
+    }
     yield f"script: {folder / SCRIPT}{alone[finding.confirmed]}"
     if finding.confirmed is False:
         yield f"The fault may be flaky, or need earlier calls{' or your own values' * (not alarm.has_values)}."
@@ -66,7 +78,9 @@ def write_folder(alarm: Alarm, number: int, output: Output, platform: Platform, 
 def _first_that_fails(drafts: list[Path], finding: Finding, timeout: float) -> Path:
     """A hang is not brought about again: it costs the timeout, and may take the GPU with it."""
     for draft in drafts if finding.outcome.kind is not Kind.HANG else ():
-        finding.confirmed, finding.output = run_script(draft / SCRIPT, finding.outcome, ChildOptions(), timeout)
+        finding.confirmed, finding.output = run_script(
+            draft / SCRIPT, finding.outcome, ChildOptions(), timeout
+        )
         if finding.confirmed:
             return draft
     return drafts[0]
@@ -76,7 +90,9 @@ def _draft_in_flight(alarm: Alarm, platform: Platform, timeout: float, folder: P
     """The values died with the process, so this script makes up its own."""
     try:
         with Runner(ChildOptions("cpu")) as runner:
-            text = runner.ask("script.write", alarm.case, platform.device, alarm.outcome, {"seconds": timeout})
+            text = runner.ask(
+                WriteScript(alarm.case, platform.device, alarm.outcome, seconds=timeout)
+            )
     except (Death, InputError, RuntimeError):
         return []
     (folder / SCRIPT).write_text(text, encoding="utf-8")

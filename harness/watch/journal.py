@@ -14,9 +14,6 @@ from harness.model.outcome import Outcome
 from harness.model.text import printable
 
 IDLE, ON_DEVICE, ON_CPU = range(3)
-TF32_TOLERANCE = 2.0**11  # gives float32 the bound of float16, which has as many digits as TF32
-WINOGRAD_TOLERANCE = 2
-WINOGRAD = "Winograd and FFT algorithms round a 3x3 weight gradient more than a direct sum does."
 _FLIGHT = struct.Struct("4q")
 
 
@@ -50,13 +47,17 @@ class Alarm:
     site: Site
     case: Case
     outcome: Outcome
-    drafts: list[Path] = field(default_factory=list)  # folders with a script and its values, the shortest first
+    drafts: list[Path] = field(
+        default_factory=list
+    )  # folders with a script and its values, the shortest first
     has_values: bool = False  # the scripts hold the program's own
     note: str = ""  # why there is no script
 
     @property
     def headline(self) -> str:
-        return printable(f"{self.case.op}: {self.outcome.kind} in {self.site.phase}, at {self.site.place}")
+        return printable(
+            f"{self.case.op}: {self.outcome.kind} in {self.site.phase}, at {self.site.place}"
+        )
 
 
 class Seen(NamedTuple):
@@ -67,13 +68,15 @@ class Seen(NamedTuple):
 
 
 @dataclass
-class Record:
+class Transcript:
     """All that a journal holds."""
 
     seen: list[Seen] = field(default_factory=list)
     sites: list[Site] = field(default_factory=list)
     alarms: list[Alarm] = field(default_factory=list)
-    counts: Counter[tuple[str, str]] = field(default_factory=Counter)  # by op, and why it was not judged, if so
+    counts: Counter[tuple[str, str]] = field(
+        default_factory=Counter
+    )  # by op, and why it was not judged, if so
     flight: Flight = field(default_factory=Flight)
     ended: bool = False
 
@@ -123,8 +126,8 @@ def read_flight(folder: Path) -> Flight:
         return Flight()
 
 
-def read_record(folder: Path) -> Record:
-    record = Record(flight=read_flight(folder))
+def read_record(folder: Path) -> Transcript:
+    record = Transcript(flight=read_flight(folder))
     with (
         contextlib.suppress(FileNotFoundError, EOFError, pickle.UnpicklingError),
         (folder / "events").open("rb") as file,

@@ -15,7 +15,11 @@ if TYPE_CHECKING:
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("mpsdiff watch")
-    group.addoption("--mpsdiff-watch", action="store_true", help="check every op that the tests run on the device")
+    group.addoption(
+        "--mpsdiff-watch",
+        action="store_true",
+        help="check every op that the tests run on the device",
+    )
     for name, keywords in FLAGS.items():
         group.addoption(f"--mpsdiff-{name}", **keywords)
 
@@ -24,7 +28,9 @@ def pytest_configure(config: pytest.Config) -> None:
     if not config.getoption("mpsdiff_watch"):
         return
     if config.getoption("numprocesses", None):
-        raise pytest.UsageError("--mpsdiff-watch writes one report from one process. Leave out -n, or pass -n 0.")
+        raise pytest.UsageError(
+            "--mpsdiff-watch writes one report from one process. Leave out -n, or pass -n 0."
+        )
     config.pluginmanager.register(_Session(config), "mpsdiff-watch")
 
 
@@ -41,7 +47,10 @@ class _Session:
             return (yield)
         from harness.watch.context import Watch
 
-        given = {name: self.config.getoption(f"mpsdiff_{name}") for name in (flag.replace("-", "_") for flag in FLAGS)}
+        given = {
+            name: self.config.getoption(f"mpsdiff_{name}")
+            for name in (flag.replace("-", "_") for flag in FLAGS)
+        }
         with contextlib.ExitStack() as stack:
             try:
                 self.watch = stack.enter_context(Watch(**given, strict=False, quiet=True))

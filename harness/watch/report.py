@@ -7,13 +7,14 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from harness.model.errors import Exit
-from harness.model.outcome import Kind, failure
+from harness.model.kinds import Kind
+from harness.model.outcome import failure
 from harness.model.platform import Platform
 from harness.model.text import printable
 from harness.watch.capture import write_capture
 from harness.watch.folders import open_output, write_folder
-from harness.watch.journal import ON_CPU, ON_DEVICE, Alarm, Record
-from harness.watch.settings import Settings
+from harness.watch.journal import ON_CPU, ON_DEVICE, Alarm, Transcript
+from harness.watch.settings import WatchSettings
 
 
 class End(NamedTuple):
@@ -34,7 +35,9 @@ class End(NamedTuple):
 
 
 class Report:
-    def __init__(self, record: Record, settings: Settings, platform: Platform, end: End) -> None:
+    def __init__(
+        self, record: Transcript, settings: WatchSettings, platform: Platform, end: End
+    ) -> None:
         self.record, self.settings, self.platform, self.end = record, settings, platform, end
         self.findings = [*record.alarms, *self._call_in_flight()]
         self.judged = record.judged
@@ -55,7 +58,10 @@ class Report:
         lines = []
         for number, alarm in enumerate(self.findings, 1):
             assert out is not None
-            body = [*_description(alarm), *write_folder(alarm, number, out, self.platform, self.settings.timeout)]
+            body = [
+                *_description(alarm),
+                *write_folder(alarm, number, out, self.platform, self.settings.timeout),
+            ]
             lines += [f"{number}. {alarm.headline}", *(f"   {line}" for line in body), ""]
         lines += [*self._unjudged(), *self._ending()]
         if self.settings.capture:
@@ -68,8 +74,14 @@ class Report:
         flight, end = self.record.flight, self.end
         if flight.state == ON_DEVICE and flight.case >= 0 and (end.died or end.hung):
             case = self.record.seen[flight.case].case
-            hang = failure(Kind.HANG, f"this call had not returned after {self.settings.timeout:g} s")
-            outcome = hang if end.hung else failure(Kind.CRASH, f"the process died{end.cause} in this call")
+            hang = failure(
+                Kind.HANG, f"this call had not returned after {self.settings.timeout:g} s"
+            )
+            outcome = (
+                hang
+                if end.hung
+                else failure(Kind.CRASH, f"the process died{end.cause} in this call")
+            )
             yield Alarm(self.record.sites[flight.site], case, outcome.stamped(case))
 
     def _unjudged(self) -> Iterator[str]:
@@ -102,7 +114,9 @@ class Report:
                 f"Nothing was judged: no op ran on {device} in the watched thread. "
                 "Check that the program uses that device, or name the one that it uses."
             )
-        found = {0: "No faulty op", 1: "1 faulty op"}.get(len(self.findings), f"{len(self.findings)} faulty ops")
+        found = {0: "No faulty op", 1: "1 faulty op"}.get(
+            len(self.findings), f"{len(self.findings)} faulty ops"
+        )
         return f"{found}: {calls:,} calls on {device}, {self.judged:,} judged."
 
 
@@ -110,7 +124,11 @@ def _description(alarm: Alarm) -> Iterator[str]:
     site, outcome = alarm.site, alarm.outcome
     if source := linecache.getline(site.file, site.line).strip():
         yield f"{'forward line' if site.phase == 'backward' else 'line'}: {source[:200]}"
-    yield from (f"{name}: {text}" for name, text in (("module", site.module), ("through", site.library)) if text)
+    yield from (
+        f"{name}: {text}"
+        for name, text in (("module", site.module), ("through", site.library))
+        if text
+    )
     yield outcome.detail
     yield from outcome.evidence.lines() if outcome.evidence else ()
     if outcome.share > 1:

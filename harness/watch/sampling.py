@@ -9,8 +9,8 @@ EAGER_CHECKS = 8  # after these, the gaps between a signature's checks grow
 
 
 @dataclass(slots=True)
-class History:
-    """Of one signature."""
+class Attention:
+    """What one signature has had."""
 
     checks: int = 0
     skipped: int = 0  # since its last check
@@ -22,19 +22,24 @@ class Sampler:
         self.every_call = every_call
         self._credit, self._since = MOST_CREDIT, time.perf_counter()
 
-    def wants(self, history: History) -> bool:
-        if self.every_call or not history.checks:
+    def wants(self, attention: Attention) -> bool:
+        if self.every_call or not attention.checks:
             return True
-        history.skipped += 1
-        return history.skipped > history.checks - EAGER_CHECKS and self._earned() >= min(history.cost, MOST_CREDIT)
+        attention.skipped += 1
+        return attention.skipped > attention.checks - EAGER_CHECKS and self._earned() >= min(
+            attention.cost, MOST_CREDIT
+        )
 
-    def spend(self, history: History, seconds: float) -> None:
+    def spend(self, attention: Attention, seconds: float) -> None:
         """A first check is not optional, so it leaves no debt."""
         left = self._earned() - seconds * (1 + SHARE)
-        self._credit = left if history.checks else max(left, min(self._credit, 0.0))
-        history.checks, history.skipped, history.cost = history.checks + 1, 0, seconds
+        self._credit = left if attention.checks else max(left, min(self._credit, 0.0))
+        attention.checks, attention.skipped, attention.cost = attention.checks + 1, 0, seconds
 
     def _earned(self) -> float:
         now = time.perf_counter()
-        self._credit, self._since = min(self._credit + SHARE * (now - self._since), MOST_CREDIT), now
+        self._credit, self._since = (
+            min(self._credit + SHARE * (now - self._since), MOST_CREDIT),
+            now,
+        )
         return self._credit

@@ -10,17 +10,37 @@ from harness.model.errors import InputError
 
 CAPTURE_HEADING = "Written by `mpsdiff watch --capture`: shapes, strides, dtypes and arguments, and no tensor's values."
 FLAGS: dict[str, dict[str, Any]] = {
-    "device": {"metavar": "DEVICE", "help": "whose calls to check (default: mps, else cuda, else cpu)"},
-    "out": {"metavar": "DIR", "help": "for the report and scripts (default: a new one in reports/, given a finding)"},
-    "capture": {"metavar": "FILE", "help": "also write the distinct calls, without their values, as a spec file"},
-    "budget": {"metavar": "N", "type": int, "help": "the most calls that a capture keeps (default: 200)"},
-    "timeout": {"metavar": "S", "type": float, "help": "seconds after which one call counts as a hang (default: 60)"},
-    "every-call": {"action": "store_true", "help": "judge every call, and not a sample of the repeats"},
+    "device": {
+        "metavar": "DEVICE",
+        "help": "whose calls to check (default: mps, else cuda, else cpu)",
+    },
+    "out": {
+        "metavar": "DIR",
+        "help": "for the report and scripts (default: a new one in reports/, given a finding)",
+    },
+    "capture": {
+        "metavar": "FILE",
+        "help": "also write the distinct calls, without their values, as a spec file",
+    },
+    "budget": {
+        "metavar": "N",
+        "type": int,
+        "help": "the most calls that a capture keeps (default: 200)",
+    },
+    "timeout": {
+        "metavar": "S",
+        "type": float,
+        "help": "seconds after which one call counts as a hang (default: 60)",
+    },
+    "every-call": {
+        "action": "store_true",
+        "help": "judge every call, and not a sample of the repeats",
+    },
 }
 
 
 @dataclass(frozen=True)
-class Settings:
+class WatchSettings:
     device: str | None = None
     out: Path | None = None
     capture: Path | None = None
@@ -35,22 +55,32 @@ class Settings:
         if not self.timeout > 0:
             raise InputError(f"the timeout is a number of seconds above 0, not {self.timeout}.")
         if self.capture and (self.capture.suffix not in (".yaml", ".yml") or self.capture.is_dir()):
-            raise InputError(f"{self.capture}: a capture is a spec file. Name a file that ends in .yaml.")
+            raise InputError(
+                f"{self.capture}: a capture is a spec file. Name a file that ends in .yaml."
+            )
         held = self.capture.read_bytes() if self.capture and self.capture.is_file() else b""
         if held and not held.startswith(f"# {CAPTURE_HEADING}".encode()):
-            raise InputError(f"{self.capture}: exists, and is no earlier capture. Move it, or name another file.")
+            raise InputError(
+                f"{self.capture}: exists, and is no earlier capture. Move it, or name another file."
+            )
         for folder in filter(None, (self.out, self.capture and self.capture.parent)):
             try:
                 folder.mkdir(parents=True, exist_ok=True)
                 with tempfile.TemporaryFile(dir=folder):
                     pass
             except OSError as error:
-                raise InputError(f"{folder}: cannot write there ({error.strerror}). Choose another folder.") from None
+                raise InputError(
+                    f"{folder}: cannot write there ({error.strerror}). Choose another folder."
+                ) from None
 
 
-def settings_from(given: Mapping[str, Any]) -> Settings:
+def watch_settings_from(given: Mapping[str, Any]) -> WatchSettings:
     """None stands for the default. Paths are fixed now, since the program may change its folder."""
-    chosen = {field.name: given[field.name] for field in fields(Settings) if given.get(field.name) is not None}
+    chosen = {
+        field.name: given[field.name]
+        for field in fields(WatchSettings)
+        if given.get(field.name) is not None
+    }
     for name in chosen.keys() & {"out", "capture"}:
         chosen[name] = Path(chosen[name]).absolute()
-    return Settings(**chosen)
+    return WatchSettings(**chosen)

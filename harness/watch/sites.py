@@ -36,7 +36,11 @@ def _origin(file: str) -> str:
             return origin
     if "site-packages" in path.parts or "dist-packages" in path.parts or file == "<string>":
         return "library"
-    return "hidden" if file.startswith("<frozen") or path.is_relative_to(sysconfig.get_path("stdlib")) else "user"
+    return (
+        "hidden"
+        if file.startswith("<frozen") or path.is_relative_to(sysconfig.get_path("stdlib"))
+        else "user"
+    )
 
 
 class _Nodes:
@@ -81,10 +85,14 @@ class Sites:
         recorded = below_autograd and torch.is_grad_enabled()
         node = torch._C._current_autograd_node()
         claimed = (recorded or node is None) and nodes.claim(number)
-        if node is None or (site.module and not started_backward):  # the latter: a checkpoint runs forward again
+        if node is None or (
+            site.module and not started_backward
+        ):  # the latter: a checkpoint runs forward again
             return number, claimed and recorded
         # A device's backward runs in a thread of its own, which makes the nodes only of a reentrant checkpoint.
-        forward = (nodes if started_backward else self._nodes[self._owner]).site_of(node._sequence_nr())
+        forward = (nodes if started_backward else self._nodes[self._owner]).site_of(
+            node._sequence_nr()
+        )
         return self.in_backward(number if forward is None else forward), False
 
     def in_backward(self, forward: int) -> int:
@@ -121,7 +129,9 @@ class Sites:
             elif origin == "optimizer" and not user:
                 phase = origin
             frame = frame.f_back
-        module = self._module(inner.f_locals["self"], outer.f_locals["self"]) if inner and outer else ""
+        module = (
+            self._module(inner.f_locals["self"], outer.f_locals["self"]) if inner and outer else ""
+        )
         through = f"{library.f_code.co_filename}:{library.f_lineno}" if library and user else ""
         named = user or library
         place = (named.f_code.co_filename, named.f_lineno or 0) if named else ("", 0)
@@ -132,6 +142,8 @@ class Sites:
             return type(module).__name__
         names = self._names.get(root, {})
         if id(module) not in names:
-            names = self._names[root] = {id(module): ""} | {id(each): name for name, each in root.named_modules()}
+            names = self._names[root] = {id(module): ""} | {
+                id(each): name for name, each in root.named_modules()
+            }
         name, kind = names[id(module)], type(module).__name__
         return f"{name} ({kind} in {type(root).__name__})" if name else kind

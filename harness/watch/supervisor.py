@@ -19,33 +19,42 @@ from harness.model.platform import Platform
 from harness.model.wire import ChildOptions
 from harness.watch.journal import ON_DEVICE, read_flight, read_record
 from harness.watch.report import End, Report
-from harness.watch.settings import Settings
+from harness.watch.settings import WatchSettings
 
 _POLL_SECONDS = 0.1
 
 
-def supervise(program: Sequence[str], is_module: bool, settings: Settings) -> Report:
+def supervise(program: Sequence[str], is_module: bool, settings: WatchSettings) -> Report:
     """The program keeps the terminal, the environment and the process group."""
     with Runner(ChildOptions(settings.device)) as runner:
         platform = runner.platform()
     print(f"mpsdiff: watching on {platform.label}", flush=True)
     with tempfile.TemporaryDirectory(prefix="mpsdiff-watch-") as name:
-        options = [name, settings.device or platform.device, "1" * settings.every_call, "module" * is_module]
+        options = [
+            name,
+            settings.device or platform.device,
+            "1" * settings.every_call,
+            "module" * is_module,
+        ]
         process = subprocess.Popen(_command("child", *options, *program))
         with _passing_signals(process) as received:
             hung = _hangs(Path(name), settings.timeout, lambda: _has_ended(process))
             process.kill()
             code = process.wait()
-        report = Report(read_record(Path(name)), settings, platform, End(code, hung, bool(received)))
+        report = Report(
+            read_record(Path(name)), settings, platform, End(code, hung, bool(received))
+        )
         report.write()
     return report
 
 
 @contextlib.contextmanager
-def sentinel(folder: Path, settings: Settings, platform: Platform) -> Iterator[None]:
+def sentinel(folder: Path, settings: WatchSettings, platform: Platform) -> Iterator[None]:
     """For a process that watches itself: another one, which speaks up only if this one dies or hangs."""
     (folder / "settings").write_bytes(pickle.dumps((settings, platform, os.getpid())))
-    process = subprocess.Popen(_command("supervisor", str(folder)), stdin=subprocess.PIPE, start_new_session=True)
+    process = subprocess.Popen(
+        _command("supervisor", str(folder)), stdin=subprocess.PIPE, start_new_session=True
+    )
     try:
         yield
     finally:

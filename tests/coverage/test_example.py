@@ -1,6 +1,7 @@
 from pathlib import Path
 
-from harness.model.outcome import Kind, Status
+from harness.model.kinds import Kind
+from harness.model.status import Status
 from harness.results.run import read_run
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "swiglu"

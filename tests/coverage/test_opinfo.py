@@ -3,14 +3,15 @@ import sys
 from pathlib import Path
 
 import pytest
-
-from harness.execution.device import Device
 from harness.execution.judge import comparable
 from harness.execution.perform import Performance
 from harness.execution.tensors import Side
+
+from harness.execution.device import Device
 from harness.isolation.runner import Runner
 from harness.model.errors import InputError
-from harness.model.outcome import Kind, Status
+from harness.model.kinds import Kind
+from harness.model.status import Status
 from harness.model.wire import ChildOptions
 from harness.plan.samples import SamplePlan
 from harness.plan.selection import Selection

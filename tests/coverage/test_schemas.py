@@ -8,8 +8,8 @@ from jsonschema.exceptions import best_match
 from harness.expectations import lists
 from harness.model import case, dtypes
 from harness.model.ids import CHECKS
+from harness.model.kinds import Kind
 from harness.model.layout import LAYOUTS
-from harness.model.outcome import Kind
 from harness.spec import arguments, document, reader, types
 
 ROOT = Path(__file__).parents[2]

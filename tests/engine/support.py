@@ -5,7 +5,7 @@ import time
 
 import psutil
 
-from harness.model.outcome import Status
+from harness.model.status import Status
 from harness.results.run import read_run
 from tests.conftest import SAMPLE_SPECS
 

@@ -4,7 +4,8 @@ from collections import defaultdict
 
 import pytest
 
-from harness.model.outcome import Kind, Status
+from harness.model.kinds import Kind
+from harness.model.status import Status
 from harness.results.run import read_run
 from tests.conftest import TESTS, run_mpsdiff
 

@@ -10,10 +10,20 @@ import sys
 import pytest
 
 from harness.model.errors import InputError
-from harness.model.outcome import Kind, Status
+from harness.model.kinds import Kind
+from harness.model.status import Status
 from harness.results.run import read_run
 from tests.conftest import run_mpsdiff
-from tests.engine.support import OUT, SAMPLE, STEPPED_EXP, not_passed, outcomes_in, processes_in, start, wait_until
+from tests.engine.support import (
+    OUT,
+    SAMPLE,
+    STEPPED_EXP,
+    not_passed,
+    outcomes_in,
+    processes_in,
+    start,
+    wait_until,
+)
 
 pytestmark = pytest.mark.xdist_group("interruptions")
 RUN = ["run", *SAMPLE, "--op", "exp", "--dtype", "float32,int8,bool", "--tier", "ci", *OUT]

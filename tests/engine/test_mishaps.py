@@ -1,8 +1,17 @@
 """What a real device does besides computing wrongly."""
 
-from harness.model.outcome import Kind, Status
+from harness.model.kinds import Kind
+from harness.model.status import Status
 from harness.results.run import read_run
-from tests.engine.support import OUT, SAMPLE, STEPPED_EXP, cases, not_passed, outcomes_in, processes_in
+from tests.engine.support import (
+    OUT,
+    SAMPLE,
+    STEPPED_EXP,
+    cases,
+    not_passed,
+    outcomes_in,
+    processes_in,
+)
 
 
 def test_faults_that_only_print_or_come_late_fall_on_their_own_case(mpsdiff, standin, tmp_path):

@@ -9,8 +9,10 @@ from typing import NamedTuple
 from harness.cli import main
 from harness.expectations.entry import facts_of
 from harness.expectations.lists import load_lists
-from harness.model.outcome import Kind, Outcome, Status
+from harness.model.kinds import Kind
+from harness.model.outcome import Outcome
 from harness.model.platform import Platform
+from harness.model.status import Status
 from harness.plan.selection import Plan, Selection
 from harness.results.writer import RunWriter
 from harness.spec.catalog import load_catalog

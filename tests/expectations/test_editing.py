@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from harness.model.outcome import Kind
+from harness.model.kinds import Kind
 from tests.expectations.nights import mac
 
 BLOCK = """\

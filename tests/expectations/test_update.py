@@ -8,7 +8,9 @@ from harness.expectations import draft
 from harness.expectations.lists import load_lists, read_list
 from harness.expectations.propose import entries_text
 from harness.expectations.verdict import Expectations
-from harness.model.outcome import Evidence, Kind, Status
+from harness.model.evidence import Evidence
+from harness.model.kinds import Kind
+from harness.model.status import Status
 from harness.results.run import read_run
 from harness.spec import document
 from tests.expectations.nights import MAC, always, mac, when_offset

@@ -1,6 +1,7 @@
 import pytest
 
-from harness.model.outcome import Kind, Status
+from harness.model.kinds import Kind
+from harness.model.status import Status
 from tests.expectations.nights import always, mac, when_offset
 
 OFFSET = "  - {{op: ceil, where: {{input.layout: [offset, sliced]}}, expect: wrong-values, reason: Offsets., {}}}\n"

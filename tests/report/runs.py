@@ -2,8 +2,10 @@
 
 from datetime import datetime, timedelta, timezone
 
-from harness.model.outcome import Kind, Outcome, Status
+from harness.model.kinds import Kind
+from harness.model.outcome import Outcome
 from harness.model.platform import Platform
+from harness.model.status import Status
 from harness.results.writer import RunWriter
 
 CEIL, CEIL_OFFSET = "ceil/forward/float32", "ceil/forward/float32/input.layout:offset"

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.model.outcome import Status
-from harness.results.diff import Shift, changes, diff_runs, shelved_changes
+from harness.model.status import Status
+from harness.results.diff import Shift, changes, diff_runs, packed_changes
+from harness.results.packed import PackedOutcomes
 from harness.results.run import read_run
-from harness.results.shelf import Shelf
 from tests.report.runs import CEIL, CEIL_OFFSET, EXP, EXP_BACKWARD, PLAN, SORT, case, mac, plan
 
 SEEDED, AT_EXIT = f"{CEIL}/seed:7", "ceil/exit/float32"
@@ -55,7 +55,7 @@ OUTCOMES = st.lists(
 @given(OUTCOMES, OUTCOMES)
 def test_packed_runs_compare_as_whole_ones_do_and_only_a_pass_is_fixed(old, new):
     whole = list(changes(*({each.id: each for each in outcomes} for outcomes in (old, new))))
-    packed = list(shelved_changes(Shelf(old), Shelf(new)))
+    packed = list(packed_changes(PackedOutcomes(old), PackedOutcomes(new)))
     assert sorted(whole, key=lambda each: each.id) == sorted(packed, key=lambda each: each.id)
     assert all(each.new.status is Status.PASS for each in whole if each.shift is Shift.FIXED)
 

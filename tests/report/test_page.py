@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from harness.model.outcome import Evidence
+from harness.model.evidence import Evidence
 from harness.model.text import printable
 from tests.report.runs import CEIL_OFFSET, EXP, EXP_BACKWARD, SORT, case, mac, plan
 from tests.report.test_text import MARKUP, NASTY, nasty_runs

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from harness.model.outcome import Evidence
+from harness.model.evidence import Evidence
 from harness.model.text import printable
 from harness.report.text import as_markdown
 from tests.report.runs import case, mac, plan

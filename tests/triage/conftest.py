@@ -1,8 +1,10 @@
 from dataclasses import replace
 from pathlib import Path
 
-from harness.model.outcome import Evidence, Outcome, Status, failure
+from harness.model.evidence import Evidence
+from harness.model.outcome import Outcome, failure
 from harness.model.platform import Platform
+from harness.model.status import Status
 from harness.plan.selection import Plan, Selection
 from harness.results.writer import RunWriter
 

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from harness.model.outcome import Kind
+from harness.model.kinds import Kind
 from tests.conftest import run_mpsdiff
 from tests.triage.conftest import SPECS, write_run
 

@@ -10,14 +10,15 @@ from pathlib import Path
 
 import pytest
 import torch
+from harness.execution.script import script_for
+from harness.execution.tensors import Placed, Side, same_bits
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from harness.execution.script import script_for
-from harness.execution.tensors import Placed, Side, same_bits
 from harness.model import dtypes, layout
 from harness.model.case import Call, Case, Comparison, Operand, Values
-from harness.model.outcome import Kind, failure
+from harness.model.kinds import Kind
+from harness.model.outcome import failure
 from harness.plan.operands import _recipes_for
 from harness.plan.resolve import case_named
 from harness.spec.catalog import load_catalog

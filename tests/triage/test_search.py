@@ -4,16 +4,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.model.outcome import Kind
+from harness.model.kinds import Kind
 from harness.spec.catalog import load_catalog
 from harness.triage import history
 from harness.triage.cases import Cases
 from harness.triage.explain import explain
 from harness.triage.finding import Finding
 from harness.triage.grouping import causes_of
-from harness.triage.lab import Lab
 from harness.triage.shrink import least, shrunk
 from harness.triage.suspects import suspects_in
+from harness.triage.trials import Trials
 from tests.conftest import SAMPLE_SPECS
 from tests.triage.conftest import MAC, outcome_under, recorded
 
@@ -42,10 +42,10 @@ class RuledDevice:
 def triaged(bugs, op, deadline=float("inf")):
     """For each cause, its smallest case and its finding; and the device."""
     outcomes, device = recorded(bugs, SAMPLE_SPECS, ops=[op])[1], RuledDevice(bugs)
-    lab = Lab(CASES, {each.id: each for each in outcomes}, device)
-    lab.deadline, found = deadline, []
-    for cause in causes_of(suspects_in(lab, [each for each in outcomes if each.kind], lambda _: frozenset())):
-        smallest = shrunk(cause.lead.lab, cause.lead.id, cause.lead.symptom)
+    trials = Trials(CASES, {each.id: each for each in outcomes}, device)
+    trials.deadline, found = deadline, []
+    for cause in causes_of(suspects_in(trials, [each for each in outcomes if each.kind], lambda _: frozenset())):
+        smallest = shrunk(cause.lead.trials, cause.lead.id, cause.lead.symptom)
         finding = Finding(cause.failures[0], MAC, failures=cause.failures)
         explain(finding, cause.lead, smallest)
         found.append((CASES.named(str(smallest)), finding))
@@ -99,9 +99,9 @@ def test_the_shortest_sequence_is_found_among_many_calls():
     device = RuledDevice([wrong(lambda case: case.op == "neg" and set(culprits) <= set(device.served))])
     failure = outcome_under([wrong(lambda _: True)], CASES.named("neg/forward/float32"))
     failure.evidence.alone, failure.evidence.earlier = False, earlier
-    lab = Lab(CASES, {}, device)
+    trials = Trials(CASES, {}, device)
 
-    calls, outcome = history.shortest_sequence(lab, failure)
+    calls, outcome = history.shortest_sequence(trials, failure)
 
     assert [case.id for case in calls] == [*culprits, failure.id] and outcome.kind is Kind.WRONG_VALUES
-    assert lab.restarts <= 40
+    assert trials.restarts <= 40

@@ -3,16 +3,16 @@
 import pytest
 import torch
 import torch.nn.functional as F
-from hypothesis import given
-from hypothesis import strategies as st
-
-from harness.model import layout
-from harness.model.outcome import Status
-from harness.watch import ops
 from harness.watch.cases import case_of
 from harness.watch.invocation import Invocation
 from harness.watch.repeat import Repeat
 from harness.watch.snapshot import Snapshot
+from hypothesis import given
+from hypothesis import strategies as st
+
+from harness.model import layout
+from harness.model.status import Status
+from harness.watch import ops
 
 aten = torch.ops.aten
 ALL = [True] * 3

@@ -3,8 +3,8 @@
 Each function stands alone, with torch as its only global, so that a script can quote it.
 """
 
+from harness.execution.calls.kernel_references import *  # noqa: F403
 from harness.execution.calls.opinfo import *  # noqa: F403
 from harness.execution.calls.references import *  # noqa: F403
 from harness.execution.calls.tensors import *  # noqa: F403
 from harness.execution.calls.training import *  # noqa: F403
-from harness.execution.calls.twins import *  # noqa: F403

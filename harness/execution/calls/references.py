@@ -20,20 +20,26 @@ def group_norm_reference(input: Tensor, num_groups: int, bias: Tensor) -> Tensor
 def pixel_shuffle_reference(input: Tensor, factor: int) -> Tensor:
     *batch, channels, height, width = input.shape
     channels //= factor**2
-    blocks = input.reshape(*batch, channels, factor, factor, height, width).movedim((-4, -3), (-3, -1))
+    blocks = input.reshape(*batch, channels, factor, factor, height, width).movedim(
+        (-4, -3), (-3, -1)
+    )
     return blocks.reshape(*batch, channels, height * factor, width * factor).clone()
 
 
 def pixel_unshuffle_reference(input: Tensor, factor: int) -> Tensor:
     *batch, channels, height, width = input.shape
     height, width = height // factor, width // factor
-    blocks = input.reshape(*batch, channels, height, factor, width, factor).movedim((-3, -1), (-4, -3))
+    blocks = input.reshape(*batch, channels, height, factor, width, factor).movedim(
+        (-3, -1), (-4, -3)
+    )
     return blocks.reshape(*batch, channels * factor**2, height, width).clone()
 
 
 def interpolate_reference(input: Tensor, size: tuple[int, int], **settings: Any) -> Tensor:
     """Resizes the transposed image, so that a result of one column is computed as one row."""
-    return torch.nn.functional.interpolate(input.mT.contiguous(), size[::-1], **settings).mT.contiguous()
+    return torch.nn.functional.interpolate(
+        input.mT.contiguous(), size[::-1], **settings
+    ).mT.contiguous()
 
 
 def attention_reference(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
@@ -56,4 +62,6 @@ def separated_singular_values(A: Tensor, vectors: bool) -> Tensor:
     """Those of A with 0, 1, 2... added to its diagonal, which sets them apart where A is near the identity."""
     rows, columns = A.shape[-2:]
     apart = A + (torch.eye(rows, columns) * torch.arange(columns)).to(A.device, A.dtype)
-    return torch.linalg.svd(apart, full_matrices=False).S if vectors else torch.linalg.svdvals(apart)
+    return (
+        torch.linalg.svd(apart, full_matrices=False).S if vectors else torch.linalg.svdvals(apart)
+    )

@@ -19,7 +19,9 @@ def assigned(input: Tensor, index: Any, value: Any) -> Tensor:
 
 def resized(input: Tensor, size: Any) -> tuple[Tensor, tuple[int, ...]]:
     """`resize_` or `resize_as_`: the elements that it must keep, and the new shape."""
-    alias = input.view(input.shape)  # the input keeps its shape, so it shows no uninitialised element
+    alias = input.view(
+        input.shape
+    )  # the input keeps its shape, so it shows no uninitialised element
     result = alias.resize_as_(size) if isinstance(size, Tensor) else alias.resize_(size)
     return result.view(-1)[: input.numel()], tuple(result.shape)
 
@@ -32,7 +34,12 @@ def rebound(input: Tensor, source: str) -> Tensor:
     """A new tensor after `set_`, given the input, its storage, its window on that storage, or nothing."""
     storage = input.untyped_storage()
     window = (storage, input.storage_offset(), input.shape, input.stride())
-    arguments: dict[str, Any] = {"tensor": (input,), "storage": (storage,), "window": window, "nothing": ()}
+    arguments: dict[str, Any] = {
+        "tensor": (input,),
+        "storage": (storage,),
+        "window": window,
+        "nothing": (),
+    }
     return input.new_zeros(3).set_(*arguments[source])
 
 

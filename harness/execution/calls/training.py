@@ -6,17 +6,23 @@ import torch
 from torch import Tensor
 
 
-def int4_product(input: Tensor, weight: Tensor, scales_and_zeros: Tensor, group_size: int, tiles: int) -> Tensor:
+def int4_product(
+    input: Tensor, weight: Tensor, scales_and_zeros: Tensor, group_size: int, tiles: int
+) -> Tensor:
     """Packs weights of 0 to 15 in the device's own format, and multiplies by them."""
     if input.is_cpu:
         packed = torch.ops.aten._convert_weight_to_int4pack_for_cpu(weight, tiles)
-        return torch.ops.aten._weight_int4pack_mm_for_cpu(input, packed, group_size, scales_and_zeros)
+        return torch.ops.aten._weight_int4pack_mm_for_cpu(
+            input, packed, group_size, scales_and_zeros
+        )
     pairs = (weight[:, ::2] * 16 + weight[:, 1::2]).to(torch.uint8)
     packed = torch._convert_weight_to_int4pack(pairs, tiles)
     return torch._weight_int4pack_mm(input, packed, group_size, scales_and_zeros)
 
 
-def dequantized_product(input: Tensor, weight: Tensor, scales_and_zeros: Tensor, group_size: int, tiles: int) -> Tensor:
+def dequantized_product(
+    input: Tensor, weight: Tensor, scales_and_zeros: Tensor, group_size: int, tiles: int
+) -> Tensor:
     """What `int4_product` means, with no packing."""
     scales, zeros = scales_and_zeros.repeat_interleave(group_size, 0).unbind(-1)
     return input @ ((weight.T - 8) * scales + zeros)
@@ -33,7 +39,12 @@ def batch_norm_with_update(*arguments: Any) -> tuple[Tensor, ...]:
 
 
 def stepped(
-    parameter: Tensor, grad: Tensor, other: Tensor, other_grad: Tensor, optimizer: str, **options: Any
+    parameter: Tensor,
+    grad: Tensor,
+    other: Tensor,
+    other_grad: Tensor,
+    optimizer: str,
+    **options: Any,
 ) -> list[Tensor]:
     """Three steps on two parameters, which change in place. Returns the optimizer's state."""
     parameters = [parameter, other]
@@ -44,10 +55,17 @@ def stepped(
         stepper.step()
     states = (sorted(stepper.state[each].items()) for each in parameters)
     # Counters and schedules stay on the CPU for some implementations.
-    return [value for state in states for name, value in state if name not in ("step", "mu_product", "eta", "mu")]
+    return [
+        value
+        for state in states
+        for name, value in state
+        if name not in ("step", "mu_product", "eta", "mu")
+    ]
 
 
-def moved_state(parameter: Tensor, buffer: Tensor, persistent: bool, to: Any, assign: bool) -> dict[str, Any]:
+def moved_state(
+    parameter: Tensor, buffer: Tensor, persistent: bool, to: Any, assign: bool
+) -> dict[str, Any]:
     """A module's tensors after `.to()`, and those of a CPU module that loads its `state_dict` and moves over."""
 
     def holding(weight: Tensor, statistic: Tensor) -> torch.nn.Module:
@@ -57,9 +75,13 @@ def moved_state(parameter: Tensor, buffer: Tensor, persistent: bool, to: Any, as
         return module
 
     source = holding(parameter, buffer).to(to)
-    target = holding(*(torch.ones(each.shape, dtype=each.dtype) for each in (parameter, buffer))).to(to)
+    target = holding(
+        *(torch.ones(each.shape, dtype=each.dtype) for each in (parameter, buffer))
+    ).to(to)
     target.load_state_dict(source.state_dict(), assign=assign)
-    loaded = {name: value.clone().to(parameter.device) for name, value in target.state_dict().items()}
+    loaded = {
+        name: value.clone().to(parameter.device) for name, value in target.state_dict().items()
+    }
     target.to(parameter.device)
     return {
         "saved": dict(source.state_dict()),

@@ -1,0 +1,51 @@
+"""The results and the gradients."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from harness.checks.check import Check
+from harness.model import layout
+from harness.model.steps import Step, along, crossed
+
+if TYPE_CHECKING:
+    from harness.plan.space import Space
+
+
+class Backward(Check):
+    name = "backward"
+    position = 10
+    words = "in the backward pass"
+    derivatives = 1
+
+    def ci(self, space: Space) -> Iterator[Step]:
+        if not space.leads:
+            return
+        axes = space.axes
+        # A gradient of ones would hide which element went where, so it comes after a random one.
+        yield from space.arguments
+        yield from crossed(space.every, along("gradient", ["sum"]))
+        yield from crossed(space.here, along("gradient", layout.MAIN))
+        yield from axes.gradient_subsets(space.base)
+        yield from axes.values_together(space.base, ("ties", "large", "edges"))
+        yield from crossed(space.here, along("form", ["inplace"]))
+        yield from space.ci_sizes([257])
+
+    def nightly(self, space: Space) -> Iterator[Step]:
+        if space.leads:
+            yield from self._nightly_lead(space)
+        if space.leads_class:
+            yield from space.axes.differentiable_values_together(space.base)
+            yield from space.together(space.base, (*layout.MAIN, *layout.CONJUGATED))
+            yield from crossed(space.here, along("gradient", ("sum", "transposed", "conjugated")))
+        if space.is_major:
+            yield from space.backward_sizes()
+
+    def _nightly_lead(self, space: Space) -> Iterator[Step]:
+        axes = space.axes
+        for context in axes.argument_contexts:
+            yield from axes.gradient_subsets(context)
+            yield from axes.values_together(context, ("ties", "large", "edges", "rows"))
+        yield from axes.values(backward=True)
+        yield from crossed(space.here, along("gradient", layout.LAYOUTS[1:]))

@@ -1,0 +1,53 @@
+"""Copies in, a kernel, the op and a copy out, with no wait for the device between them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from harness.checks.check import Check
+from harness.model.steps import Step, along, crossed
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from harness.execution.device import Device
+    from harness.plan.space import Space
+    from harness.script.source import Source
+
+_UPLOAD = """\
+def upload(tensor, device):  # the source is freed and its memory reused, with no wait
+    uploaded = tensor.clone().to(device, non_blocking=True, copy=True)
+    torch.zeros_like(tensor)
+    return uploaded.clone()"""
+
+
+class Chain(Check):
+    name = "chain"
+    position = 70
+    words = "with non-blocking copies and no synchronize between calls"
+    is_mode = True
+    waits = False
+
+    def nightly(self, space: Space) -> Iterator[Step]:
+        if space.leads:
+            yield from space.together(space.base, ("offset", "transposed"))
+            yield from crossed(space.here, along("gradient", ["random"]))
+
+    def upload(self, buffer: Tensor, device: str) -> Tensor:
+        uploaded = buffer.clone().to(device, non_blocking=True, copy=True)
+        buffer.new_zeros(buffer.shape)  # reuses the memory of the source, which is freed by now
+        return uploaded.clone()
+
+    def download(self, flat: Tensor, device: Device) -> Tensor:
+        copied = flat.to("cpu", non_blocking=True)
+        device.synchronize()
+        return copied
+
+    def script_upload(self, source: Source) -> str:
+        source.helpers["upload"] = _UPLOAD
+        return "upload"
+
+    def script_download(self, variable: str, wait: str) -> list[str]:
+        copy = 'each.to("cpu", non_blocking=True) if torch.is_tensor(each) else each'
+        return [f"{variable} = [{copy} for each in {variable}]", wait]

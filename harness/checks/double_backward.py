@@ -1,0 +1,24 @@
+"""The second derivative."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+from harness.checks.check import Check
+from harness.model.steps import Step
+
+if TYPE_CHECKING:
+    from harness.plan.space import Space
+
+
+class DoubleBackward(Check):
+    name = "double-backward"
+    aliases = ("second-derivative",)
+    position = 20
+    words = "in the second derivative"
+    derivatives = 2
+    unpromised = True
+
+    def nightly(self, space: Space) -> Iterable[Step]:
+        return space.arguments if space.leads else ()

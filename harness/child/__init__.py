@@ -1,0 +1,1 @@
+"""The child process: its main loop, and the answers to the requests of `model.wire`."""

@@ -1,0 +1,60 @@
+"""The child's main loop."""
+
+import mmap
+import os
+import pickle
+import resource
+import sys
+import threading
+import time
+import traceback
+from typing import Any, BinaryIO
+
+import torch
+
+from harness.child.services import answer
+from harness.execution import targets
+from harness.execution.device import open_device
+from harness.model import wire
+from harness.model.errors import InputError
+from harness.model.wire import Phase, Progress
+
+
+def main(requests: int, replies: int, progress_file: int, parent: int) -> None:
+    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+    threading.Thread(target=_follow, args=(parent,), daemon=True).start()
+    torch.set_num_threads(1)  # parallel runs come from more children
+    inbox = os.fdopen(requests, "rb")
+    options = _receive(inbox)
+    try:
+        for name in options.imports:
+            targets.import_module(name)
+        device = open_device(options, Progress(mmap.mmap(progress_file, Progress.BYTES)))
+    except InputError as error:
+        wire.send(replies, error)
+        return
+    wire.send(replies, device.greeting())
+    while (request := _receive(inbox)) is not None:
+        try:
+            reply = answer(request, device)
+        except InputError as error:
+            reply = error
+        except Exception:
+            reply = RuntimeError(
+                f"{type(request).__name__} failed in the child:\n{traceback.format_exc()}"
+            )
+        device.enter(Phase.IDLE)
+        sys.stderr.flush()
+        wire.send(replies, reply)
+
+
+def _receive(inbox: BinaryIO) -> Any:
+    header = inbox.read(wire.HEADER)
+    return pickle.loads(inbox.read(wire.body_length(header))) if header else None
+
+
+def _follow(parent: int) -> None:
+    """Ends this process when the parent is gone. macOS has no signal for that."""
+    while os.getppid() == parent:
+        time.sleep(0.25)
+    os._exit(1)

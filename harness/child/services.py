@@ -1,0 +1,67 @@
+"""Answers each request of `model.wire`. What few runs need is imported when it is first asked for."""
+
+import contextlib
+import traceback
+from typing import Any
+
+from harness.execution import targets
+from harness.execution.device import Device
+from harness.execution.execution import CPU_WITH_LAYOUTS
+from harness.execution.observation import RESULT
+from harness.judge.spec_case import SpecExperiment, run_case
+from harness.model import wire
+from harness.model.outcome import unjudged
+from harness.model.status import Reason, Status
+from harness.model.wire import CaseReply, Request
+
+
+def answer(request: Request[Any], device: Device) -> Any:
+    match request:
+        case wire.RunCase():
+            return _run(request, device)
+        case wire.TryOnCpu():
+            return _try_on_cpu(request, device)
+        case wire.Tidy():
+            device.empty_cache()
+            return device.held_bytes()
+        case wire.LimitMemory(limit):
+            return device.limit_memory(limit)
+        case wire.VetCallables(names):
+            return {name: why for name in names if (why := targets.objection(name))}
+        case wire.WriteScript():
+            from harness.script import script_for
+
+            return script_for(request)
+        case wire.FindKernel() | wire.ListKernels():
+            from harness.child import kernels
+
+            return kernels.answer(request, device)
+        case wire.ReadNativeFunctions() | wire.TraceCases():
+            from harness.child import trace
+
+            return trace.answer(request, device)
+        case wire.ListOpInfoOps() | wire.ListSamples():
+            from harness.child import opinfo
+
+            return opinfo.answer(request, device)
+    raise NotImplementedError(f"nothing answers {type(request).__name__}")
+
+
+def _run(request: wire.RunCase, device: Device) -> CaseReply:
+    case = request.case
+    try:
+        outcome = run_case(case, device, request.may_blame_the_cpu)
+    except Exception:
+        outcome = unjudged(Reason.OWN_ERROR, traceback.format_exc(limit=-4))
+    may_have_raised = outcome.status is not Status.PASS or case.refusals.required
+    return CaseReply(outcome, healthy=not (may_have_raised and device.complaint()))
+
+
+def _try_on_cpu(request: wire.TryOnCpu, device: Device) -> None:
+    experiment = SpecExperiment(request.case, device)
+    with contextlib.suppress(Exception), experiment.check.setting():
+        experiment.on_cpu()
+        if not request.with_layouts:
+            experiment.referee.value(RESULT)
+        elif experiment.with_the_cpu_as_device():
+            experiment.observe(CPU_WITH_LAYOUTS)

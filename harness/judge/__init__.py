@@ -1,0 +1,1 @@
+"""Experiment -> Outcome. `blame.judge` is the one function that decides."""

@@ -1,0 +1,122 @@
+"""How far each element may lie from the referee's. `docs/bound.md` gives the reasoning.
+
+Underflow aside, every term is relative: scaling a result scales its bound.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+
+from harness.judge.referee import NUDGES
+from harness.model.evidence import Tolerance
+from harness.tensors.numbers import FLUSHED_DTYPES, finite, rms, widened
+
+# Half kernels compute in float32 and round once, so they need less.
+K_SINGLE = {"elementwise": 8, "accumulating": 16}
+K_HALF = {"elementwise": 2, "accumulating": 4}
+HALF_EPS = 1e-4  # a dtype whose eps is above this is a half
+CANCELLED = 2**-12  # a gradient this much smaller than its terms may have cancelled
+RESOLVED = 1 / 8  # the reference's error, over the true value, below which it has not
+
+Truths = Callable[[int], Tensor | None]  # the referee's answer, by nudge
+
+
+@dataclass(frozen=True)
+class Allowance:
+    """What the bound of one output is made from, besides its values."""
+
+    rule: str  # exact, elementwise or accumulating
+    eps: float = 0.0  # of the coarsest dtype on the way, where that is coarser than the result's
+    times: float = 1.0
+    signed_zeros: bool = False
+    subtracted: float = 0.0  # the size of the numbers that the op's usual formula subtracts
+    order: float = 0.0  # of the matrix, where errors are normwise
+    terms: float = 0.0  # the size of the terms behind a gradient, which may cancel to nothing
+
+
+class Bound:
+    """For one flat tensor. It begins with the cheap terms, and each `widen` tries one nudge."""
+
+    def __init__(self, reference: Tensor, truths: Truths, allowance: Allowance) -> None:
+        info = torch.finfo(reference.dtype)
+        found = truths(0)
+        self.reference = widened(reference)
+        self.has_referee = found is not None
+        self.truth = self.reference if found is None else widened(found)
+        self.size = finite(self.truth.abs())
+        self.own_error = finite((self.reference - self.truth).abs())
+        self.eps = max(info.eps, allowance.eps)
+        self.k = (K_HALF if self.eps > HALF_EPS else K_SINGLE)[allowance.rule] * allowance.times
+        self.underflow = info.tiny if reference.dtype in FLUSHED_DTYPES else info.tiny * info.eps
+        self._truths = truths
+        self._lost = self.eps * allowance.subtracted + self._cancelled(allowance.terms)
+        self._terms = self._cheap_terms(allowance)
+        self._sensitivity = torch.zeros_like(self._terms)
+        self._nudges = 0
+        self.widths = self.k * self._terms
+
+    def widen(self) -> bool:
+        """Whether there was a nudge left to try."""
+        if self._nudges == NUDGES or not self.has_referee:
+            return False
+        self._nudges += 1
+        moved = self._truths(self._nudges)
+        if moved is not None:
+            distance = finite((widened(moved) - self.truth).abs())
+            self._sensitivity = torch.maximum(self._sensitivity, distance)
+            self.widths = self.k * (self._terms + self._sensitivity)
+        return True
+
+    @property
+    def truth_is_nothing(self) -> bool:
+        """Whether the true values are zero, but for underflow or for float64's own rounding."""
+        noise = torch.finfo(torch.float32).eps * (self._lost + self._sensitivity)
+        return bool((self.size <= self.k * (self.underflow + noise)).all())
+
+    @property
+    def admits_zeros(self) -> bool:
+        return bool((self.size <= self.widths).all())
+
+    def tolerance(self) -> Tolerance:
+        """The closest fit of `atol + rtol * |reference|` over every element's whole bound."""
+        while self.widen():
+            pass
+        allowed, size = self.widths + self.own_error, finite(self.reference.abs())
+
+        def fitted(rtol: float) -> Tolerance:
+            return Tolerance(rtol, max(float((allowed - rtol * size).max()), 0.0))
+
+        def slack(each: Tolerance) -> float:
+            return float(((each.atol + each.rtol * size) / allowed).log().mean())
+
+        rtols = (self.k * self.eps * factor for factor in (1, 1.5, 4, 16, 64, 256, 1024))
+        best = min(map(fitted, rtols), key=slack)
+        return Tolerance(_rounded_up(best.rtol), _rounded_up(best.atol))
+
+    def _cheap_terms(self, allowance: Allowance) -> Tensor:
+        terms = self.eps * self.size + self.underflow + self.own_error + self._lost
+        if allowance.rule == "accumulating":
+            terms += self.eps * rms(self.size) + rms(self.own_error)
+            terms += self.eps * allowance.order / 8 * float(self.size.max())
+        return terms
+
+    def _cancelled(self, terms: float) -> float:
+        """A gradient that is far smaller than its terms keeps their rounding errors."""
+        largest = float(self.size.max())
+        if largest >= CANCELLED * terms:
+            return 0.0
+        if rms(self.own_error) < RESOLVED * rms(self.size):
+            # The CPU finds it in this dtype, so it may just be small, and zeros must not pass.
+            return min(self.eps * terms, largest / (4 * self.k))
+        return self.eps * terms
+
+
+def _rounded_up(number: float) -> float:
+    """To two digits."""
+    if not 0 < number < math.inf:
+        return number
+    unit = 10.0 ** (math.floor(math.log10(number)) - 1)
+    return float(f"{math.ceil(number / unit) * unit:.2g}")

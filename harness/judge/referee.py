@@ -1,0 +1,61 @@
+"""The referee: the reference in float64, and the same with its inputs moved by one rounding."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from harness.model import dtypes
+from harness.model.case import Case
+from harness.model.evidence import Output
+
+NUDGES = 9
+MOST_ELEMENTS = 2**26  # past this, float64 costs too much memory, and the reference stands in
+
+
+class Referee:
+    """Computes each answer once, when it is first needed.
+
+    `compute(n)` gives the outputs, or None where there are none. n is 0, or a nudge's number.
+    """
+
+    def __init__(self, compute: Callable[[int], Mapping[Output, Any] | None]) -> None:
+        self._compute = compute
+        self._known: dict[int, Mapping[Output, Any]] = {}
+
+    def value(self, output: Output, nudge: int = 0) -> Any:
+        if nudge not in self._known:
+            self._known[nudge] = self._compute(nudge) or {}
+        return self._known[nudge].get(output)
+
+    def tensor(self, output: Output, shape: torch.Size, nudge: int = 0) -> Tensor | None:
+        found = self.value(output, nudge)
+        if isinstance(found, float):
+            found = torch.tensor(found, dtype=torch.float64)
+        return found if isinstance(found, Tensor) and found.shape == shape else None
+
+
+NO_REFEREE = Referee(lambda _: None)
+
+
+def has_referee(case: Case) -> bool:
+    return case.comparison.referee and all(each.numel <= MOST_ELEMENTS for each in case.operands)
+
+
+def coarsest_eps(names: Iterable[str | None]) -> float:
+    inexact = (name for name in names if name and dtypes.has_gradient(name))
+    return max((torch.finfo(getattr(torch, name)).eps for name in inexact), default=0.0)
+
+
+def nudged(tensor: Tensor, eps: float, nudge: int, seed: int, position: int) -> Tensor:
+    """A wide operand, moved by one rounding.
+
+    First all operands go up, and all down. Then they go against each other, by their `position`
+    in the call. Then each element goes its own way.
+    """
+    directions = (True, False, position % 2 == 0, position % 4 < 2, position == 0)
+    if nudge <= len(directions):
+        return tensor * (1 + (eps if directions[nudge - 1] else -eps) / 2)
+    signs = torch.randint(2, tensor.shape, generator=torch.Generator().manual_seed(seed + nudge))
+    return tensor * (1 + (signs.double() - 0.5) * eps)

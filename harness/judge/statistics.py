@@ -1,0 +1,126 @@
+"""Judges a random op by comparing many calls on the device with as many on the CPU.
+
+Each call is one independent sample of some statistics, and a rank-sum test compares the two sides. So no
+distribution has to be known, and elements may depend on each other, as those of a permutation do.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+CALLS = 64
+Z = 7.0  # an honest statistic passes this with a chance under 2 exp(-Z^2 / 2), which is 5e-11
+_QUANTILES = (0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
+_SINGLES = 16  # elements at each end that are followed one by one
+
+
+class Difference(NamedTuple):
+    share: float = 0.0  # of the largest score that may pass
+    complaint: str = ""  # none if the two sides agree
+    drew_nan: bool = False
+
+
+class _Statistic(NamedTuple):
+    label: str
+    by_call: Tensor
+    floor: float  # the least difference that matters
+
+
+def compare(actual: Tensor, reference: Tensor, support: tuple[float, float] | None) -> Difference:
+    """Both tensors have one row for each call."""
+    inexact = actual.is_floating_point() or actual.is_complex()
+    eps = torch.finfo(actual.dtype).eps if inexact else 0.0
+    both = torch.cat([actual, reference])
+    if both.is_complex():
+        both = torch.view_as_real(both.to(torch.complex64))
+    both = both.double()
+    if both.numel() == 0:
+        return Difference()
+    drawn, expected = both[:CALLS], both[CALLS:]
+    if expected.isfinite().all() and drawn.isnan().any():
+        return Difference(complaint="the device drew NaN", drew_nan=True)
+    least, greatest = float(drawn.min()), float(drawn.max())
+    if support and not (support[0] <= least and greatest <= support[1]):
+        return Difference(complaint=f"drew {least:g} to {greatest:g}, outside {list(support)}")
+    return _largest_difference(list(_statistics(both.nan_to_num(0.0, 1e30, -1e30), eps)))
+
+
+def _largest_difference(statistics: list[_Statistic]) -> Difference:
+    table = torch.stack([each.by_call for each in statistics])
+    on_device, on_cpu = table.view(len(table), 2, CALLS).mean(2).unbind(1)
+    # Kernels round their draws differently, which enough samples would show.
+    matters = (on_device - on_cpu).abs() > torch.tensor([each.floor for each in statistics])
+    scores = _rank_sum(table) * matters
+    worst = int(scores.argmax())
+    share = float(scores[worst]) / Z
+    if share <= 1:
+        return Difference(share)
+    averages = f"{on_device[worst]:.4g} on the device and {on_cpu[worst]:.4g} on the CPU"
+    return Difference(
+        share, f"{statistics[worst].label} averages {averages}, over {CALLS} calls each"
+    )
+
+
+def _statistics(both: Tensor, eps: float) -> Iterator[_Statistic]:
+    flat = both.view(len(both), -1)
+    floor = 0.01 + 4 * eps
+    # What rounding is measured against: small draws get no absolute allowance.
+    unit = min(float(flat[CALLS:].abs().max()), 1.0)
+    yield from _shares(flat, eps, floor)
+    yield from _single_elements(flat, floor, 64 * eps * unit)
+    centre = both.mean(0)
+    is_off_centre = (both - centre).abs() > 8 * eps * (centre.abs() + unit)
+    yield from _agreements((both - centre).sign() * is_off_centre, 2 * floor)
+    repeated = torch.cat([side == side.roll(1, 0) for side in flat.split(CALLS)])
+    yield _Statistic("the share of values that repeat the previous call", _mean(repeated), 0.25)
+    if eps < 1e-4 and flat.size(1) > 1:  # halves have too few values for this to mean anything
+        twice = flat.sort(1).values.diff(dim=1) == 0
+        yield _Statistic("the share of values that occur twice", _mean(twice), 0.1)
+
+
+def _mean(values: Tensor) -> Tensor:
+    return values.reshape(len(values), -1).double().mean(1)
+
+
+def _shares(flat: Tensor, eps: float, floor: float) -> Iterator[_Statistic]:
+    odd_step = max(flat.numel() // 20_000, 1) | 1
+    pooled = flat.flatten()[::odd_step].sort().values
+    for quantile in _QUANTILES:
+        edge = float(pooled[int(quantile * len(pooled))])
+        edge += 4 * eps * abs(edge)
+        yield _Statistic(f"the share of values up to {edge:.4g}", _mean(flat <= edge), floor)
+    yield _Statistic("the share of odd values", _mean(flat % 2 == 1), floor)
+
+
+def _single_elements(flat: Tensor, floor: float, rounding: float) -> Iterator[_Statistic]:
+    count = flat.size(1)
+    places = sorted({*range(min(_SINGLES, count)), *range(max(count - _SINGLES, 0), count)})
+    values = flat[:, places].T
+    spreads = (values - values.mean(1, keepdim=True)).abs()
+    floors = (floor * values.abs().mean(1) + rounding).tolist()
+    for place, value, spread, least in zip(places, values, spreads, floors):
+        yield _Statistic(f"element {place}", value, least)
+        yield _Statistic(f"the spread of element {place}", spread, least)
+
+
+def _agreements(signs: Tensor, floor: float) -> Iterator[_Statistic]:
+    for dim in range(1, signs.dim()):
+        if signs.size(dim) > 1:
+            for lag in {1, signs.size(dim) // 2}:
+                label = f"the agreement at lag {lag} in dimension {dim - 1}"
+                yield _Statistic(label, _mean(signs * signs.roll(lag, dim)), floor)
+    previous = torch.cat([side.roll(1, 0) for side in signs.split(CALLS)])
+    yield _Statistic("the agreement with the previous call", _mean(signs * previous), floor)
+
+
+def _rank_sum(table: Tensor) -> Tensor:
+    """For each row, how many standard deviations the first half's ranks lie from their mean."""
+    ordered = table.sort(1).values
+    ranks = (
+        torch.searchsorted(ordered, table) + torch.searchsorted(ordered, table, right=True)
+    ).double()
+    ranks -= ranks.mean(1, keepdim=True)
+    deviation = (ranks.square().sum(1) * CALLS / (2 * (2 * CALLS - 1))).sqrt()
+    return (ranks[:, :CALLS].sum(1).abs() / deviation).nan_to_num(0.0)

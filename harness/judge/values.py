@@ -1,0 +1,160 @@
+"""Compares the values of two observations, each output under its own allowance."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from harness.execution.observation import Observation
+from harness.judge import elements, properties
+from harness.judge.bound import Allowance
+from harness.judge.referee import Referee, coarsest_eps
+from harness.model.case import Case
+from harness.model.evidence import Aspect, Evidence, Output, Role, Tolerance
+from harness.model.kinds import Kind
+from harness.model.outcome import Outcome, failure, passed
+from harness.model.status import Status
+from harness.tensors.numbers import is_inexact, magnitudes, rms, same_bits
+
+
+def identical(one: Any, other: Any) -> bool:
+    if isinstance(one, Tensor) and isinstance(other, Tensor):
+        return same_bits(one, other)
+    return type(one) is type(other) and repr(one) == repr(other)
+
+
+def all_identical(one: Observation, other: Observation) -> bool:
+    return all(identical(one.values[output], value) for output, value in other.values.items())
+
+
+def comparable(case: Case, seen: Observation) -> dict[Output, Any]:
+    """The outputs, with those that are not unique replaced by what is."""
+    if case.comparison.property is None:
+        return seen.values
+    returned = [seen.values[output] for output in seen.returned]
+    unique = properties.BY_NAME[case.comparison.property](seen.arguments, returned)
+    found = {Output(name, Role.INVARIANT): value for name, value in unique.items()}
+    return found | {key: value for key, value in seen.values.items() if key.role is Role.GRADIENT}
+
+
+def compare(case: Case, actual: Observation, expected: Observation, referee: Referee) -> Outcome:
+    """The first failure, or else the least favourable of the other outcomes."""
+    worst = passed()
+    got = comparable(case, actual)
+    for output, wanted in comparable(case, expected).items():
+        if not identical(got[output], wanted):
+            allowance = allowance_for(case, output, expected)
+            outcome = compare_one(output, got[output], wanted, referee, allowance)
+            if outcome.status is Status.FAIL:
+                return outcome
+            worst = elements.least_favourable(worst, outcome)
+    return worst
+
+
+def compare_one(
+    output: Output, got: Any, wanted: Any, referee: Referee, allowance: Allowance
+) -> Outcome:
+    if isinstance(got, float) and isinstance(wanted, float) and allowance.rule != "exact":
+        got, wanted = _as_tensor(got), _as_tensor(wanted)
+    if isinstance(wanted, Tensor):
+        return elements.compare(output, got, wanted, referee, allowance)
+    if identical(got, wanted):
+        return passed()
+    evidence = Evidence(aspect=Aspect.VALUES, result=output.name, role=output.role)
+    evidence.got, evidence.wanted = f"{got!r:.300}", f"{wanted!r:.300}"
+    return failure(
+        Kind.WRONG_VALUES, f"{output} is {evidence.got}, not {evidence.wanted}", evidence
+    )
+
+
+def tolerance_for(case: Case, output: Output, expected: Observation, referee: Referee) -> Tolerance:
+    wanted = comparable(case, expected).get(output)
+    wanted = _as_tensor(wanted) if isinstance(wanted, float) else wanted
+    if not isinstance(wanted, Tensor):
+        return Tolerance()
+    return elements.tolerance(output, wanted, referee, allowance_for(case, output, expected))
+
+
+def allowance_for(case: Case, output: Output, expected: Observation) -> Allowance:
+    comparison = case.comparison
+    is_gradient = output.role is Role.GRADIENT
+    rule = "accumulating" if is_gradient else comparison.rule  # broadcasting sums any gradient
+    is_number = isinstance(expected.values.get(output), float)
+    rounds_on_the_way = rule == "accumulating" or case.destination is not None or is_number
+    on_the_way = [case.autocast, case.dtype, *(operand.dtype for operand in case.operands)]
+    widened_here = not comparison.tolerance_dtypes or case.dtype in comparison.tolerance_dtypes
+    spread = _spread(output, expected) if is_gradient else 0.0
+    subtracted = 0.0
+    if comparison.cancellation:
+        subtracted = spread if is_gradient else min(_largest_operand(expected), 1.0)
+    return Allowance(
+        rule=rule,
+        eps=coarsest_eps(on_the_way) if rounds_on_the_way else 0.0,
+        times=comparison.tolerance if widened_here else 1.0,
+        signed_zeros=comparison.signed_zeros and not is_gradient,
+        subtracted=subtracted,
+        order=_order(case),
+        terms=spread * _largest_rms(expected) if is_gradient else 0.0,
+    )
+
+
+def mixed_allowance(case: Case, output: Output, actual: Observation) -> Allowance:
+    """For a mix of dtypes that the CPU refuses: the device may compute in the coarsest of them."""
+    eps = coarsest_eps([case.autocast, case.dtype, *(each.dtype for each in case.operands)])
+    allowance = allowance_for(case, output, actual)
+    return replace(allowance, rule="accumulating", eps=eps, signed_zeros=False)
+
+
+def chose_otherwise(case: Case, actual: Observation, expected: Observation) -> bool:
+    """Whether the device broke a tie, or signed a factor, its own way where a gradient follows."""
+    differentiated = case.gradient.results if case.gradient else None
+    for position, output in enumerate(expected.returned):
+        got, wanted = actual.values[output], expected.values[output]
+        if not is_inexact(wanted):
+            if not torch.equal(got, wanted):
+                return True
+        elif wanted.numel() and (not differentiated or position in differentiated):
+            size = magnitudes(wanted)
+            if (magnitudes(got - wanted) > (size + rms(size)) / 10).any():
+                return True
+    return False
+
+
+def _as_tensor(number: float) -> Tensor:
+    """A Python float stands for a float32, since that is the most that MPS computes in."""
+    return torch.tensor(number, dtype=torch.float32)
+
+
+def _order(case: Case) -> float:
+    """LAPACK's own tests allow a decomposition an error of some n * eps times the norm."""
+    if not case.comparison.normwise or not case.operands:
+        return 0.0
+    sides = case.operands[0].shape[-2:]
+    return max(min(sides), math.sqrt(max(sides))) if sides else 0.0
+
+
+def _spread(gradient: Output, seen: Observation) -> float:
+    """How thinly the results spread over a gradient: a mean of n gives each element 1/n."""
+    returned = sum(seen.values[output].numel() for output in seen.returned)
+    return min(returned / max(seen.values[gradient].numel(), 1), 1.0)
+
+
+def _largest_rms(seen: Observation) -> float:
+    inexact = (each for each in seen.tensors().values() if is_inexact(each) and each.numel())
+    return max((rms(magnitudes(each)) for each in inexact), default=0.0)
+
+
+def _largest_operand(seen: Observation) -> float:
+    operands = _tensors_in(list(seen.arguments.values()))
+    return max((float(magnitudes(each).max()) for each in operands if each.numel()), default=1.0)
+
+
+def _tensors_in(value: Any) -> Iterator[Tensor]:
+    if isinstance(value, Tensor):
+        yield value
+    elif isinstance(value, tuple | list):
+        for item in value:
+            yield from _tensors_in(item)

@@ -1,0 +1,116 @@
+"""Where the watcher meets torch: a dispatch mode below autograd, and kernels for the composites above it.
+
+The kernels sit at the key PreDispatch, which eager torch never includes by itself. Unlike a torch function mode, they
+see calls from within torch's own Python and C++, and turn off no fast path.
+"""
+
+import contextlib
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, partial
+from typing import Any
+
+import torch
+from torch._C import DispatchKey, DispatchKeySet
+from torch._ops import OpOverload
+from torch.utils._python_dispatch import TorchDispatchMode, _pop_mode, _push_mode
+
+from harness.live.invocation import Invocation
+from harness.live.overloads import Overloads
+
+Handler = Callable[[Invocation], Any]
+_ABOVE = DispatchKey.PreDispatch
+_LAZY_BITS = (DispatchKey.Conjugate, DispatchKey.Negative)
+
+
+def _uncompiled(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Keeps torch.compile out of the watcher's own code. Loading it takes seconds, so only if the program has."""
+    disabled = torch._disable_dynamo(function)
+
+    def choose(*args: Any, **kwargs: Any) -> Any:
+        loaded = hasattr(sys.modules.get("torch._dynamo"), "disable")
+        return (disabled if loaded else function)(*args, **kwargs)
+
+    return choose
+
+
+class _Mode(TorchDispatchMode):
+    supports_higher_order_operators = True
+
+    def __init__(self, overloads: Overloads, handle: Handler) -> None:
+        super().__init__()
+        self.overloads = overloads
+        self.handle = handle
+
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        return False  # `_uncompiled` does, without importing it
+
+    @_uncompiled
+    def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if not isinstance(func, OpOverload):
+            return func(*args, **(kwargs or {}))
+        # A mode runs with these keys off, and a kernel that makes a lazy conjugate of its own would misread it.
+        excluded = (
+            torch._C._dispatch_tls_local_exclude_set().remove(_LAZY_BITS[0]).remove(_LAZY_BITS[1])
+        )
+        with torch._C._ForceDispatchKeyGuard(torch._C._dispatch_tls_local_include_set(), excluded):
+            return self.handle(Invocation.of(self.overloads.of(func), args, kwargs or {}))
+
+
+def below_autograd(
+    overloads: Overloads, on_call: Handler
+) -> contextlib.AbstractContextManager[Any]:
+    return _Mode(overloads, on_call)
+
+
+@contextlib.contextmanager
+def hooked(overloads: Overloads, on_call: Handler, on_composite: Handler) -> Iterator[None]:
+    """In this thread, and in the backward passes that it starts."""
+
+    def kernel(op: OpOverload, *args: Any, **kwargs: Any) -> Any:
+        with within_composite(), torch._C.DisableTorchFunction():
+            return on_composite(Invocation.of(overloads.of(op), args, kwargs))
+
+    library = torch.library.Library("aten", "IMPL")
+    try:
+        for op in overloads.judged_whole():
+            library.impl(op, _uncompiled(partial(kernel, op)), _ABOVE.name)
+        with _Mode(overloads, on_call), torch._C._IncludeDispatchKeyGuard(_ABOVE):
+            yield
+    finally:
+        library._destroy()
+
+
+@contextlib.contextmanager
+def aside() -> Iterator[None]:
+    """Torch as a new thread finds it: no mode, no autocast, no transform, and with autograd."""
+    with contextlib.ExitStack() as stack:
+        for _ in range(
+            torch._C._len_torch_dispatch_stack()
+        ):  # or a backward pass would turn their key on again
+            stack.callback(_push_mode, _pop_mode())
+        for guard in (torch.enable_grad, torch._C.DisableTorchFunction):
+            stack.enter_context(guard())
+        with torch.inference_mode(False), torch._C._ForceDispatchKeyGuard(*_default_keys()):
+            yield
+
+
+@contextlib.contextmanager
+def within_composite() -> Iterator[None]:
+    """Only the calls below autograd are seen."""
+    with torch._C._ExcludeDispatchKeyGuard(DispatchKeySet(_ABOVE)):
+        yield
+
+
+@cache
+def _default_keys() -> tuple[DispatchKeySet, DispatchKeySet]:
+    def read() -> tuple[DispatchKeySet, DispatchKeySet]:
+        return (
+            torch._C._dispatch_tls_local_include_set(),
+            torch._C._dispatch_tls_local_exclude_set(),
+        )
+
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(read).result()

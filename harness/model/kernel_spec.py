@@ -1,0 +1,60 @@
+"""What the specs say of ATen's kernels, for judging calls that no spec planned."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from harness.model.case import Comparison
+
+# Why a kernel is never judged.
+UNJUDGED = {
+    "uninitialised": "uninitialised memory",
+    "bookkeeping": "no values to compare",
+    "probed": "reads private state; probed through its forward",
+}
+# When a kernel's result is not defined. `live.undefined` has a test for each.
+UNDEFINED = ("cast", "indices", "scatter", "index", "pooled-ties", "pooled-gradient")
+AUTOCAST = ("lowers", "keeps")
+TF32_SWITCHES = ("cudnn", "cublas")
+TF32_TOLERANCE = 2.0**11  # gives float32 the bound of float16, which has as many digits as TF32
+WINOGRAD_TOLERANCE = 2
+WINOGRAD = "Winograd and FFT algorithms round a 3x3 weight gradient more than a direct sum does."
+
+
+@dataclass(frozen=True)
+class KernelSpec:
+    """`docs/specs.md` describes the fields. Several specs may speak of one kernel."""
+
+    whole: bool = False
+    autocast: str | None = None
+    probe: bool = True
+    reference: str | None = None
+    private_results: bool = False
+    unjudged: str | None = None
+    undefined: str | None = None
+    random: bool = False
+    view: bool = False
+    listwise: bool = False
+    writes: tuple[str, ...] = ()
+    overwrites: bool = False
+    copies: bool = False
+    unique_if: Mapping[str, Any] = field(default_factory=dict)
+    unordered_if: Mapping[str, Any] = field(default_factory=dict)
+    tf32: str | None = None
+    winograd: bool = False
+    within: Mapping[str, tuple[float, float]] = field(default_factory=dict)
+    indexes: tuple[str, ...] = ()
+    capture: bool = True
+    property: str | None = None  # that of the spec which names the kernel
+
+
+class StatedKernel(NamedTuple):
+    pattern: str  # a glob over `name`, or over `name.overload`
+    fields: Mapping[str, Any]  # of KernelSpec
+
+
+@dataclass(frozen=True)
+class KernelSpecs:
+    stated: tuple[StatedKernel, ...] = ()
+    # By op: the loosest comparison among its variants, since an overload may be any of them.
+    comparisons: Mapping[str, Comparison] = field(default_factory=dict)

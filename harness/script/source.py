@@ -1,0 +1,109 @@
+"""The text of a script while it is being written: its imports, its helpers, and how values are spelled."""
+
+import keyword
+import math
+import re
+import textwrap
+from collections.abc import Iterable
+from typing import Any
+
+from harness.model.case import PROPERTIES
+
+WIDTH = 120
+# What scripts use themselves, so that no operand may be called so.
+_RESERVED = (
+    "torch", "F", "operator", "device", "plain", "result", "module", "function", "grads", "second_grads", "saved",
+    "uniform", "upload", "make", "Values", "unique", "found", "junk", "slice", "complex", "zip",
+    *PROPERTIES,
+)  # fmt: skip
+
+
+class Source:
+    def __init__(self) -> None:
+        self.imports = {"import torch"}
+        self.helpers: dict[str, str] = {}  # name -> its definition, each after those that it needs
+
+    def text(self, heading: Iterable[str], blocks: Iterable[list[str]]) -> str:
+        standard = sorted(line for line in self.imports if "torch" not in line)
+        own = sorted(self.imports - set(standard), key=lambda line: (line.startswith("from"), line))
+        parts = [
+            [*(f"# {line}" for line in heading), *standard, *own],
+            *([each] for each in self.helpers.values()),
+        ]
+        return (
+            "\n\n".join("\n".join(map(_wrapped, lines)) for lines in (*parts, *blocks) if lines)
+            + "\n"
+        )
+
+
+class Names:
+    """The variables of one function."""
+
+    def __init__(self, avoided: Iterable[str] = ()) -> None:
+        self._taken = {*_RESERVED, *avoided}
+
+    def new(self, wanted: str) -> str:
+        name = re.sub(r"[^A-Za-z0-9]+", "_", wanted).strip("_")
+        name = name if name[:1].isalpha() else f"x{name}"
+        while name in self._taken or keyword.iskeyword(name):
+            name += "_"
+        self._taken.add(name)
+        return name
+
+
+def is_name(text: str) -> bool:
+    return text.isidentifier() and not keyword.iskeyword(text)
+
+
+def attribute(owner: str, path: Iterable[str]) -> str:
+    for name in path:
+        owner = f"{owner}.{name}" if is_name(name) else f"getattr({owner}, {literal(name)})"
+    return owner
+
+
+def literal(value: Any) -> str:
+    """Python text for a number, a string, or a list of them, with every bit kept."""
+    if isinstance(value, list):
+        return f"[{', '.join(map(literal, value))}]"
+    if isinstance(value, complex):
+        plain = all(math.isfinite(part) and part != 0 for part in (value.real, value.imag))
+        return (
+            repr(value).strip("()")
+            if plain
+            else f"complex({literal(value.real)}, {literal(value.imag)})"
+        )
+    if isinstance(value, float) and not math.isfinite(value):
+        return "-" * (math.copysign(1, value) < 0) + (
+            "torch.nan" if math.isnan(value) else "torch.inf"
+        )
+    if isinstance(value, str) and not {'"', "'"} & set(value):
+        return f'"{ascii(value)[1:-1]}"'
+    return "..." if value is Ellipsis else ascii(value)
+
+
+def sequence(items: list[str]) -> str:
+    return f"({', '.join(items)}{',' * (len(items) == 1)})"
+
+
+def indented(lines: Iterable[str]) -> list[str]:
+    return [f"    {line}" for line in lines]
+
+
+def _wrapped(line: str) -> str:
+    """Only a tensor's literal is broken, at its commas: they all lie within brackets."""
+    head, found, rest = line.partition(" = torch.tensor(")
+    if (
+        len(line) <= WIDTH
+        or not found
+        or "\n" in line
+        or '"' in line
+        or "'" in line
+        or line.startswith("#")
+    ):
+        return line
+    glued = head.replace(" ", "\0") + "\0=\0torch.tensor(" + re.sub(r"(?<!,) ", "\0", rest)
+    margin = " " * (len(head) - len(head.lstrip()) + 4)
+    lines = textwrap.fill(
+        glued, WIDTH, subsequent_indent=margin, break_long_words=False, break_on_hyphens=False
+    )
+    return lines.replace("\0", " ")

@@ -1,0 +1,1 @@
+"""Operands as tensors: their values, their guarded buffers, and the way back to the CPU."""

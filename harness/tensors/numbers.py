@@ -1,0 +1,49 @@
+"""Small facts about, and conversions of, tensors on the CPU."""
+
+import torch
+from torch import Tensor
+
+FLUSHED_DTYPES = (torch.float32, torch.bfloat16, torch.complex64)  # MPS flushes their subnormals
+_BITS = {1: torch.uint8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
+
+
+def dtype_name(dtype: torch.dtype) -> str:
+    return str(dtype).removeprefix("torch.")
+
+
+def is_inexact(tensor: Tensor) -> bool:
+    return tensor.is_floating_point() or tensor.is_complex()
+
+
+def widened(tensor: Tensor) -> Tensor:
+    return tensor.to(torch.complex128 if tensor.is_complex() else torch.float64)
+
+
+def finite(tensor: Tensor) -> Tensor:
+    """With zeros for NaN and the infinities."""
+    return tensor.nan_to_num(0.0, 0.0, 0.0)
+
+
+def magnitudes(tensor: Tensor) -> Tensor:
+    return finite(widened(tensor).abs())
+
+
+def rms(values: Tensor) -> float:
+    return float(values.square().mean().sqrt())
+
+
+def flushed(tensor: Tensor) -> Tensor:
+    """As MPS reads it."""
+    if tensor.dtype not in FLUSHED_DTYPES or tensor.is_complex():
+        return tensor
+    return torch.where(tensor.abs() < torch.finfo(tensor.dtype).tiny, tensor * 0, tensor)
+
+
+def bits(tensor: Tensor) -> Tensor:
+    if tensor.is_complex():
+        tensor = torch.view_as_real(tensor)
+    return tensor.view(_BITS[tensor.element_size()])
+
+
+def same_bits(one: Tensor, other: Tensor) -> bool:
+    return one.dtype == other.dtype and torch.equal(bits(one), bits(other))
