@@ -27,7 +27,10 @@ MOST_ENTRIES = 200
 def on_standin(*words: str | Path, planted: str = "") -> subprocess.CompletedProcess[str]:
     variables = os.environ | {"STANDIN_MACOS": "26.0", "STANDIN_FAULTS": planted}
     return subprocess.run(
-        [STANDIN / "run", sys.executable, "-m", "harness", *words], env=variables, stdout=subprocess.PIPE, text=True
+        [STANDIN / "run", sys.executable, "-m", "harness", *words],
+        env=variables,
+        stdout=subprocess.PIPE,
+        text=True,
     )
 
 
@@ -36,14 +39,25 @@ def main(folder: Path) -> int:
     first, lists = folder / "first.jsonl.gz", folder / "xfail"
 
     def night(out: Path, *flags: str | Path) -> int:
-        words = ["--tier", "ci", "--op", ",".join(sorted(set(replays.values()))), "--timeout", "20", "--out", out]
+        words = [
+            "--tier",
+            "ci",
+            "--op",
+            ",".join(sorted(set(replays.values()))),
+            "--timeout",
+            "20",
+            "--out",
+            out,
+        ]
         return on_standin("run", *words, *flags, planted=",".join(replays)).returncode
 
     if not first.exists():
         night(first, "--xfail", "none")
     outcomes = read_run(first).outcomes.values()
     failures = sum(each.status is Status.FAIL for each in outcomes)
-    print(f"{len(replays)} replays in {len(set(replays.values()))} ops: {failures} of {len(outcomes)} cases fail")
+    print(
+        f"{len(replays)} replays in {len(set(replays.values()))} ops: {failures} of {len(outcomes)} cases fail"
+    )
 
     shutil.rmtree(lists, ignore_errors=True)
     started = time.perf_counter()
@@ -62,9 +76,13 @@ def main(folder: Path) -> int:
     print(f"the next night exits {code}", flush=True)
     night(folder / "seeded.jsonl.gz", "--xfail", lists, "--seed", "1")
     news = [
-        each.op for each in read_run(folder / "seeded.jsonl.gz").outcomes.values() if expectations.judge(each).is_news
+        each.op
+        for each in read_run(folder / "seeded.jsonl.gz").outcomes.values()
+        if expectations.judge(each).is_news
     ]
-    print(f"a new seed finds {len(news)} more failures, in: {', '.join(sorted(set(news))) or 'no op'}")
+    print(
+        f"a new seed finds {len(news)} more failures, in: {', '.join(sorted(set(news))) or 'no op'}"
+    )
     return int(code != 0 or passes > 0 or len(expectations.entries) >= MOST_ENTRIES)
 
 

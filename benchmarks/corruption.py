@@ -17,19 +17,22 @@ from typing import Any
 from unittest import mock
 
 import torch
-from harness.execution.checks import run_case
-from harness.execution.perform import GRADIENT, Observation, Performance
-from harness.execution.tensors import fetch, is_inexact, widened
 from torch import Tensor
 
 from harness.execution.device import Device
+from harness.execution.execution import Execution
+from harness.execution.observation import Observation
+from harness.judge.spec_case import run_case
 from harness.model.case import Case
 from harness.model.errors import InputError
+from harness.model.evidence import Output, Role
 from harness.model.ids import parse_id
 from harness.model.status import Status
 from harness.plan.planner import plan_cell
 from harness.spec.catalog import load_catalog
 from harness.spec.types import Spec
+from harness.tensors.fetch import fetch
+from harness.tensors.numbers import is_inexact, widened
 
 SHARE = 1 / 8  # of the largest element, by which a float moves
 CPU = Device("cpu")
@@ -45,7 +48,10 @@ def corrupted(value: Any, name: str, rule: str) -> Any:
     flat = fetch(value).flatten().clone()
     if not len(flat):
         return value
-    at, largest = zlib.crc32(name.encode()) % len(flat), float(widened(flat).abs().nan_to_num(0, 0, 0).max())
+    at, largest = (
+        zlib.crc32(name.encode()) % len(flat),
+        float(widened(flat).abs().nan_to_num(0, 0, 0).max()),
+    )
     if flat.dtype == torch.bool:
         flat[at] = rule == "random" or not flat[at]
     elif rule == "random":  # a small step would be as good a draw as any
@@ -58,30 +64,29 @@ def corrupted(value: Any, name: str, rule: str) -> Any:
 
 
 @contextmanager
-def corrupting(name: str | None, rule: str, names: set[str]) -> Iterator[None]:
+def corrupting(name: Output | None, rule: str, names: set[Output]) -> Iterator[None]:
     """Corrupts one result of the device. `names` collects those that it has."""
-    observe, run = Performance.observe, Performance.run
+    observe, run = Execution.observe, Execution.run
 
-    def change(performance: Performance, results: dict[str, Any]) -> None:
-        if performance.side.under_test:
+    def change(execution: Execution, results: dict[Output, Any]) -> None:
+        if execution.side.under_test:
             names.update(key for key, value in results.items() if not _is_empty(value))
             if name in results:
-                results[name] = corrupted(results[name], name, rule)
+                results[name] = corrupted(results[name], name.name, rule)
 
-    def observe_corrupted(performance: Performance) -> Observation:
-        seen = observe(performance)
-        change(performance, seen.results)
+    def observe_corrupted(execution: Execution) -> Observation:
+        seen = observe(execution)
+        change(execution, seen.values)
         return seen
 
-    def run_corrupted(performance: Performance) -> Any:
-        parts = run(performance)
-        for results in parts:
-            change(performance, results)
-        return parts
+    def run_corrupted(execution: Execution) -> Any:
+        results = run(execution)
+        change(execution, results)
+        return results
 
     # Random ops are judged on many runs, and all others on one observation.
     patch = {"run": run_corrupted} if rule == "random" else {"observe": observe_corrupted}
-    with mock.patch.multiple(Performance, **patch):
+    with mock.patch.multiple(Execution, **patch):
         yield
 
 
@@ -89,29 +94,41 @@ def _is_empty(value: Any) -> bool:
     return isinstance(value, Tensor) and not value.numel()
 
 
-def outcome_with(case: Case, name: str | None, names: set[str]) -> Status:
+def outcome_with(case: Case, name: Output | None, names: set[Output]) -> Status:
     with corrupting(name, case.comparison.rule, names):
         return run_case(case, CPU).status
 
 
-def try_spec(spec: Spec, siblings: Sequence[Spec]) -> tuple[set[str], set[str]]:
+def try_spec(spec: Spec, siblings: Sequence[Spec]) -> tuple[set[Output], set[Output]]:
     """The results and gradients that the spec's cases have, and those whose corruption one of them notices."""
-    found: set[str] = set()
-    noticed: set[str] = set()
+    found: set[Output] = set()
+    noticed: set[Output] = set()
     tried: set[tuple[Any, ...]] = set()
     for _, case in plan_cell(siblings, spec.dtypes[0], "ci"):
         point = parse_id(case.id).point
-        if point.get("variant") != spec.steps.get("variant") or case.refusals.required or case.check == "sequence":
+        if (
+            point.get("variant") != spec.steps.get("variant")
+            or case.refusals.required
+            or case.check == "sequence"
+        ):
             continue
         # Another choice of an argument may bring another result, such as indices.
         kind = (case.gradient is None, *sorted(axis for axis in point if axis in spec.arguments))
-        if case.check == "double-backward" or case.operand_bytes > 2**20 or (kind in tried and found == noticed):
+        if (
+            case.check == "double-backward"
+            or case.operand_bytes > 2**20
+            or (kind in tried and found == noticed)
+        ):
             continue
         tried.add(kind)
-        names: set[str] = set()
+        names: set[Output] = set()
         passes = outcome_with(case, None, names) is Status.PASS
         found |= names
-        noticed |= {name for name in names - noticed if passes and outcome_with(case, name, set()) is Status.FAIL}
+        noticed |= {
+            name
+            for name in names - noticed
+            if passes and outcome_with(case, name, set()) is Status.FAIL
+        }
     return found, noticed
 
 
@@ -122,7 +139,10 @@ def main() -> int:
     arguments = parser.parse_args()
     try:
         catalog = load_catalog(arguments.specs)
-        ops = dict.fromkeys(op for pattern in arguments.op for op in catalog.matching(pattern)) or catalog.ops
+        ops = (
+            dict.fromkeys(op for pattern in arguments.op for op in catalog.matching(pattern))
+            or catalog.ops
+        )
     except InputError as error:
         parser.exit(error.exit_code, f"error: {error}\n")
     warnings.simplefilter("ignore")
@@ -136,8 +156,11 @@ def main() -> int:
             if not found or found - noticed:
                 blind += 1
                 name = " ".join([op, *spec.steps.values()])
-                print(f"{name}: {', '.join(sorted(found - noticed)) or 'no ci case has a result'}", flush=True)
-    gradients = sum(GRADIENT in name for name in everything)
+                print(
+                    f"{name}: {', '.join(sorted(map(str, found - noticed))) or 'no ci case has a result'}",
+                    flush=True,
+                )
+    gradients = sum(name.role is Role.GRADIENT for name in everything)
     print(
         f"{specs - blind} of {specs} specs of {len(ops)} ops notice every corruption: {caught} of {len(everything)} "
         f"({len(everything) - gradients} results, {gradients} gradients), in {time.process_time() - started:.0f} CPU-s"

@@ -19,7 +19,9 @@ STANDIN = Path(__file__).resolve().parent.parent / "tests" / "standin"
 
 def replays_by_op(prefixes: tuple[str, ...]) -> dict[str, list[str]]:
     found = defaultdict(list)
-    for op, function in re.findall(r'^@fault\(\d+, "(.+?)".*\ndef (\w+)', (STANDIN / "catalogue.py").read_text(), re.M):
+    for op, function in re.findall(
+        r'^@fault\(\d+, "(.+?)".*\ndef (\w+)', (STANDIN / "catalogue.py").read_text(), re.M
+    ):
         if (name := function.replace("_", "-")).startswith(prefixes):
             found[op].append(name)
     return found
@@ -29,13 +31,18 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("--only", action="append", metavar="PREFIX")
     arguments, flags = parser.parse_known_args()
-    command = shlex.join([sys.executable, "-m", "harness", "run", "--xfail", "none", "-x", *flags]) + " --op {op}"
+    command = (
+        shlex.join([sys.executable, "-m", "harness", "run", "--xfail", "none", "-x", *flags])
+        + " --op {op}"
+    )
     replays = replays_by_op(tuple(arguments.only or [""]))
 
     def score(names: list[str]) -> list[str]:
         with TemporaryDirectory() as folder:
             words = [str(STANDIN / "run"), sys.executable, str(STANDIN / "score"), command, *names]
-            lines = subprocess.run(words, cwd=folder, capture_output=True, text=True).stdout.splitlines()
+            lines = subprocess.run(
+                words, cwd=folder, capture_output=True, text=True
+            ).stdout.splitlines()
         scored = bool(lines) and lines[-1].startswith("caught")
         missed = lines[:-1] if scored else [f"missed {name}: score itself failed" for name in names]
         print(*missed, sep="\n", end="\n" * bool(missed), flush=True)

@@ -44,14 +44,20 @@ draw = random.Random(0)
 
 def synthetic_cells(cases: int) -> Iterator[tuple[str, list[Outcome]]]:
     plan = Plan(Selection(tier="nightly", ops=OPS))
-    models = [(cell, [Outcome("", Status.PASS).stamped(each) for each in plan.cases(cell)]) for cell in plan.cells]
+    models = [
+        (cell, [Outcome("", Status.PASS).stamped(each) for each in plan.cases(cell)])
+        for cell in plan.cells
+    ]
     copy = 0
     while True:
         for cell, outcomes in models:
             if cases <= 0:
                 return
             op, failing = f"{cell.op}{copy}", 0.09 * (copy % 3 == 0)
-            yield f"{op}/{cell.dtype}", [synthetic_outcome(op, each, failing) for each in outcomes[:cases]]
+            yield (
+                f"{op}/{cell.dtype}",
+                [synthetic_outcome(op, each, failing) for each in outcomes[:cases]],
+            )
             cases -= len(outcomes)
         copy += 1
 
@@ -60,17 +66,27 @@ def synthetic_outcome(op: str, model: Outcome, failing: float) -> Outcome:
     key, digest = op + model.id[len(model.op) :], f"{draw.getrandbits(24):06x}"
     share = round(draw.random() / 4, 3) if "float" in model.dtype else 0.0
     if draw.random() >= failing:
-        return Outcome(key, Status.PASS, None, "", share, digest, model.rank, model.size, None, model.defaults)
+        return Outcome(
+            key, Status.PASS, None, "", share, digest, model.rank, model.size, None, model.defaults
+        )
     evidence = Evidence(
-        call=[f"torch.{op}(input)", f"input: {model.dtype} shape (3, 4, 5) strides (20, 5, 1) offset 1 (offset)"],
+        call=[
+            f"torch.{op}(input)",
+            f"input: {model.dtype} shape (3, 4, 5) strides (20, 5, 1) offset 1 (offset)",
+        ],
         result="result",
         shape=[3, 4, 5],
         wrong=46,
-        worst=[{"index": [0, 1, at], "device": f"{draw.random():.9g}", "reference": "1"} for at in range(3)],
+        worst=[
+            {"index": [0, 1, at], "device": f"{draw.random():.9g}", "reference": "1"}
+            for at in range(3)
+        ],
         picture=["".join(draw.choices("09", k=5)) for _ in range(12)],
     )
     detail = "result: 46 of 60 elements differ"
-    return Outcome(key, Status.FAIL, Kind.WRONG_VALUES, detail, 40.0, digest, 3, 5, evidence, model.defaults)
+    return Outcome(
+        key, Status.FAIL, Kind.WRONG_VALUES, detail, 40.0, digest, 3, 5, evidence, model.defaults
+    )
 
 
 def write_runs(folder: Path, cases: int) -> dict[str, CellRecord]:
@@ -82,8 +98,12 @@ def write_runs(folder: Path, cases: int) -> dict[str, CellRecord]:
         for outcome in outcomes:
             writer.add(outcome)
         writer.finish_cell(cell)
-        since = {each.id: (TONIGHT - timedelta(days=99)).isoformat() for each in outcomes if each.kind}
-        records[cell] = FixedPlan({each.id: each for each in outcomes}).record(None, since, is_partial=False)
+        since = {
+            each.id: (TONIGHT - timedelta(days=99)).isoformat() for each in outcomes if each.kind
+        }
+        records[cell] = FixedPlan({each.id: each for each in outcomes}).record(
+            None, since, is_partial=False
+        )
     writer.end()
     writer.close()
     with gzip.open(first) as file:
@@ -99,17 +119,29 @@ def write_history(folder: Path, records: dict[str, CellRecord], nights: int) -> 
     history, scopes = History(folder / "history"), [Part(folder / "runs" / "0.jsonl.gz").scope]
     for age in range(1, nights + 1):
         started = TONIGHT - timedelta(days=age)
-        kept = {cell: each._replace(failures={}) if draw.random() < 0.01 else each for cell, each in records.items()}
+        kept = {
+            cell: each._replace(failures={}) if draw.random() < 0.01 else each
+            for cell, each in records.items()
+        }
         failed = sum(len(each.failures) for each in kept.values())
         totals = {"passed": sum(each.judged for each in kept.values()) - failed, "failed": failed}
         for platform in PLATFORMS:
             built = replace(platform, torch=platform.torch.replace("20260301", f"{started:%Y%m%d}"))
-            night = Night(built, started, [started.isoformat()], scopes, [], totals | {"unlisted": 0, "missing": 0})
+            night = Night(
+                built,
+                started,
+                [started.isoformat()],
+                scopes,
+                [],
+                totals | {"unlisted": 0, "missing": 0},
+            )
             history.keep(night, kept)
 
 
 def write_list(folder: Path, records: dict[str, CellRecord]) -> None:
-    ops = dict.fromkeys(cell.partition("/")[0] for cell, record in records.items() if record.failures)
+    ops = dict.fromkeys(
+        cell.partition("/")[0] for cell, record in records.items() if record.failures
+    )
     entries = [
         {"op": op, "where": {"dtype": dtypes}, "expect": "wrong-values", "reason": "Synthetic."}
         for op in ops
@@ -122,11 +154,15 @@ def write_list(folder: Path, records: dict[str, CellRecord]) -> None:
 def measure_render(folder: Path) -> None:
     words = ["report", "runs", "--out", "site", "--history", "history", "--xfail", "xfail"]
     start = time.perf_counter()
-    _, status, usage = os.wait4(subprocess.Popen([sys.executable, "-m", "harness", *words], cwd=folder).pid, 0)
+    _, status, usage = os.wait4(
+        subprocess.Popen([sys.executable, "-m", "harness", *words], cwd=folder).pid, 0
+    )
     if status:
         sys.exit("the report failed")
     peak = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    print(f"render: {usage.ru_utime + usage.ru_stime:.0f} s of CPU, {time.perf_counter() - start:.0f} s, {peak:.0f} MB")
+    print(
+        f"render: {usage.ru_utime + usage.ru_stime:.0f} s of CPU, {time.perf_counter() - start:.0f} s, {peak:.0f} MB"
+    )
     totals = json.loads((folder / "site" / "matrix.json").read_text())["platforms"][0]["totals"]
     print(f"each platform: {totals['passed']:,} passed, {totals['failed']:,} failed")
     for name, pattern in (
@@ -158,15 +194,24 @@ def measure_page(page_file: Path) -> None:
             before = cpu_seconds()
             page.goto(f"{page_file.resolve().as_uri()}#/{place}")
             page.wait_for_selector("tbody tr:visible")
-            painted = page.evaluate("new Promise(done => requestAnimationFrame(() => done(performance.now())))")
-            print(f"opening #/{place}: {painted / 1000:.2f} s, {cpu_seconds() - before:.2f} s of the renderer's CPU")
+            painted = page.evaluate(
+                "new Promise(done => requestAnimationFrame(() => done(performance.now())))"
+            )
+            print(
+                f"opening #/{place}: {painted / 1000:.2f} s, {cpu_seconds() - before:.2f} s of the renderer's CPU"
+            )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cases", type=int, default=1_500_000, help="for each platform")
     parser.add_argument("--nights", type=int, default=30)
-    parser.add_argument("--keep", type=Path, metavar="DIR", help="keep the files here, and reuse those already there")
+    parser.add_argument(
+        "--keep",
+        type=Path,
+        metavar="DIR",
+        help="keep the files here, and reuse those already there",
+    )
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.keep or Path(scratch)

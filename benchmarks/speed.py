@@ -27,7 +27,9 @@ def seconds(*command: str, repeats: int = 1, env: dict[str, str] | None = None) 
     times = []
     for _ in range(repeats):
         started = time.perf_counter()
-        done = subprocess.run(command, cwd=ROOT, env=os.environ | (env or {}), capture_output=True, text=True)
+        done = subprocess.run(
+            command, cwd=ROOT, env=os.environ | (env or {}), capture_output=True, text=True
+        )
         times.append(time.perf_counter() - started)
         if done.returncode > 1:
             sys.exit(f"{command} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
@@ -50,7 +52,11 @@ def startup() -> None:
     unit = torch_import()
     for work, command, target in [
         ("run --op neg / import torch", run("--op", "neg", "--tier", "smoke"), 2),
-        ("collecting opspecs / import torch", [sys.executable, "-m", "pytest", "opspecs", "--collect-only", "-q"], 2),
+        (
+            "collecting opspecs / import torch",
+            [sys.executable, "-m", "pytest", "opspecs", "--collect-only", "-q"],
+            2,
+        ),
         ("--help / import torch", [*MPSDIFF, "--help"], 0.25),
     ]:
         taken = seconds(*command, repeats=5)
@@ -60,9 +66,18 @@ def startup() -> None:
 def throughput() -> None:
     taken = seconds(*run("--tier", "smoke"))
     ours = len(read_run(OUT).outcomes) / taken
-    loop = subprocess.run([sys.executable, str(ROOT / "benchmarks" / "plain_loop.py")], capture_output=True, check=True)
+    loop = subprocess.run(
+        [sys.executable, str(ROOT / "benchmarks" / "plain_loop.py")],
+        capture_output=True,
+        check=True,
+    )
     theirs = float(loop.stdout.split()[-1])
-    show("smoke cases / plain loop's samples", ours / theirs, "at least 1", f"{ours:.0f}/s / {theirs:.0f}/s")
+    show(
+        "smoke cases / plain loop's samples",
+        ours / theirs,
+        "at least 1",
+        f"{ours:.0f}/s / {theirs:.0f}/s",
+    )
 
 
 def workers() -> None:
@@ -71,7 +86,9 @@ def workers() -> None:
 
 
 def crash() -> None:
-    command = run("--op", "bernoulli", "--check", "inplace,forward", "--tier", "ci", "--xfail", "none")
+    command = run(
+        "--op", "bernoulli", "--check", "inplace,forward", "--tier", "ci", "--xfail", "none"
+    )
     healthy, broken = (
         seconds(*command),
         seconds(*command, env={"STANDIN_FAULTS": "core-bernoulli-integer-dtype-aborts"}),
@@ -91,7 +108,9 @@ def scale() -> None:
     for shard in ("1/80", "1/8"):
         started, parent, child = time.perf_counter(), 0, 0
         process = psutil.Popen(
-            run("--tier", "ci", "--shard", shard), stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+            run("--tier", "ci", "--shard", shard),
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
         )
         while process.poll() is None:
             with contextlib.suppress(psutil.Error):

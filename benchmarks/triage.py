@@ -19,7 +19,9 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 STANDIN = ROOT / "tests" / "standin"
-TRIGGERS = Path(__file__).with_name("triage_triggers.json")  # replay -> patterns that its explanation must match
+TRIGGERS = Path(__file__).with_name(
+    "triage_triggers.json"
+)  # replay -> patterns that its explanation must match
 MOST_LINES, MOST_ELEMENTS, MOST_FINDINGS = 25, 64, 12
 
 # Runs a script on the CPU alone, and prints the most elements that any tensor's storage had.
@@ -48,7 +50,9 @@ print(Largest.elements)
 def replays() -> dict[str, str]:
     """Name -> op."""
     tree = ast.parse((STANDIN / "catalogue.py").read_text())
-    functions = (each for each in tree.body if isinstance(each, ast.FunctionDef) and each.decorator_list)
+    functions = (
+        each for each in tree.body if isinstance(each, ast.FunctionDef) and each.decorator_list
+    )
     return {each.name.replace("_", "-"): each.decorator_list[0].args[1].value for each in functions}
 
 
@@ -62,10 +66,18 @@ class Bench:
 
     def on_standin(self, planted: list[str], *words: object) -> subprocess.CompletedProcess[str]:
         variables = os.environ | {"STANDIN_FAULTS": ",".join(planted)}
-        return subprocess.run([STANDIN / "run", *map(str, words)], env=variables, capture_output=True, text=True)
+        return subprocess.run(
+            [STANDIN / "run", *map(str, words)], env=variables, capture_output=True, text=True
+        )
 
     def mpsdiff(self, planted: list[str], *words: object) -> int:
-        common = ["--timeout", "20", "--xfail", "none", *(["--python", self.python] if self.python else [])]
+        common = [
+            "--timeout",
+            "20",
+            "--xfail",
+            "none",
+            *(["--python", self.python] if self.python else []),
+        ]
         done = self.on_standin(planted, sys.executable, "-m", "harness", *words, *common)
         if done.returncode not in (0, 1) or "Traceback (most" in done.stderr:
             print(f"  mpsdiff {words[0]} exits {done.returncode}: {done.stderr[-600:]}", flush=True)
@@ -83,7 +95,9 @@ class Bench:
     def alone(self, name: str, op: str, truth: dict) -> dict[str, bool]:
         run = self.folder / f"{name}.jsonl"
         for tier in () if _has_ended(run) else ("ci", "nightly"):
-            if self.mpsdiff([name], "run", "--op", op, "--tier", tier, "--no-examples", "-x", "--out", run):
+            if self.mpsdiff(
+                [name], "run", "--op", op, "--tier", tier, "--no-examples", "-x", "--out", run
+            ):
                 break
         findings = self.triage(name, [name], run)
         if not findings:
@@ -91,24 +105,41 @@ class Bench:
             return dict.fromkeys(("reproduces", "small", "explained"), False)
         first = findings[0]
         healthy = self.on_standin([], self.python or sys.executable, "-c", _MEASURE, first["path"])
-        elements = int(healthy.stdout.split()[-1]) if healthy.returncode == 0 and healthy.stdout[-2:-1].isdigit() else 0
-        lines, text = len(first["script"].splitlines()), " ".join([*first["explanation"], first["kernel"]])
+        elements = (
+            int(healthy.stdout.split()[-1])
+            if healthy.returncode == 0 and healthy.stdout[-2:-1].isdigit()
+            else 0
+        )
+        lines, text = (
+            len(first["script"].splitlines()),
+            " ".join([*first["explanation"], first["kernel"]]),
+        )
         scores = {
             "reproduces": self.fails(first["path"], [name]) and healthy.returncode == 0,
-            "small": lines <= MOST_LINES and (elements <= MOST_ELEMENTS or truth.get("size", False)),
+            "small": lines <= MOST_LINES
+            and (elements <= MOST_ELEMENTS or truth.get("size", False)),
             "explained": all(re.search(pattern, text) for pattern in truth["says"]),
         }
         missed = " ".join(f"NOT {key}" for key, good in scores.items() if not good)
-        print(f"{name}: {len(findings)} findings, {lines} lines, {elements} elements {missed}\n  {text}", flush=True)
+        print(
+            f"{name}: {len(findings)} findings, {lines} lines, {elements} elements {missed}\n  {text}",
+            flush=True,
+        )
         return scores
 
     def draw(self, seed: int, known: dict[str, str]) -> bool:
         planted = random.Random(seed).sample(sorted(known), 10)
         run, ops = self.folder / f"draw-{seed}.jsonl", sorted({known[name] for name in planted})
         if not _has_ended(run):
-            self.mpsdiff(planted, "run", "--tier", "ci", *(f"--op={op}" for op in ops), "--out", run)
+            self.mpsdiff(
+                planted, "run", "--tier", "ci", *(f"--op={op}" for op in ops), "--out", run
+            )
         findings = self.triage(f"draw-{seed}", planted, run)
-        failed = [each for finding in findings for each in finding["path"].with_name("cases.txt").read_text().split()]
+        failed = [
+            each
+            for finding in findings
+            for each in finding["path"].with_name("cases.txt").read_text().split()
+        ]
         hit, found = [], []
         for name in planted:
             # A replay has a finding if a script fails with it alone. If none does, did it fail any of the run's cases?
@@ -121,16 +152,32 @@ class Bench:
         print(
             f"draw {seed}: {len(failed)} failures, {len(hit)} replays hit, {len(findings)} findings; none for {lacking}"
         )
-        print("".join(f"  {each['failures']:5} {each['title']}\n" for each in findings), end="", flush=True)
+        print(
+            "".join(f"  {each['failures']:5} {each['title']}\n" for each in findings),
+            end="",
+            flush=True,
+        )
         return len(findings) <= MOST_FINDINGS and not lacking
 
     def _strikes(self, name: str, op: str, failed: list[str]) -> bool:
-        own = [f"--case={each}" for each in failed if each.startswith(f"{op}/") and "/exit/" not in each]
-        return bool(own) and self.mpsdiff([name], "run", *own, "-x", "--out", self.folder / f"{name}-again.jsonl") == 1
+        own = [
+            f"--case={each}"
+            for each in failed
+            if each.startswith(f"{op}/") and "/exit/" not in each
+        ]
+        return (
+            bool(own)
+            and self.mpsdiff(
+                [name], "run", *own, "-x", "--out", self.folder / f"{name}-again.jsonl"
+            )
+            == 1
+        )
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("what", choices=("alone", "draws"))
     parser.add_argument("chosen", nargs="*")
     parser.add_argument("--keep", type=Path, metavar="DIR")
@@ -140,13 +187,19 @@ def main() -> int:
         bench = Bench(arguments.keep or Path(scratch), arguments.python)
         if arguments.what == "draws":
             passed = [bench.draw(int(seed), known) for seed in arguments.chosen or range(1, 6)]
-            print(f"{sum(passed)} of {len(passed)} draws have a finding for each replay, and at most {MOST_FINDINGS}")
+            print(
+                f"{sum(passed)} of {len(passed)} draws have a finding for each replay, and at most {MOST_FINDINGS}"
+            )
             return int(not all(passed))
         truths = json.loads(TRIGGERS.read_text())
         names = [name for name in known if name.startswith(tuple(arguments.chosen) or "")]
         scores = [bench.alone(name, known[name], truths[name]) for name in names]
-    totals = {key: sum(each[key] for each in scores) for key in ("reproduces", "small", "explained")}
-    print(f"of {len(scores)} replays: " + ", ".join(f"{count} {key}" for key, count in totals.items()))
+    totals = {
+        key: sum(each[key] for each in scores) for key in ("reproduces", "small", "explained")
+    }
+    print(
+        f"of {len(scores)} replays: " + ", ".join(f"{count} {key}" for key, count in totals.items())
+    )
     return int(totals["reproduces"] < len(scores) or min(totals.values()) < 0.9 * len(scores))
 
 

@@ -20,14 +20,35 @@ MODELS = {
     "resnet": ("timm's ResNet-18: a training step", watch_zoo.resnet18, "aten.convolution"),
     "decoder": (
         "a GPT-2 block of transformers: a training pass, and decoding from the key-value cache",
-        lambda device, dtype: watch_zoo.decoder(device, dtype, n_embd=256, n_head=4, vocab_size=1001),
+        lambda device, dtype: watch_zoo.decoder(
+            device, dtype, n_embd=256, n_head=4, vocab_size=1001
+        ),
         "aten.scaled_dot_product_attention",
     ),
-    "unet": ("diffusers' conditional UNet: one denoising step, and its gradient", watch_zoo.unet, "aten.linear"),
-    "vae": ("diffusers' AutoencoderKL: encoding, decoding, and the gradient", watch_zoo.vae, "aten.group_norm"),
+    "unet": (
+        "diffusers' conditional UNet: one denoising step, and its gradient",
+        watch_zoo.unet,
+        "aten.linear",
+    ),
+    "vae": (
+        "diffusers' AutoencoderKL: encoding, decoding, and the gradient",
+        watch_zoo.vae,
+        "aten.group_norm",
+    ),
 }
 # Most MPS bugs of real models are in these, so they get the calls first.
-HEAVY = ("conv", "linear", "mm", "attention", "norm", "pool", "upsample", "cat", "softmax", "embedding")
+HEAVY = (
+    "conv",
+    "linear",
+    "mm",
+    "attention",
+    "norm",
+    "pool",
+    "upsample",
+    "cat",
+    "softmax",
+    "embedding",
+)
 
 
 def calls_of(build: object) -> list[Case]:
@@ -37,7 +58,11 @@ def calls_of(build: object) -> list[Case]:
         with recording(Path(folder), "cpu", every_call=False):
             step()
         seen = read_record(Path(folder)).seen
-    cases = [case for case, portable in seen if portable and any(each.numel > 64 for each in case.operands)]
+    cases = [
+        case
+        for case, portable in seen
+        if portable and any(each.numel > 64 for each in case.operands)
+    ]
     ranked = thinning.ranked(case for case in cases if case.operand_bytes <= MOST_BYTES)
     heavy = [case for case in ranked if any(word in case.op for word in HEAVY)][: CALLS * 2 // 3]
     return capture.chosen([*heavy, *(case for case in ranked if case not in heavy)], CALLS)[0]
@@ -51,7 +76,9 @@ def main(folder: Path) -> None:
         variants = []
         for case in cases:
             entry = capture.variant(case) | ({} if case is first else {"from_tier": "ci"})
-            variants.append((case, entry | ({"dtypes": "floats"} if dtypes.is_float(case.dtype) else {})))
+            variants.append(
+                (case, entry | ({"dtypes": "floats"} if dtypes.is_float(case.dtype) else {}))
+            )
         heading = f"Captured by benchmarks/watch_capture.py from {origin}."
         (folder / f"{name}.yaml").write_text(capture.spec_text(variants, name, heading))
 

@@ -25,7 +25,10 @@ def watch_one(model: str, dtype: str, device: str) -> int:
     torch.manual_seed(0)
     step = getattr(watch_zoo, model)(device, getattr(torch, dtype))
     started = time.perf_counter()
-    with tempfile.TemporaryDirectory() as out, harness.watch(device, out=out, strict=False) as watched:
+    with (
+        tempfile.TemporaryDirectory() as out,
+        harness.watch(device, out=out, strict=False) as watched,
+    ):
         step()
     print(f"{time.perf_counter() - started:.1f} s", file=sys.stderr)
     return int(watched.report.exit_code)
@@ -44,8 +47,19 @@ def main() -> int:
     threads = {"OMP_NUM_THREADS": str(min(4, max(2 * (os.cpu_count() or 1) // arguments.jobs, 1)))}
 
     def run(pair: tuple[str, str]) -> int:
-        words = [sys.executable, __file__, "--device", arguments.device, "--models", pair[0], "--dtypes", pair[1]]
-        done = subprocess.run(words, env=threads | os.environ, stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        words = [
+            sys.executable,
+            __file__,
+            "--device",
+            arguments.device,
+            "--models",
+            pair[0],
+            "--dtypes",
+            pair[1],
+        ]
+        done = subprocess.run(
+            words, env=threads | os.environ, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+        )
         print(f"== {' '.join(pair)}: exit {done.returncode}\n{done.stdout.decode()}", flush=True)
         return done.returncode
 

@@ -17,8 +17,26 @@ from typing import Any
 
 sys.path.append(str(Path(__file__).resolve().parent.parent))
 
-PLUMBING = {"detach", "alias", "as_strided", "empty", "empty_strided", "view", "to", "_to_copy", "copy_", "item"}
-PLUMBING |= {"_local_scalar_dense", "result_type", "resolve_conj", "resolve_neg", "_reshape_alias", "lift_fresh"}
+PLUMBING = {
+    "detach",
+    "alias",
+    "as_strided",
+    "empty",
+    "empty_strided",
+    "view",
+    "to",
+    "_to_copy",
+    "copy_",
+    "item",
+}
+PLUMBING |= {
+    "_local_scalar_dense",
+    "result_type",
+    "resolve_conj",
+    "resolve_neg",
+    "_reshape_alias",
+    "lift_fresh",
+}
 
 
 def differentiate(op: Any, sample: Any) -> list[Any]:
@@ -26,11 +44,21 @@ def differentiate(op: Any, sample: Any) -> list[Any]:
     from torch.utils._pytree import tree_leaves
 
     torch.manual_seed(0)
-    results = [x for x in tree_leaves(op(sample.input, *sample.args, **sample.kwargs)) if torch.is_tensor(x)]
-    inputs = [x for x in tree_leaves((sample.input, sample.args, sample.kwargs)) if getattr(x, "requires_grad", False)]
+    results = [
+        x
+        for x in tree_leaves(op(sample.input, *sample.args, **sample.kwargs))
+        if torch.is_tensor(x)
+    ]
+    inputs = [
+        x
+        for x in tree_leaves((sample.input, sample.args, sample.kwargs))
+        if getattr(x, "requires_grad", False)
+    ]
     outputs = [x for x in results if x.requires_grad]
     grads = (
-        torch.autograd.grad(outputs, inputs, list(map(torch.rand_like, outputs)), allow_unused=True) if outputs else ()
+        torch.autograd.grad(outputs, inputs, list(map(torch.rand_like, outputs)), allow_unused=True)
+        if outputs
+        else ()
     )
     return [x for x in (*results, *grads) if x is not None and x.layout == torch.strided]
 
@@ -40,40 +68,62 @@ def kernels(op: Any, sample: Any) -> tuple[set[str], list[Any]]:
 
     with torch.autograd.profiler_legacy.profile() as profile:
         results = differentiate(op, sample)
-    return {event.name[6:] for event in profile.function_events if event.name.startswith("aten::")} - PLUMBING, results
+    return {
+        event.name[6:] for event in profile.function_events if event.name.startswith("aten::")
+    } - PLUMBING, results
 
 
 def sweep(arguments: argparse.Namespace, shard: int) -> list[tuple[str, str]]:
     import torch
-    from harness.execution.tensors import fetch, same_bits
-    from harness.watch.invocation import Invocation
     from torch.testing._internal.common_methods_invocations import op_db
 
-    from harness.watch import hooks
+    from harness.live import hooks
+    from harness.live.invocation import Invocation
+    from harness.live.overloads import Overloads
+    from harness.spec.catalog import shipped_kernel_specs
+    from harness.tensors.fetch import fetch
+    from harness.tensors.numbers import same_bits
     from harness.watch.context import recording
     from harness.watch.journal import read_record
 
     warnings.simplefilter("ignore")
     torch.set_num_threads(1)
-    found, dtype, kind = [], getattr(torch, arguments.dtype), "cuda" if arguments.device == "cuda" else "cpu"
-    for op in [each for each in op_db if each.name in (arguments.ops or [each.name])][shard :: arguments.jobs]:
+    overloads = Overloads(shipped_kernel_specs())
+    found, dtype, kind = (
+        [],
+        getattr(torch, arguments.dtype),
+        "cuda" if arguments.device == "cuda" else "cpu",
+    )
+    for op in [each for each in op_db if each.name in (arguments.ops or [each.name])][
+        shard :: arguments.jobs
+    ]:
         if not op.supports_dtype(dtype, kind) or "jiterator" in op.name or "empty" in op.name:
             continue
         with tempfile.TemporaryDirectory() as folder:
             try:
                 wanted = op.supports_autograd and dtype in op.supported_backward_dtypes(kind)
                 samples = list(op.sample_inputs(arguments.device, dtype, requires_grad=wanted))
-                samples = samples[:: -max(len(samples) // arguments.samples, 1)][: arguments.samples]
+                samples = samples[:: -max(len(samples) // arguments.samples, 1)][
+                    : arguments.samples
+                ]
                 for sample in samples:
                     plain, expected = kernels(op, sample)
-                    with hooks.hooked(Invocation.run, Invocation.run):
+                    with hooks.hooked(overloads, Invocation.run, Invocation.run):
                         hooked, actual = kernels(op, sample)
                     if hooked != plain:
                         same = all(same_bits(fetch(a), fetch(b)) for a, b in zip(actual, expected))
                         change = " ".join(
-                            [*(f"+{n}" for n in sorted(hooked - plain)), *(f"-{n}" for n in sorted(plain - hooked))]
+                            [
+                                *(f"+{n}" for n in sorted(hooked - plain)),
+                                *(f"-{n}" for n in sorted(plain - hooked)),
+                            ]
                         )
-                        found.append((f"other kernels{'' if same else ', other bits'}: {change}", op.full_name))
+                        found.append(
+                            (
+                                f"other kernels{'' if same else ', other bits'}: {change}",
+                                op.full_name,
+                            )
+                        )
                 with recording(Path(folder), arguments.device, every_call=True):
                     for sample in samples:
                         differentiate(op, sample)
@@ -82,7 +132,9 @@ def sweep(arguments: argparse.Namespace, shard: int) -> list[tuple[str, str]]:
             record = read_record(Path(folder))
         for alarm in record.alarms:
             lines = [alarm.outcome.detail, *alarm.outcome.evidence.lines(), alarm.note]
-            found.append((f"ALARM {alarm.case.op}: " + "\n      ".join(filter(None, lines)), op.full_name))
+            found.append(
+                (f"ALARM {alarm.case.op}: " + "\n      ".join(filter(None, lines)), op.full_name)
+            )
         found += [(f"not judged: {reason}", name) for name, reason in record.counts if reason]
     return found
 

@@ -11,9 +11,9 @@ from collections.abc import Callable
 
 import torch
 import watch_zoo
-from harness.watch.hooks import aside
 
 import harness
+from harness.live.hooks import aside
 
 MOST = 1.25
 
@@ -22,7 +22,9 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--device", default="mps")
     parser.add_argument("--steps", type=int, default=10)
-    parser.add_argument("--cpu-time", action="store_true", help="process time on one thread, for a busy machine")
+    parser.add_argument(
+        "--cpu-time", action="store_true", help="process time on one thread, for a busy machine"
+    )
     arguments = parser.parse_args()
     clock = time.process_time if arguments.cpu_time else time.perf_counter
     if arguments.cpu_time:
@@ -39,7 +41,9 @@ def main() -> int:
         pairs = [(timed(step), aside()(timed)(step)) for _ in range(arguments.steps + 1)]
     watched, plain = map(sum, zip(*pairs[1:]))
     print("seconds, watched/not:", " ".join(f"{one:.2f}/{other:.2f}" for one, other in pairs))
-    print(f"next {arguments.steps}: {watched:.2f} s watched, {plain:.2f} s not: {watched / plain:.2f} times as long")
+    print(
+        f"next {arguments.steps}: {watched:.2f} s watched, {plain:.2f} s not: {watched / plain:.2f} times as long"
+    )
     return int(watched / plain > MOST)
 
 

@@ -21,17 +21,26 @@ def main() -> int:
         folder = Path(name)
         run_mpsdiff("watch", "--device", "cpu", "--capture", "calls.yaml", TRAIN, "cpu", cwd=folder)
         specs = "run", "--specs", "calls.yaml", "--xfail", "none", "-x"
-        sound = [run_mpsdiff(*words, cwd=folder, env=standin_environment()) for words in (specs, ("lint", specs[2]))]
-        print("the capture lints, and passes on the healthy device:", not any(each.returncode for each in sound))
+        sound = [
+            run_mpsdiff(*words, cwd=folder, env=standin_environment())
+            for words in (specs, ("lint", specs[2]))
+        ]
+        print(
+            "the capture lints, and passes on the healthy device:",
+            not any(each.returncode for each in sound),
+        )
         for replay, (op, _) in REPLAYS.items():
             planted = standin_environment(faults=[replay])
             done = run_mpsdiff("watch", "--out", replay, TRAIN, "mps", cwd=folder, env=planted)
             script = [sys.executable, *map(str, folder.glob(f"{replay}/01-*/repro.py"))]
-            mended = subprocess.run(script, env=os.environ | standin_environment(), stdin=subprocess.DEVNULL)
+            mended = subprocess.run(
+                script, env=os.environ | standin_environment(), stdin=subprocess.DEVNULL
+            )
             row = {
                 "named": reported(done.stdout) == [expected(replay)],
                 "script": "fails in a fresh process" in done.stdout and mended.returncode == 0,
-                "captured": run_mpsdiff(*specs, "--op", op, cwd=folder, env=planted).returncode == 1,
+                "captured": run_mpsdiff(*specs, "--op", op, cwd=folder, env=planted).returncode
+                == 1,
             }
             print(replay, row, flush=True)
             rows += row.values()

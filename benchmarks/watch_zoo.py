@@ -16,7 +16,9 @@ def _timm() -> Any:
     if "timm" not in sys.modules and importlib.util.find_spec("torchvision") is None:
         parts = "", ".ops", ".ops.misc", ".transforms", ".transforms.functional", ".datasets"
         hollow = {f"torchvision{part}": mock.MagicMock() for part in parts}
-        hollow["torchvision.ops.misc"].FrozenBatchNorm2d = type("FrozenBatchNorm2d", (torch.nn.Module,), {})
+        hollow["torchvision.ops.misc"].FrozenBatchNorm2d = type(
+            "FrozenBatchNorm2d", (torch.nn.Module,), {}
+        )
         hollow["torchvision"].transforms = hollow["torchvision.transforms"]
         for name in ("ToTensor", "RandomCrop"):
             setattr(hollow["torchvision.transforms"], name, type(name, (), {}))
@@ -31,7 +33,10 @@ def resnet18(device: str, dtype: torch.dtype, batch: int = 2, pixels: int = 64) 
     """One training step."""
     model = _timm().create_model("resnet18").to(device, dtype)
     optimizer = torch.optim.SGD(model.parameters(), lr=0.01, momentum=0.9, weight_decay=1e-4)
-    images, labels = torch.randn(batch, 3, pixels, pixels).to(device, dtype), torch.randint(1000, (batch,)).to(device)
+    images, labels = (
+        torch.randn(batch, 3, pixels, pixels).to(device, dtype),
+        torch.randint(1000, (batch,)).to(device),
+    )
 
     def step() -> None:
         optimizer.zero_grad()
@@ -50,7 +55,9 @@ def _distilgpt2(device: str, dtype: torch.dtype, **changes: Any) -> Any:
 def distilgpt2(device: str, dtype: torch.dtype, batch: int = 2, tokens: int = 16) -> Step:
     """One training step."""
     model = _distilgpt2(device, dtype).train()
-    optimizer = torch.optim.AdamW(model.parameters(), lr=1e-4, eps=1e-4 if dtype == torch.float16 else 1e-8)
+    optimizer = torch.optim.AdamW(
+        model.parameters(), lr=1e-4, eps=1e-4 if dtype == torch.float16 else 1e-8
+    )
     text = torch.randint(model.config.vocab_size, (batch, tokens)).to(device)
 
     def step() -> None:
@@ -87,7 +94,10 @@ def unet(device: str, dtype: torch.dtype, widths: tuple[int, ...] = (64, 128)) -
         cross_attention_dim=768,
         attention_head_dim=2,
     ).to(device, dtype)
-    latents, words = torch.randn(2, 4, 8, 8).to(device, dtype), torch.randn(2, 77, 768).to(device, dtype)
+    latents, words = (
+        torch.randn(2, 4, 8, 8).to(device, dtype),
+        torch.randn(2, 77, 768).to(device, dtype),
+    )
     return lambda: model(latents, 500, words).sample.square().mean().backward()
 
 
@@ -95,7 +105,10 @@ def vae(device: str, dtype: torch.dtype, widths: tuple[int, ...] = (32, 64)) -> 
     """An image through Stable Diffusion's autoencoder and back."""
     from diffusers import AutoencoderKL
 
-    blocks = {"down_block_types": ("DownEncoderBlock2D",) * 2, "up_block_types": ("UpDecoderBlock2D",) * 2}
+    blocks = {
+        "down_block_types": ("DownEncoderBlock2D",) * 2,
+        "up_block_types": ("UpDecoderBlock2D",) * 2,
+    }
     model = AutoencoderKL(block_out_channels=widths, **blocks).to(device, dtype)
     image = torch.randn(1, 3, 24, 24).to(device, dtype)
     return lambda: (model(image, sample_posterior=True).sample - image).abs().mean().backward()
@@ -104,8 +117,15 @@ def vae(device: str, dtype: torch.dtype, widths: tuple[int, ...] = (32, 64)) -> 
 def layers(device: str, dtype: torch.dtype) -> Step:
     """The layers and optimizers that reach a device's own overloads; half dtypes by autocast too."""
     nn = torch.nn
-    flat = [nn.LSTM(64, 64, 2), nn.GRU(64, 64), nn.TransformerEncoderLayer(64, 2, 128, 0.0), nn.RMSNorm(64)]
-    images = nn.Sequential(nn.Conv2d(8, 32, 3), nn.BatchNorm2d(32), nn.GroupNorm(4, 32), nn.SiLU(), nn.MaxPool2d(2))
+    flat = [
+        nn.LSTM(64, 64, 2),
+        nn.GRU(64, 64),
+        nn.TransformerEncoderLayer(64, 2, 128, 0.0),
+        nn.RMSNorm(64),
+    ]
+    images = nn.Sequential(
+        nn.Conv2d(8, 32, 3), nn.BatchNorm2d(32), nn.GroupNorm(4, 32), nn.SiLU(), nn.MaxPool2d(2)
+    )
 
     def train(model: Any, x: torch.Tensor, **options: Any) -> None:
         optimizer = torch.optim.AdamW(model.to(device, x.dtype).parameters(), eps=1e-4, **options)

@@ -12,7 +12,9 @@ TESTS = Path(__file__).parent
 STANDIN = TESTS / "standin"
 SAMPLE_SPECS = TESTS / "specs" / "sample.yaml"
 
-settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=100)
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, max_examples=100
+)
 settings.load_profile("seeded")
 
 
@@ -32,7 +34,9 @@ def _why_no_standin():
     if sys.platform != "linux" or not shutil.which("g++"):
         return "the stand-in needs Linux and g++"
     probe = [sys.executable, "-c", "import torch; torch.ones(1, device='mps')"]
-    done = subprocess.run(probe, env=os.environ | standin_environment(), capture_output=True, text=True)
+    done = subprocess.run(
+        probe, env=os.environ | standin_environment(), capture_output=True, text=True
+    )
     return f"the stand-in does not load: {done.stderr[-300:]}" if done.returncode else None
 
 

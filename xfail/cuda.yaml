@@ -255,3 +255,11 @@ entries:
         [transposed, channels_last, permuted, stepped, stepped_rows, narrowed, chunk, channels_last_chunk, unsqueezed]
     expect: [wrong-values, wrote-outside]
     reason: The kernel does not follow the strides of grad_input=.
+  - op: slice_scatter
+    where: {input.layout: overlapping}
+    expect: wrong-values
+    reason: The result keeps the strides of an input that overlaps itself, so one write changes several elements.
+  - op: nn.functional.avg_pool3d
+    where: {check: out, out.layout: [channels_last, permuted]}
+    expect: wrong-values
+    reason: An out= whose batch and channel strides do not nest is left unwritten.

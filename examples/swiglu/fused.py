@@ -27,11 +27,21 @@ def twin(gate: Tensor, up: Tensor) -> Tensor:
 
 def swiglu(gate: Tensor, up: Tensor) -> Tensor:
     """The bug: the kernel takes element i to lie i places after the first, whatever the strides."""
-    if gate.dtype not in METAL_TYPES or (up.dtype, up.shape, up.device) != (gate.dtype, gate.shape, gate.device):
-        raise ValueError("gate and up must be float32 or float16, and alike in dtype, shape and device")
+    if gate.dtype not in METAL_TYPES or (up.dtype, up.shape, up.device) != (
+        gate.dtype,
+        gate.shape,
+        gate.device,
+    ):
+        raise ValueError(
+            "gate and up must be float32 or float16, and alike in dtype, shape and device"
+        )
     out = torch.empty(gate.shape, dtype=gate.dtype, device=gate.device)
     if out.numel():
-        launch = _library(gate.dtype).swiglu if gate.is_mps and sys.platform == "darwin" else _without_metal
+        launch = (
+            _library(gate.dtype).swiglu
+            if gate.is_mps and sys.platform == "darwin"
+            else _without_metal
+        )
         launch(out, gate.detach(), up.detach())
     return out
 

@@ -1,63 +1,124 @@
-"""`mpsdiff lint`: checks spec files and xfail lists, without torch."""
+"""`mpsdiff lint`: checks spec files and xfail lists."""
 
 import argparse
 import sys
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from harness.cli import add_options
 from harness.expectations import audit
 from harness.expectations.entry import Entry
 from harness.expectations.lists import SECTIONS, list_folders, load_lists
+from harness.isolation.runner import Runner
 from harness.model.errors import Exit, InputError
 from harness.model.paths import SHIPPED_SPECS
 from harness.model.text import printable
+from harness.model.wire import VetCallables
 from harness.plan.planner import validate
-from harness.plugin.settings import settings_from
+from harness.plugin import options
+from harness.plugin.settings import Settings, given_flags, settings_from
 from harness.spec import document
-from harness.spec.catalog import load_catalog
+from harness.spec.catalog import Catalog, load_catalog
+from harness.spec.types import Spec
+
+
+@dataclass
+class _Files:
+    specs: list[Path] = field(default_factory=list)
+    lists: list[Path] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)  # of the others
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "paths", nargs="*", type=Path, metavar="PATH", help="default: the specs and lists in use"
     )
+    add_options(parser, "the torch that is asked about callables", (options.IMPORT, options.PYTHON))
 
 
 def main(arguments: argparse.Namespace) -> Exit:
-    settings = settings_from({})
+    settings = settings_from(given_flags(arguments))
     specs_in_use = [Path(each) for each in settings.selection.specs] or [SHIPPED_SPECS]
     roots = arguments.paths or [*specs_in_use, *list_folders(settings.xfail)]
-    files = [file for root in roots for file in document.yaml_files(root)]
-    if not files:
+    paths = [file for root in roots for file in document.yaml_files(root)]
+    if not paths:
         raise InputError(f"{roots[0]}: holds no .yaml file. Check the path.")
-    problems, spec_files, list_files, ops = [], [], [], 0
-    for file in files:
-        try:
-            if document.load(file).mapping("a spec file or xfail list").keys() & SECTIONS:
-                load_lists([file])
-                list_files.append(file)
-            else:
-                for specs in load_catalog([file]).ops.values():
-                    validate(specs)
-                spec_files.append(file)
-        except InputError as error:
-            problems.append(str(error))
-    if spec_files and not problems:
-        ops = len(load_catalog(spec_files).ops)
-    entries: list[Entry] = []
-    if list_files and not problems:
-        lists = load_lists({file.resolve(): file for file in list_files}.values())
-        entries = [entry for each in lists.entries.values() for entry in each]
-        sources = [spec_files, specs_in_use, [SHIPPED_SPECS]] if entries else []
-        catalogs = {
-            frozenset(file.resolve() for root in each for file in document.yaml_files(root)): each
-            for each in sources
-            if each
-        }
-        problems += audit.problems(
-            entries, lists, [load_catalog(each) for each in catalogs.values()]
-        )
+    files = _read_each(paths)
+    if files.problems:
+        return _complain(files.problems)
+
+    catalog = load_catalog(files.specs) if files.specs else Catalog()
+    lists = load_lists({file.resolve(): file for file in files.lists}.values())
+    entries = [entry for each in lists.entries.values() for entry in each]
+    problems = list(_bad_callables(catalog, settings))
+    if entries:
+        catalogs = _catalogs([files.specs, specs_in_use, [SHIPPED_SPECS]])
+        problems += audit.problems(entries, lists, catalogs)
+    for note in dict.fromkeys(_notes(catalog, entries)):
+        print(printable(f"note: {note}"))
+    if problems:
+        return _complain(problems)
+    print(f"{len(paths)} files are sound: {len(catalog.ops)} ops, {len(entries)} entries")
+    return Exit.OK
+
+
+def _complain(problems: list[str]) -> Exit:
     for problem in dict.fromkeys(problems):
         print(printable(f"error: {problem}"), file=sys.stderr)
-    if not problems:
-        print(f"{len(files)} files are sound: {ops} ops, {len(entries)} entries")
-    return Exit.BAD_INPUT if problems else Exit.OK
+    return Exit.BAD_INPUT
+
+
+def _read_each(paths: list[Path]) -> _Files:
+    files = _Files()
+    for path in paths:
+        try:
+            if document.load(path).mapping("a spec file or xfail list").keys() & SECTIONS:
+                load_lists([path])
+                files.lists.append(path)
+            else:
+                for specs in load_catalog([path]).ops.values():
+                    validate(specs)
+                files.specs.append(path)
+        except InputError as error:
+            files.problems.append(str(error))
+    return files
+
+
+def _catalogs(sources: list[list[Path]]) -> list[Catalog]:
+    """One for each distinct set of files."""
+    distinct = {}
+    for roots in filter(None, sources):
+        files = frozenset(file.resolve() for root in roots for file in document.yaml_files(root))
+        distinct[files] = roots
+    return [load_catalog(roots) for roots in distinct.values()]
+
+
+def _every_spec(catalog: Catalog) -> list[Spec]:
+    variants = [spec for specs in catalog.ops.values() for spec in specs]
+    return [each for spec in variants for each in (spec, *spec.children)]
+
+
+def _bad_callables(catalog: Catalog, settings: Settings) -> Iterator[str]:
+    """Only torch knows which of its names are ops, so a child is asked."""
+    places = {
+        name: spec.place for spec in reversed(_every_spec(catalog)) for name in spec.callables
+    }
+    if not places:
+        return
+    with Runner(replace(settings.child, device="cpu")) as runner:
+        objections = runner.ask(VetCallables(list(places)))
+    yield from (f"{places[name]}: {why}." for name, why in objections.items())
+
+
+def _notes(catalog: Catalog, entries: list[Entry]) -> Iterator[str]:
+    """What files of an earlier release may hold, and should not."""
+    for spec in _every_spec(catalog):
+        if not all(avoidance.reason for avoidance in spec.avoidances):
+            yield f"{spec.place}: `avoid` gives no reason. Write {{values: ..., reason: ...}}."
+    for entry in entries:
+        if entry.is_unbounded:
+            yield (
+                f"{entry.place}: this flaky entry would also excuse an op that always fails. "
+                "Give it a `message`, a `cause` or a `where`, or remove it and update the lists."
+            )

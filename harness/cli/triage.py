@@ -17,8 +17,6 @@ from harness.triage.cases import catalog_of
 from harness.triage.folder import OutputFolder
 from harness.triage.session import TriageJob, new_failures, triage
 
-_IMPORT = next(option for option in options.CHILD if option.name == "import")
-
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("run", type=Path, metavar="RUN")
@@ -43,7 +41,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="for experiments (default: 30m)",
     )
     specs = options.SPECS._replace(help="the specs of the run, if they have moved")
-    add_options(parser, "as for `run`", (specs, _IMPORT, options.TIMEOUT, options.XFAIL))
+    add_options(parser, "as for `run`", (specs, options.IMPORT, options.TIMEOUT, options.XFAIL))
 
 
 def main(arguments: argparse.Namespace) -> Exit:

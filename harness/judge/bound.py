@@ -35,6 +35,7 @@ class Allowance:
     subtracted: float = 0.0  # the size of the numbers that the op's usual formula subtracts
     order: float = 0.0  # of the matrix, where errors are normwise
     terms: float = 0.0  # the size of the terms behind a gradient, which may cancel to nothing
+    spread: float = 1.0  # the share of them that one element gets: 1/n in a mean of n
 
 
 class Bound:
@@ -52,7 +53,7 @@ class Bound:
         self.k = (K_HALF if self.eps > HALF_EPS else K_SINGLE)[allowance.rule] * allowance.times
         self.underflow = info.tiny if reference.dtype in FLUSHED_DTYPES else info.tiny * info.eps
         self._truths = truths
-        self._lost = self.eps * allowance.subtracted + self._cancelled(allowance.terms)
+        self._lost = self.eps * allowance.subtracted + self._cancelled(allowance)
         self._terms = self._cheap_terms(allowance)
         self._sensitivity = torch.zeros_like(self._terms)
         self._nudges = 0
@@ -103,13 +104,15 @@ class Bound:
             terms += self.eps * allowance.order / 8 * float(self.size.max())
         return terms
 
-    def _cancelled(self, terms: float) -> float:
+    def _cancelled(self, allowance: Allowance) -> float:
         """A gradient that is far smaller than its terms keeps their rounding errors."""
-        largest = float(self.size.max())
+        largest, terms = float(self.size.max()), allowance.terms
+        is_resolved = rms(self.own_error) < RESOLVED * rms(self.size)
+        if is_resolved:
+            terms *= allowance.spread
         if largest >= CANCELLED * terms:
             return 0.0
-        if rms(self.own_error) < RESOLVED * rms(self.size):
-            # The CPU finds it in this dtype, so it may just be small, and zeros must not pass.
+        if is_resolved:  # the CPU finds it in this dtype, so zeros must not pass
             return min(self.eps * terms, largest / (4 * self.k))
         return self.eps * terms
 

@@ -97,7 +97,8 @@ def allowance_for(case: Case, output: Output, expected: Observation) -> Allowanc
         signed_zeros=comparison.signed_zeros and not is_gradient,
         subtracted=subtracted,
         order=_order(case),
-        terms=spread * _largest_rms(expected) if is_gradient else 0.0,
+        terms=_largest_rms(expected) if is_gradient else 0.0,
+        spread=spread,
     )
 
 

@@ -107,6 +107,7 @@ _VARYING = _any_of(
     r"\"/[^\"]*\"",  # a path of the machine that built torch
     r"(?<![a-z])(cpu|cuda|mps)?(u?int|b?float|half|double|bool|long|short|u?char|byte|complex)"
     r"(float|half|double)?(tensor|type)?\d*(?![a-z])",
+    r"\b(at|c10)::",
     r"(?<![a-z])(cpu|cuda|mps)(:\d+)?(?![a-z])",
     r"[\[(][-\d, ]*[\])]",
     r"\b[a-z]{1,2}\d+",
@@ -220,7 +221,7 @@ def abort_reason(stderr: str) -> str:
 def signature(text: str) -> str:
     """A message with `*` for its numbers, shapes, dtypes and devices: equal for one fault's repeats."""
     starred = _VARYING.sub("*", " ".join(text.split()))
-    return re.sub(r"\*([ ,.x]*\*)+", "*", starred)
+    return re.sub(r"\*([ ,.x:<]*\*>?)+", "*", starred)
 
 
 def says(text: str, pattern: str) -> bool:

@@ -23,6 +23,12 @@ class CellItem(pytest.Item):
     def __init__(self, *, cell: Cell, tier: str | None, **keywords: Any) -> None:
         super().__init__(**keywords)
         self.cell, self.tier = cell, tier
+        # A cell times each case and confirms each failure by itself, and records its outcomes once.
+        plugins = self.config.pluginmanager
+        if plugins.has_plugin("timeout") or plugins.has_plugin("pytest_timeout"):
+            self.add_marker(pytest.mark.timeout(0))
+        if plugins.has_plugin("rerunfailures") or plugins.has_plugin("pytest_rerunfailures"):
+            self.add_marker(pytest.mark.flaky(reruns=0))
 
     def setup(self) -> None:
         self._worker().prepare()

@@ -37,6 +37,13 @@ XFAIL = Option(
     "--xfail", "DIR|none", "lists to lay over the shipped ones (default: ./xfail), or none at all"
 )
 TIMEOUT = Option("--timeout", "S", "seconds after which a case counts as a hang (default: 60)")
+IMPORT = Option(
+    "--import",
+    "MODULE",
+    "load a backend, or your own ops, by module name or file",
+    repeats=True,
+)
+PYTHON = Option("--python", "PATH", "run cases under this Python's torch; it need not have mpsdiff")
 
 SELECTION = (
     Option("--tier", "TIER", "smoke (default), ci or nightly"),
@@ -67,13 +74,8 @@ SELECTION = (
 )
 CHILD = (
     Option("--device", "DEVICE", "default: mps, else cuda, else cpu"),
-    Option(
-        "--import",
-        "MODULE",
-        "load a backend, or your own ops, by module name or file",
-        repeats=True,
-    ),
-    Option("--python", "PATH", "run cases under this Python's torch; it need not have mpsdiff"),
+    IMPORT,
+    PYTHON,
     Option("--metal-validation", None, "turn on Metal's API and shader validation"),
     Option("--allow-tf32", None, "let CUDA use TF32 for float32"),
 )

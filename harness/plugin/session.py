@@ -21,10 +21,12 @@ from harness.model.ids import Cell
 from harness.model.text import printable
 from harness.plugin import nodes
 from harness.plugin.console import Console, OwnConsole
+from harness.plugin.junit import check_junit_path
 from harness.plugin.plans import open_plan
 from harness.plugin.recorder import Recorder
 from harness.plugin.settings import Settings, given_flags, settings_from
 from harness.plugin.worker import Dispatch, Worker, WorkerSetup
+from harness.results.writer import RunWriter
 
 SPECS_FOLDER = "opspecs"
 
@@ -69,8 +71,18 @@ def _spec_roots(config: pytest.Config) -> list[str]:
     return roots
 
 
+def _guard_the_junit_report(config: pytest.Config, writer: RunWriter) -> None:
+    report = config.getoption("xmlpath", None)
+    try:
+        if report:
+            check_junit_path(Path(os.path.expandvars(report)).expanduser(), writer.path)
+    except InputError:
+        writer.close()
+        raise
+
+
 class Session:
-    """With `roots`, pytest finds the items in those files; without, they come straight from the plan."""
+    """With `roots`, pytest finds the items in those files; without, they follow the project's tests."""
 
     def __init__(
         self, config: pytest.Config, settings: Settings, roots: list[str], own_console: bool
@@ -81,6 +93,7 @@ class Session:
             settings,
             [] if settings.selection.opinfo else roots,
         )
+        self.specs_alone = own_console  # under `mpsdiff run`, no project's tests are collected
         self.recorder: Recorder | None = None
         self.worker: Worker | None = None
         self._session: pytest.Session | None = None
@@ -105,6 +118,7 @@ class Session:
                 settings, self.plan, self.lists, (OwnConsole if own_console else Console)(config)
             )
             config.add_cleanup(self.recorder.writer.close)
+            _guard_the_junit_report(config, self.recorder.writer)
             setup = self.recorder.setup
         if runner:
             self.worker = Worker(settings, self.plan, self.lists, runner, setup)
@@ -148,9 +162,9 @@ class Session:
             ) from None
 
     def pytest_collection(self, session: pytest.Session) -> bool | None:
-        if self.roots or (self.recorder and not self.worker):
+        if not self.specs_alone or (self.recorder and not self.worker):
             return None
-        session.items = list(nodes.make_items(session, self.plan.cells, self.passes))
+        session.items = []
         self.config.hook.pytest_collection_modifyitems(
             session=session, config=self.config, items=session.items
         )
@@ -167,7 +181,15 @@ class Session:
         cells = [cell for op in ops for cell in self._cells_by_op[op]]
         return nodes.SpecFile.from_parent(parent, path=file_path, cells=cells, tiers=self.passes)
 
-    def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
+    @pytest.hookimpl(tryfirst=True)  # so that -k and -m select among these too
+    def pytest_collection_modifyitems(
+        self, session: pytest.Session, items: list[pytest.Item]
+    ) -> None:
+        if not self.roots:
+            cells = list(nodes.make_items(session, self.plan.cells, self.passes))
+            items += cells
+            report = pytest.CollectReport("", "passed", None, list(cells))
+            self.config.hook.pytest_collectreport(report=report)  # for pytest's count
         if self.settings.budget:
             items.sort(key=nodes.breadth_first_order)
 
@@ -229,12 +251,18 @@ class Session:
             getattr(self.config, "workeroutput", {})["mpsdiff"] = last.packed()
             return
         self.recorder.receive(last)
+        if not self.recorder.expects_cells and exitstatus != Exit.NOTHING_SELECTED:
+            return  # -k left only the project's own tests, or they could not be collected
         code = self.recorder.finish(interrupted)
-        # Other tests of the same session may have failed, or be all that -k left.
-        if self.recorder.expects_cells or exitstatus == Exit.NOTHING_SELECTED:
-            session.exitstatus = code or (
-                exitstatus if exitstatus in (Exit.UNEXPECTED, Exit.BAD_INPUT) else Exit.OK
-            )
+        others_failed = exitstatus in (Exit.UNEXPECTED, Exit.BAD_INPUT)
+        if code is Exit.OK or (others_failed and code is Exit.NOTHING_SELECTED):
+            session.exitstatus = exitstatus if others_failed else Exit.OK
+        elif not (others_failed and code is Exit.INTERRUPTED and self._stopped_by_another_test()):
+            session.exitstatus = code
+
+    def _stopped_by_another_test(self) -> bool:
+        """As -x does, before any cell has had its turn."""
+        return self.recorder is not None and not self.recorder.fatal and not self.specs_alone
 
     def _hit_maxfail(self, session: pytest.Session) -> bool:
         return 0 < (self.config.getoption("maxfail") or 0) <= session.testsfailed

@@ -76,6 +76,7 @@ class Worker:
         self._recorded = set(setup.recorded_ids)
         self._finished = set(setup.finished_cells)
         self._cells = CellRunner(runner, self._excuse, self._is_news)
+        self._failed: dict[str, CellFailed] = {}  # by node id
         self._lost: tuple[Exit, str] | None = None
 
     @pytest.hookimpl(wrapper=True)
@@ -104,6 +105,15 @@ class Worker:
             pytest.skip("the run is stopping")
         if str(item.cell) in self._finished:
             pytest.skip("recorded before the run was resumed")
+        if item.nodeid in self._failed:  # another plugin runs it again, whatever its marks say
+            raise self._failed[item.nodeid]
+        try:
+            self._run(item)
+        except CellFailed as failed:
+            self._failed[item.nodeid] = failed
+            raise
+
+    def _run(self, item: CellItem) -> None:
         tally, texts = Tally(self._expectations, self.settings.fail_on), []
         try:
             for outcome in self._outcomes(item):

@@ -149,6 +149,18 @@ class Spec:
     def arguments(self) -> dict[str, Choices]:
         return {**(self.init or {}), **self.args}
 
+    @property
+    def callables(self) -> set[str]:
+        of_forms = (self.form_calls.get(form) for form in self.forms)
+        return {name for name in (self.call, self.reference, *of_forms) if name}
+
+    @property
+    def avoidances(self) -> list[Avoidance]:
+        """Its own, and its tensors'."""
+        choices = [choice for each in self.arguments.values() for choice in each.values()]
+        tensors = [tensor for _, tensor in tensors_in("", tuple(choices))]
+        return [*self.avoid, *(each for tensor in tensors for each in tensor.avoid)]
+
 
 def tensors_in(name: str, choice: Any) -> Iterator[tuple[str, TensorSpec]]:
     """The tensors of a choice, under their operand names: `tensors0`, `tensors1` for the items of a list."""

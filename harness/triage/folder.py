@@ -3,6 +3,7 @@
 import contextlib
 import json
 import zlib
+from collections.abc import Iterator
 from pathlib import Path
 
 from harness.model.errors import InputError
@@ -10,25 +11,23 @@ from harness.triage.finding import Finding
 from harness.triage.issue import issue_text
 
 SCRIPT = "repro.py"
+VALUES = "values.pt"
+REPORT = "report.txt"
 _MANIFEST = ".written.json"
+_OWN_NAMES = ("index.html", "findings.json", REPORT)
+_OWN_NAMES_IN_FINDING = (SCRIPT, VALUES, "issue.md", "cases.txt", "xfail.yaml", "example.yaml")
 
 
 def files_of(finding: Finding) -> dict[str, str]:
     cases = "".join(f"{each.id}\n" for each in finding.failures)
-    files = {SCRIPT: finding.script, "issue.md": issue_text(finding), "cases.txt": cases}
-    return {
-        name: text
-        for name, text in (
-            files | {"xfail.yaml": finding.xfail, "example.yaml": finding.example}
-        ).items()
-        if text
+    files = {
+        SCRIPT: finding.script,
+        "issue.md": issue_text(finding),
+        "cases.txt": cases,
+        "xfail.yaml": finding.xfail,
+        "example.yaml": finding.example,
     }
-
-
-def write_finding(folder: Path, finding: Finding) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    for name, text in files_of(finding).items():
-        (folder / name).write_text(text, encoding="utf-8")
+    return {name: text for name, text in files.items() if text}
 
 
 class OutputFolder:
@@ -41,17 +40,19 @@ class OutputFolder:
             raise InputError(f"{path}: is not a folder. Give another --out.")
         path.mkdir(parents=True, exist_ok=True)
         self._earlier = self._read_manifest()
-        for file in (
-            path / "index.html",
-            path / "findings.json",
-            *path.glob("[0-9][0-9]*-*/*"),
-            *self._earlier,
-        ):
-            ours = file in self._earlier or file.parent == path or file.name in (SCRIPT, "issue.md")
-            if ours and file.is_file() and zlib.crc32(file.read_bytes()) != self._earlier.get(file):
+        for file in self._files_at_risk():
+            if file.is_file() and zlib.crc32(file.read_bytes()) != self._earlier.get(file):
                 raise InputError(
                     f"{file}: was edited, or is not triage's. Move it away, or give another --out."
                 )
+
+    def _files_at_risk(self) -> Iterator[Path]:
+        """Those that `clear` deletes, and those that `write` may replace."""
+        yield from self._earlier
+        for name in _OWN_NAMES:
+            yield self.path / name
+        for name in _OWN_NAMES_IN_FINDING:
+            yield from self.path.glob(f"[0-9][0-9]*-*/{name}")
 
     def clear(self) -> None:
         for file in self._earlier:
@@ -60,8 +61,9 @@ class OutputFolder:
                 if file.parent != self.path:
                     file.parent.rmdir()
 
-    def write(self, name: str, text: str) -> Path:
-        file, data = self.path / name, text.encode(errors="backslashreplace")
+    def write(self, name: str, content: str | bytes) -> Path:
+        file = self.path / name
+        data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
         file.parent.mkdir(exist_ok=True)
         file.write_bytes(data)
         self._sums[name] = zlib.crc32(data)

@@ -1,7 +1,6 @@
 """An alarm's folder: the first of its scripts that fails in a fresh process, its values, and an issue draft."""
 
 import contextlib
-import shutil
 import tempfile
 import time
 from collections.abc import Iterator
@@ -15,10 +14,8 @@ from harness.model.platform import Platform
 from harness.model.wire import ChildOptions, WriteScript
 from harness.triage.confirm import run_script
 from harness.triage.finding import Finding
-from harness.triage.folder import SCRIPT, OutputFolder, files_of
+from harness.triage.folder import SCRIPT, VALUES, OutputFolder, files_of
 from harness.watch.journal import Alarm
-
-VALUES = "values.pt"
 
 
 def open_output(out: Path | None) -> OutputFolder:
@@ -26,8 +23,6 @@ def open_output(out: Path | None) -> OutputFolder:
     with contextlib.suppress(InputError):
         if out and not (out / "findings.json").exists():  # triage's
             output = OutputFolder(out)
-            for script in out.glob(f"[0-9][0-9]*-*/{SCRIPT}"):
-                script.with_name(VALUES).unlink(missing_ok=True)
             output.clear()
             return output
     parent = out or Path("reports")
@@ -61,7 +56,7 @@ def write_folder(
         for file, text in files_of(finding).items():
             output.write(f"{name}/{file}", text)
         if (draft / VALUES).exists():
-            shutil.copyfile(draft / VALUES, folder / VALUES)
+            output.write(f"{name}/{VALUES}", (draft / VALUES).read_bytes())
         holder = VALUES if (draft / VALUES).exists() else SCRIPT
     alone = {
         True: " (fails in a fresh process too)",

@@ -11,6 +11,7 @@ from harness.model.kinds import Kind
 from harness.model.outcome import failure
 from harness.model.platform import Platform
 from harness.model.text import printable
+from harness.triage.folder import REPORT
 from harness.watch.capture import write_capture
 from harness.watch.folders import open_output, write_folder
 from harness.watch.journal import ON_CPU, ON_DEVICE, Alarm, Transcript
@@ -68,7 +69,7 @@ class Report:
             lines.append(write_capture(self.record, self.settings.capture, self.settings.budget))
         self.text = printable("\n".join([*lines, self._verdict()]))
         if out:
-            out.write("report.txt", f"{self.platform.label}\n\n{self.text}\n")
+            out.write(REPORT, f"{self.platform.label}\n\n{self.text}\n")
 
     def _call_in_flight(self) -> Iterator[Alarm]:
         flight, end = self.record.flight, self.end

@@ -14,6 +14,8 @@ ops:
 
 def test_it_names_the_spec_that_cannot_fail(tmp_path):
     (tmp_path / "mine.yaml").write_text(SPECS)
-    done = subprocess.run([sys.executable, BENCHMARK, "--specs", tmp_path], capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, BENCHMARK, "--specs", tmp_path], capture_output=True, text=True
+    )
     assert done.returncode == 1, done.stderr
     assert done.stdout.startswith("loose: grad of input\n2 of 3 specs")

@@ -6,7 +6,7 @@ import pytest
 from harness.isolation.runner import Runner
 from harness.isolation.traces import Tracer
 from harness.model.errors import InputError
-from harness.model.wire import ChildOptions
+from harness.model.wire import ChildOptions, TraceCases
 from harness.results.coverage import MPS_ONLY, SHARED, UNREACHED, measure
 from harness.spec.catalog import load_catalog
 
@@ -48,7 +48,9 @@ def test_a_kernel_under_a_composite_is_reached(coverage):
 def test_making_operands_and_gradients_reaches_nothing(tracer):
     traces = tracer.traces(["neg", "nn.functional.leaky_relu"])
     assert traces["neg"].keys() == {"neg", "neg_"}
-    assert not {"as_strided", "copy_", "randint.generator"} & traces["nn.functional.leaky_relu"].keys()
+    assert (
+        not {"as_strided", "copy_", "randint.generator"} & traces["nn.functional.leaky_relu"].keys()
+    )
 
 
 def test_arguments_that_no_case_varies_are_listed(coverage):
@@ -81,20 +83,30 @@ class Counting:
     def __init__(self, runner):
         self.runner, self.platform, self.traced = runner, runner.platform, 0
 
-    def ask(self, service, *arguments):
-        self.traced += service == "trace.dispatched"
-        return self.runner.ask(service, *arguments)
+    def ask(self, request):
+        self.traced += isinstance(request, TraceCases)
+        return self.runner.ask(request)
 
 
-def test_a_trace_is_kept_until_its_spec_changes_or_its_file_is_damaged(runner, tmp_path, monkeypatch):
+def test_a_trace_is_kept_until_its_spec_changes_or_its_file_is_damaged(
+    runner, tmp_path, monkeypatch
+):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     counting, path = Counting(runner), tmp_path / "mine.yaml"
 
     def trace(call):
-        path.write_text(f"version: 1\nops:\n  mine: {{call: {call}, checks: forward, args: {{input: {{shape: 3}}}}}}")
-        return list(Tracer(counting, load_catalog([path])).traces(["mine"])["mine"]), counting.traced
+        path.write_text(
+            f"version: 1\nops:\n  mine: {{call: {call}, checks: forward, args: {{input: {{shape: 3}}}}}}"
+        )
+        return list(
+            Tracer(counting, load_catalog([path])).traces(["mine"])["mine"]
+        ), counting.traced
 
-    assert [trace("torch.sin"), trace("torch.sin"), trace("torch.cos")] == [(["sin"], 1), (["sin"], 1), (["cos"], 2)]
+    assert [trace("torch.sin"), trace("torch.sin"), trace("torch.cos")] == [
+        (["sin"], 1),
+        (["sin"], 1),
+        (["cos"], 2),
+    ]
     (kept,) = (tmp_path / "mpsdiff").iterdir()
     kept.write_bytes(kept.read_bytes()[:9])
     assert trace("torch.cos") == (["cos"], 3)
@@ -105,7 +117,10 @@ def test_the_command_prints_the_gaps_and_gates(mpsdiff, cache, coverage):
     assert done.returncode == 1
     assert "  aten::gelu_backward: nn.functional.gelu\n" in done.stdout
     assert "  aten::leaky_relu.out: negative_slope=0.25\n" in done.stdout
-    assert f"{len(coverage.reached)} of {coverage.total} MPS overloads reached" in done.stdout.splitlines()[-1]
+    assert (
+        f"{len(coverage.reached)} of {coverage.total} MPS overloads reached"
+        in done.stdout.splitlines()[-1]
+    )
 
 
 def test_a_kernel_selects_the_ops_that_reach_it(mpsdiff, cache):

@@ -3,12 +3,11 @@ import sys
 from pathlib import Path
 
 import pytest
-from harness.execution.judge import comparable
-from harness.execution.perform import Performance
-from harness.execution.tensors import Side
 
 from harness.execution.device import Device
+from harness.execution.execution import Execution, Side
 from harness.isolation.runner import Runner
+from harness.judge.values import comparable
 from harness.model.errors import InputError
 from harness.model.kinds import Kind
 from harness.model.status import Status
@@ -41,7 +40,16 @@ def select(runner):
 def test_a_run_finds_a_wrong_gradient_and_raises_no_other_alarm(mpsdiff, standin, tmp_path):
     env = standin(faults=["gelu-gradient-is-doubled"], catalogue=[FAULTS])
     ops = "nn.functional.gelu,view,empty,bernoulli,nn.functional.dropout,arange,double,tensor_split,__getitem__"
-    done = mpsdiff("run", "--opinfo", "--op", ops, "--dtype=float32", "--xfail=none", "--out=run.jsonl", env=env)
+    done = mpsdiff(
+        "run",
+        "--opinfo",
+        "--op",
+        ops,
+        "--dtype=float32",
+        "--xfail=none",
+        "--out=run.jsonl",
+        env=env,
+    )
     outcomes = read_run(tmp_path / "run.jsonl").outcomes.values()
     failed = [each for each in outcomes if each.status is not Status.PASS]
     assert done.returncode == 1
@@ -55,7 +63,9 @@ def test_a_run_finds_a_wrong_gradient_and_raises_no_other_alarm(mpsdiff, standin
 def test_an_id_needs_no_flag_and_the_parent_never_imports_torch(tmp_path):
     wanted = "div/backward/float16/variant:trunc_rounding/opinfo:3"
     code = f"import sys, harness.cli as c; c.main(['list', '--case', {wanted!r}]); print('torch' in sys.modules)"
-    done = subprocess.run([sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True)
+    done = subprocess.run(
+        [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True
+    )
     assert done.stdout.split() == [wanted, "False"], done.stderr
 
 
@@ -72,7 +82,9 @@ def test_the_selection_flags_apply(select):
         ("nn.functional.gelu", "backward", "float16"),
     }
     shards = [select(ops=["a?s", "add"], shard=f"{i}/2") for i in (1, 2)]
-    assert sorted(case.id for shard in shards for case in shard) == sorted(c.id for c in select(ops=["a?s", "add"]))
+    assert sorted(case.id for shard in shards for case in shard) == sorted(
+        c.id for c in select(ops=["a?s", "add"])
+    )
     assert {case.id for case in select(cases=["add/*/int8/opinfo:[01]"])} == {
         f"add/forward/int8/opinfo:{i}" for i in (0, 1)
     }
@@ -89,7 +101,9 @@ def test_the_selection_flags_apply(select):
     ],
 )
 def test_the_spec_says_how_to_compare(select, op, expected):
-    assert {(c.comparison.rule, c.comparison.property) for c in select(ops=[op], dtypes=["float32"])} == expected
+    assert {
+        (c.comparison.rule, c.comparison.property) for c in select(ops=[op], dtypes=["float32"])
+    } == expected
 
 
 def test_only_the_samples_that_draw_are_judged_as_random(select):
@@ -107,13 +121,20 @@ def test_solvers_that_only_the_cpu_has_are_left_out(select):
 @pytest.mark.parametrize("op", ["kthvalue", "topk", "median", "sort"])
 def test_a_property_finds_the_dimension_of_a_sample(select, op):
     for case in (each for each in select(ops=[op], dtypes=["int8"]) if each.comparison.property):
-        found = comparable(case, Performance(case, Side(), Device("cpu")).observe())
-        assert found["input at the indices"].flatten().tolist() == found["values"].flatten().tolist(), case.id
+        seen = Execution(case, Side(), Device("cpu")).observe()
+        found = {output.name: value for output, value in comparable(case, seen).items()}
+        assert (
+            found["input at the indices"].flatten().tolist() == found["values"].flatten().tolist()
+        ), case.id
 
 
 def test_a_sample_keeps_its_strides(select):
-    operands = [each for case in select(ops=["clone"], dtypes=["float32"]) for each in case.operands]
-    operands += [each for case in select(ops=["as_strided"], dtypes=["float32"]) for each in case.operands]
+    operands = [
+        each for case in select(ops=["clone"], dtypes=["float32"]) for each in case.operands
+    ]
+    operands += [
+        each for case in select(ops=["as_strided"], dtypes=["float32"]) for each in case.operands
+    ]
     assert any(each.layout.offset or each.layout.name == "stated" for each in operands)
 
 

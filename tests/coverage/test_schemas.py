@@ -5,17 +5,24 @@ import pytest
 from jsonschema import Draft7Validator
 from jsonschema.exceptions import best_match
 
+from harness import checks
 from harness.expectations import lists
 from harness.model import case, dtypes
-from harness.model.ids import CHECKS
 from harness.model.kinds import Kind
 from harness.model.layout import LAYOUTS
 from harness.spec import arguments, document, reader, types
 
 ROOT = Path(__file__).parents[2]
-SCHEMAS = {name: json.loads((ROOT / "schemas" / f"{name}.schema.json").read_text()) for name in ("spec", "xfail")}
+SCHEMAS = {
+    name: json.loads((ROOT / "schemas" / f"{name}.schema.json").read_text())
+    for name in ("spec", "xfail")
+}
 FILES = {
-    "spec": [*ROOT.glob("opspecs/*.yaml"), *ROOT.glob("examples/*/specs.yaml"), ROOT / "tests/specs/sample.yaml"],
+    "spec": [
+        *ROOT.glob("opspecs/*.yaml"),
+        *ROOT.glob("examples/*/specs.yaml"),
+        ROOT / "tests/specs/sample.yaml",
+    ],
     "xfail": list(ROOT.glob("xfail/*.yaml")),
 }
 
@@ -25,7 +32,9 @@ def plain(node):
         return {key: plain(item) for key, item in node.value.items()}
     if node.is_list:
         return [plain(item) for item in node.value]
-    return node.text if node.text in ("inf", "-inf", "nan") else node.value  # an editor reads these as words
+    return (
+        node.text if node.text in ("inf", "-inf", "nan") else node.value
+    )  # an editor reads these as words
 
 
 def complaint(schema, node):
@@ -37,7 +46,9 @@ def complaint(schema, node):
 def test_the_shipped_files_validate(schema):
     Draft7Validator.check_schema(SCHEMAS[schema])
     assert FILES[schema]
-    assert not [found for path in FILES[schema] if (found := complaint(schema, document.load(path)))]
+    assert not [
+        found for path in FILES[schema] if (found := complaint(schema, document.load(path)))
+    ]
 
 
 @pytest.mark.parametrize(
@@ -54,7 +65,10 @@ def test_the_shipped_files_validate(schema):
         ("xfail", "version: 1\nentries: [{op: neg, expect: crash}]"),
         ("xfail", "version: 1\nentries: [{expect: crash, reason: Dies.}]"),
         ("xfail", "version: 1\nentries: [{op: neg, expect: boom, reason: Dies.}]"),
-        ("xfail", "version: 1\nentries: [{op: neg, expect: crash, reason: Dies., when: {mac: 15}}]"),
+        (
+            "xfail",
+            "version: 1\nentries: [{op: neg, expect: crash, reason: Dies., when: {mac: 15}}]",
+        ),
     ],
 )
 def test_a_mistake_does_not_validate(schema, text):
@@ -70,7 +84,7 @@ def test_a_mistake_does_not_validate(schema, text):
         ("spec", "mapping", (*arguments.TENSOR_KEYS, *arguments.OTHER_KEYS)),
         ("spec", "dtype", (*dtypes.GROUPS, *dtypes.ITEM_SIZES)),
         ("spec", "form", types.FORMS),
-        ("spec", "check", CHECKS),
+        ("spec", "check", checks.NAMES),
         ("spec", "tier", types.TIERS),
         ("spec", "comparison", case.COMPARISONS),
         ("spec", "property", case.PROPERTIES),

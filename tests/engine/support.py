@@ -23,7 +23,11 @@ def outcomes_in(folder, name="run.jsonl"):
 
 
 def not_passed(folder):
-    return {key: outcome for key, outcome in outcomes_in(folder).items() if outcome.status is not Status.PASS}
+    return {
+        key: outcome
+        for key, outcome in outcomes_in(folder).items()
+        if outcome.status is not Status.PASS
+    }
 
 
 def start(folder, words, env):
@@ -44,4 +48,8 @@ def wait_until(condition, seconds=180):
 def processes_in(folder):
     """Those that work in this folder: a run's whole family, even once orphaned."""
     found = psutil.process_iter(["cwd", "status"])
-    return [each for each in found if each.info["cwd"] == str(folder) and each.info["status"] != psutil.STATUS_ZOMBIE]
+    return [
+        each
+        for each in found
+        if each.info["cwd"] == str(folder) and each.info["status"] != psutil.STATUS_ZOMBIE
+    ]

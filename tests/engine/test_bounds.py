@@ -22,7 +22,9 @@ def outcomes(tmp_path_factory):
         f"version: 1\nentries:\n- {{op: '*', expect: [{', '.join(Kind)}], ceiling: 1e30, reason: planted}}\n"
     )
     specs = ["--specs", PLANTED, "--import", PLANTED / "planted.py"]
-    done = run_mpsdiff("run", *specs, "--tier", "ci", "--device", "cpu", "--out", "run.jsonl", cwd=folder)
+    done = run_mpsdiff(
+        "run", *specs, "--tier", "ci", "--device", "cpu", "--out", "run.jsonl", cwd=folder
+    )
     assert done.returncode == 0, done.stdout + done.stderr
     by_cell = defaultdict(list)
     for outcome in read_run(folder / "run.jsonl").outcomes.values():
@@ -56,8 +58,12 @@ def test_a_planted_error_is_caught_as_its_kind(outcomes, op, dtype, kinds):
 
 
 def test_honest_rounding_ties_and_streams_raise_no_alarm(outcomes):
-    honest = [outcome for (op, _), cell in outcomes.items() if op.startswith("honest") for outcome in cell]
-    assert [outcome.id for outcome in honest if outcome.status not in (Status.PASS, Status.INCONCLUSIVE)] == []
+    honest = [
+        outcome for (op, _), cell in outcomes.items() if op.startswith("honest") for outcome in cell
+    ]
+    assert [
+        outcome.id for outcome in honest if outcome.status not in (Status.PASS, Status.INCONCLUSIVE)
+    ] == []
     assert sum(outcome.status is Status.INCONCLUSIVE for outcome in honest) < len(honest) / 100
     assert any(0 < outcome.share <= 1 for outcome in honest)
 
@@ -65,5 +71,7 @@ def test_honest_rounding_ties_and_streams_raise_no_alarm(outcomes):
 def test_a_failure_says_where_the_wrong_element_is(outcomes):
     evidence = outcomes["exp_off_by_1e5", "float32"][0].evidence
     assert (evidence.wrong, evidence.shape, evidence.worst[0]["index"]) == (1, [3, 4, 5], [1, 2, 0])
-    assert float(evidence.worst[0]["device"]) == pytest.approx(float(evidence.worst[0]["referee"]) * (1 + 1e-5), 1e-6)
+    assert float(evidence.worst[0]["device"]) == pytest.approx(
+        float(evidence.worst[0]["referee"]) * (1 + 1e-5), 1e-6
+    )
     assert evidence.picture[6] == "90000" and set("".join(evidence.picture[:6])) == {"0"}

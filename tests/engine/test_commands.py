@@ -16,7 +16,9 @@ from tests.engine.support import OUT, SAMPLE, outcomes_in
 
 def run_pytest(folder, *words, env=None):
     command = [sys.executable, "-m", "pytest", *map(str, words)]
-    return subprocess.run(command, cwd=folder, env=os.environ | (env or {}), capture_output=True, text=True)
+    return subprocess.run(
+        command, cwd=folder, env=os.environ | (env or {}), capture_output=True, text=True
+    )
 
 
 def test_a_failure_shows_enough_to_act_on_and_its_command_runs_it_again(mpsdiff, standin, tmp_path):
@@ -25,19 +27,30 @@ def test_a_failure_shows_enough_to_act_on_and_its_command_runs_it_again(mpsdiff,
     assert done.returncode == 1
     assert done.stdout.startswith("device mps, macOS 15.1")
     assert "input: float32 shape (3, 4, 5) strides (20, 5, 1) offset 3" in done.stdout
-    assert re.search(r"worst element of result, at \[0, 0, \d\]: device 77, reference -?\d", done.stdout)
+    assert re.search(
+        r"worst element of result, at \[0, 0, \d\]: device 77, reference -?\d", done.stdout
+    )
     command = shlex.split(re.search(r"again: (.*)", done.stdout)[1])
     again = mpsdiff(*command[1:], env=env)
     assert again.returncode == 1 and "1 cases" in again.stdout
-    mended = mpsdiff("run", *SAMPLE, "--failed", "run.jsonl", "--out", "again.jsonl.gz", env=standin())
+    mended = mpsdiff(
+        "run", *SAMPLE, "--failed", "run.jsonl", "--out", "again.jsonl.gz", env=standin()
+    )
     assert mended.returncode == 0 and list(outcomes_in(tmp_path, "again.jsonl.gz")) == [command[3]]
 
 
 def test_listed_cases_run_and_gate_only_on_news(mpsdiff, standin, tmp_path):
     def run(entry, faults, *flags):
         (tmp_path / "xfail").mkdir(exist_ok=True)
-        (tmp_path / "xfail" / "macos-15.yaml").write_text(f"version: 1\nentries:\n- {{op: ceil, reason: r, {entry}}}\n")
-        cases = ["--case", "ceil/forward/float32", "--case", "ceil/forward/float32/input.layout:offset"]
+        (tmp_path / "xfail" / "macos-15.yaml").write_text(
+            f"version: 1\nentries:\n- {{op: ceil, reason: r, {entry}}}\n"
+        )
+        cases = [
+            "--case",
+            "ceil/forward/float32",
+            "--case",
+            "ceil/forward/float32/input.layout:offset",
+        ]
         done = mpsdiff("run", *SAMPLE, *cases, *flags, env=standin(faults=faults))
         return done.returncode, done.stdout
 
@@ -59,18 +72,33 @@ def test_pytest_has_an_item_for_each_op_and_dtype(standin, tmp_path):
     (tmp_path / "conftest.py").write_bytes((TESTS.parent / "conftest.py").read_bytes())
     words = ["opspecs", "--tier", "ci", "--check", "forward", "-k", "(ceil or neg) and int64"]
     first = run_pytest(
-        tmp_path, *words, "-n", "2", "--junitxml", "j.xml", env=standin(faults=["core-ceil-ignores-offset"])
+        tmp_path,
+        *words,
+        "-n",
+        "2",
+        "--junitxml",
+        "j.xml",
+        env=standin(faults=["core-ceil-ignores-offset"]),
     )
     assert first.returncode == 1 and "1 failed, 1 passed" in first.stdout, first.stdout
-    assert "macOS 15.1" in first.stdout and "again: mpsdiff run --case ceil/forward/int64/" in first.stdout
-    failed = [case.get("name") for case in ElementTree.parse(tmp_path / "j.xml").iter("testcase") if len(case)]
+    assert (
+        "macOS 15.1" in first.stdout
+        and "again: mpsdiff run --case ceil/forward/int64/" in first.stdout
+    )
+    failed = [
+        case.get("name")
+        for case in ElementTree.parse(tmp_path / "j.xml").iter("testcase")
+        if len(case)
+    ]
     assert failed == ["ceil/int64"]
     second = run_pytest(tmp_path, *words, "--lf", env=standin())
     assert second.returncode == 0 and " 1 passed" in second.stdout.splitlines()[-1], second.stdout
 
 
 def test_the_plugin_loads_only_when_asked(tmp_path):
-    (tmp_path / "test_own.py").write_text("import sys\ndef test_it():\n    assert 'harness' not in sys.modules\n")
+    (tmp_path / "test_own.py").write_text(
+        "import sys\ndef test_it():\n    assert 'harness' not in sys.modules\n"
+    )
     assert run_pytest(tmp_path).returncode == 0
     asked = run_pytest(tmp_path, "-p", "harness.plugin", "--collect-only", "-q", "--op", "neg")
     assert "neg/float32" in asked.stdout and "test_it" not in asked.stdout
@@ -83,7 +111,10 @@ def test_an_absent_device_is_never_a_green_run(mpsdiff, standin, tmp_path):
 
 
 def test_a_run_of_no_case_is_exit_5(mpsdiff):
-    assert mpsdiff("run", *SAMPLE, "--op", "neg", "--dtype", "int8", "--check", "backward").returncode == 5
+    assert (
+        mpsdiff("run", *SAMPLE, "--op", "neg", "--dtype", "int8", "--check", "backward").returncode
+        == 5
+    )
 
 
 @pytest.mark.parametrize(
@@ -119,8 +150,12 @@ def test_a_project_sets_defaults_and_flags_override_them(tmp_path, monkeypatch, 
 
 
 def test_the_child_has_no_fallback_and_validates_metal_on_request(mpsdiff, tmp_path):
-    (tmp_path / "probe.py").write_text("import os\nopen('seen', 'w').write(repr(dict(os.environ)))\n")
-    done = mpsdiff("env", "--import", "probe", "--metal-validation", env={"PYTORCH_ENABLE_MPS_FALLBACK": "1"})
+    (tmp_path / "probe.py").write_text(
+        "import os\nopen('seen', 'w').write(repr(dict(os.environ)))\n"
+    )
+    done = mpsdiff(
+        "env", "--import", "probe", "--metal-validation", env={"PYTORCH_ENABLE_MPS_FALLBACK": "1"}
+    )
     seen = (tmp_path / "seen").read_text()
     assert "'PYTORCH_ENABLE_MPS_FALLBACK': '0'" in seen and "'MTL_SHADER_VALIDATION': '1'" in seen
     assert "metal_validation=1" in done.stdout

@@ -45,7 +45,9 @@ def assert_resumes(mpsdiff, standin, folder, unbroken):
     assert (folder / "run.jsonl").read_text().count('{"id"') == len(unbroken.outcomes)
 
 
-@pytest.mark.parametrize(("sent", "workers"), [(signal.SIGINT, "0"), (signal.SIGKILL, "0"), (signal.SIGKILL, "2")])
+@pytest.mark.parametrize(
+    ("sent", "workers"), [(signal.SIGINT, "0"), (signal.SIGKILL, "0"), (signal.SIGKILL, "2")]
+)
 def test_a_stopped_run_opens_and_resumes(mpsdiff, standin, tmp_path, unbroken, sent, workers):
     process = start(tmp_path, [*RUN, "-n", workers], standin(faults=["kernel-hangs"]))
     wait_until((tmp_path / "hanging.happened").exists)
@@ -63,7 +65,11 @@ def test_a_stopped_run_opens_and_resumes(mpsdiff, standin, tmp_path, unbroken, s
 def test_a_killed_child_costs_one_case(mpsdiff, standin, tmp_path, unbroken):
     assert mpsdiff(*RUN, env=standin(faults=["child-is-killed"])).returncode == 1
     [killed] = not_passed(tmp_path).values()
-    assert (killed.kind, killed.evidence.signal, killed.evidence.alone) == (Kind.CRASH, "SIGKILL", False)
+    assert (killed.kind, killed.evidence.signal, killed.evidence.alone) == (
+        Kind.CRASH,
+        "SIGKILL",
+        False,
+    )
     assert outcomes_in(tmp_path).keys() == unbroken.outcomes.keys()
 
 

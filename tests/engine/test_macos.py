@@ -18,16 +18,29 @@ def test_the_platform_of_a_virtual_mac_with_a_security_response(mpsdiff, standin
         (tmp_path / name).write_text(f"#!/bin/sh\n{body}\n")
         (tmp_path / name).chmod(0o755)
     env = standin(macos="10.16") | {"PYTORCH_MPS_PREFER_METAL": "0"}
-    found = json.loads(mpsdiff("env", "--json", env=env | {"PATH": f"{tmp_path}:{env['PATH']}"}).stdout)
-    assert (found["macos"], found["build"], found["chip"], found["vm"]) == ("13.3.1", "22E772610a", "Apple M1", True)
+    found = json.loads(
+        mpsdiff("env", "--json", env=env | {"PATH": f"{tmp_path}:{env['PATH']}"}).stdout
+    )
+    assert (found["macos"], found["build"], found["chip"], found["vm"]) == (
+        "13.3.1",
+        "22E772610a",
+        "Apple M1",
+        True,
+    )
     assert found["settings"] == {"PYTORCH_MPS_PREFER_METAL": "0"}
 
 
 @pytest.mark.parametrize(
     ("text", "category"),
     [
-        ("The operator 'aten::roll' is not currently implemented for the MPS device.", "unsupported"),
-        ("Cannot convert a MPS Tensor to float64 dtype as the MPS framework doesn't support float64.", "unsupported"),
+        (
+            "The operator 'aten::roll' is not currently implemented for the MPS device.",
+            "unsupported",
+        ),
+        (
+            "Cannot convert a MPS Tensor to float64 dtype as the MPS framework doesn't support float64.",
+            "unsupported",
+        ),
         ("float64 is not supported on MPS", "unsupported"),
         (
             "Trying to convert Float8_e4m3fn to the MPS backend but it does not have support for that dtype.",
@@ -51,8 +64,8 @@ def test_an_error_gets_its_category(text, category):
 
 
 def test_an_assertion_reads_the_same_in_every_macos_build():
-    printed = (
-        "/AppleInternal/Library/BuildRoots/{}/MPSGraphExecutable.mm:1650: failed assertion `MLIR pass manager failed'\n"
-    )
-    reasons = {messages.abort_reason(printed.format(build)) for build in ("4e1473ee-9f66", "a0876c02-1788")}
+    printed = "/AppleInternal/Library/BuildRoots/{}/MPSGraphExecutable.mm:1650: failed assertion `MLIR pass manager failed'\n"
+    reasons = {
+        messages.abort_reason(printed.format(build)) for build in ("4e1473ee-9f66", "a0876c02-1788")
+    }
     assert reasons == {"failed assertion `MLIR pass manager failed'"}

@@ -27,7 +27,11 @@ def test_faults_that_only_print_or_come_late_fall_on_their_own_case(mpsdiff, sta
         "mm/forward/float32": Kind.FELL_BACK,
         "mm/forward/float16": Kind.FELL_BACK,
     }
-    passing = ["exp/forward/float32", "ceil/forward/float32", "nn.functional.embedding/error/float32/error:bad-index"]
+    passing = [
+        "exp/forward/float32",
+        "ceil/forward/float32",
+        "nn.functional.embedding/error/float32/error:bad-index",
+    ]
     done = mpsdiff("run", *SAMPLE, *cases(*failing, *passing), *OUT, env=standin(faults=faults))
     assert done.returncode == 1
     assert {key: outcome.kind for key, outcome in not_passed(tmp_path).items()} == failing
@@ -37,17 +41,27 @@ def test_faults_that_only_print_or_come_late_fall_on_their_own_case(mpsdiff, sta
 
 def test_flushed_subnormals_and_a_flood_of_stderr_raise_no_alarm(mpsdiff, standin, tmp_path):
     ids = [
-        f"{op}/forward/{dtype}/input.values:subnormal" for op in ("ceil", "exp") for dtype in ("float32", "bfloat16")
+        f"{op}/forward/{dtype}/input.values:subnormal"
+        for op in ("ceil", "exp")
+        for dtype in ("float32", "bfloat16")
     ]
     ids += ["exp/forward/float32/input.values:large", STEPPED_EXP]
-    done = mpsdiff("run", *SAMPLE, *cases(*ids), *OUT, env=standin(faults=["stderr-floods", "subnormals-are-flushed"]))
+    done = mpsdiff(
+        "run",
+        *SAMPLE,
+        *cases(*ids),
+        *OUT,
+        env=standin(faults=["stderr-floods", "subnormals-are-flushed"]),
+    )
     assert done.returncode == 0, done.stdout
     assert (tmp_path / "run.jsonl").stat().st_size < 10_000
 
 
 def test_the_plan_finds_a_result_that_depends_on_recycled_memory(mpsdiff, standin, tmp_path):
     env = standin(faults=["empty-sum-reads-recycled-memory"])
-    mpsdiff("run", *SAMPLE, "--op", "sum", "--dtype", "float32", "--tier", "ci", "-x", *OUT, env=env)
+    mpsdiff(
+        "run", *SAMPLE, "--op", "sum", "--dtype", "float32", "--tier", "ci", "-x", *OUT, env=env
+    )
     [failed] = not_passed(tmp_path).values()
     assert "history:dirty" in failed.id and failed.evidence.alone
 
@@ -55,21 +69,31 @@ def test_the_plan_finds_a_result_that_depends_on_recycled_memory(mpsdiff, standi
 def test_a_late_crash_is_a_failure_that_names_the_earlier_cases(mpsdiff, standin, tmp_path):
     cause = "neg/forward/float32/input.layout:stepped"
     later = [f"neg/forward/float32/S:{n}" for n in (2, 3, 4, 5)]
-    done = mpsdiff("run", *SAMPLE, *cases(cause, *later), *OUT, env=standin(faults=["crash-comes-three-calls-late"]))
+    done = mpsdiff(
+        "run",
+        *SAMPLE,
+        *cases(cause, *later),
+        *OUT,
+        env=standin(faults=["crash-comes-three-calls-late"]),
+    )
     [crash] = not_passed(tmp_path).values()
     assert (done.returncode, crash.id, crash.kind) == (1, later[2], Kind.CRASH)
     assert (crash.evidence.alone, crash.evidence.earlier) == (False, [cause, *later[:2]])
 
 
 def test_a_crash_at_exit_is_reported(mpsdiff, standin, tmp_path):
-    done = mpsdiff("run", *SAMPLE, *cases("neg/forward/float32"), *OUT, env=standin(faults=["crash-at-exit"]))
+    done = mpsdiff(
+        "run", *SAMPLE, *cases("neg/forward/float32"), *OUT, env=standin(faults=["crash-at-exit"])
+    )
     assert (done.returncode, list(not_passed(tmp_path))) == (1, ["neg/exit/float32"])
     assert "a graph outlived its device" in done.stdout
 
 
 def test_a_hang_costs_one_case(mpsdiff, standin, tmp_path):
     ids = cases(STEPPED_EXP, "exp/forward/float16")
-    done = mpsdiff("run", *SAMPLE, *ids, "--timeout", "3", *OUT, env=standin(faults=["kernel-hangs"]))
+    done = mpsdiff(
+        "run", *SAMPLE, *ids, "--timeout", "3", *OUT, env=standin(faults=["kernel-hangs"])
+    )
     assert done.returncode == 1
     assert [outcome.kind for outcome in outcomes_in(tmp_path).values()] == [Kind.HANG, None]
     assert not processes_in(tmp_path)
@@ -77,13 +101,28 @@ def test_a_hang_costs_one_case(mpsdiff, standin, tmp_path):
 
 def test_a_child_that_eats_memory_is_stopped(mpsdiff, standin, tmp_path):
     ids = cases(STEPPED_EXP, "exp/forward/float32", "exp/forward/float32/S:1000000000")
-    done = mpsdiff("run", *SAMPLE, *ids, "--max-memory", "1GB", *OUT, env=standin(faults=["memory-is-eaten"]))
+    done = mpsdiff(
+        "run", *SAMPLE, *ids, "--max-memory", "1GB", *OUT, env=standin(faults=["memory-is-eaten"])
+    )
     assert done.returncode == 0
-    assert [each.status for each in outcomes_in(tmp_path).values()] == [Status.NOT_RUN, Status.PASS, Status.NOT_RUN]
+    assert [each.status for each in outcomes_in(tmp_path).values()] == [
+        Status.NOT_RUN,
+        Status.PASS,
+        Status.NOT_RUN,
+    ]
 
 
 def test_a_gpu_that_stays_broken_stops_the_run(mpsdiff, standin, tmp_path):
-    done = mpsdiff("run", *SAMPLE, "--op", "exp", "--tier", "ci", *OUT, env=standin(faults=["gpu-stays-broken"]))
+    done = mpsdiff(
+        "run",
+        *SAMPLE,
+        "--op",
+        "exp",
+        "--tier",
+        "ci",
+        *OUT,
+        env=standin(faults=["gpu-stays-broken"]),
+    )
     assert done.returncode == 2 and "stays broken" in done.stderr
     assert [outcome.kind for outcome in not_passed(tmp_path).values()] == [Kind.CRASH]
     assert not read_run(tmp_path / "run.jsonl").is_complete
@@ -102,16 +141,39 @@ def test_a_crash_of_the_reference_is_not_blamed_on_the_device(mpsdiff, standin, 
 
 
 def test_with_three_aborting_replays_every_planned_case_has_one_outcome(mpsdiff, standin, tmp_path):
-    faults = ["core-conv1d-channels-last-grad-aborts", "core-lstm-without-bias-aborts", "cumsum-outer-axis-aborts"]
-    selection = ["--op", "nn.functional.conv1d", "--op", "nn.LSTM", "--op", "cumsum", "--dtype", "float32"]
+    faults = [
+        "core-conv1d-channels-last-grad-aborts",
+        "core-lstm-without-bias-aborts",
+        "cumsum-outer-axis-aborts",
+    ]
+    selection = [
+        "--op",
+        "nn.functional.conv1d",
+        "--op",
+        "nn.LSTM",
+        "--op",
+        "cumsum",
+        "--dtype",
+        "float32",
+    ]
     selection += ["--tier", "ci", "--check", "backward"]
     planned = mpsdiff("list", *selection).stdout.split()
     done = mpsdiff(
-        "run", *selection, "-n", "2", *OUT, env=standin(faults=[*faults, "core-addcmul-mixed-dtypes-aborts"])
+        "run",
+        *selection,
+        "-n",
+        "2",
+        *OUT,
+        env=standin(faults=[*faults, "core-addcmul-mixed-dtypes-aborts"]),
     )
     lines = (tmp_path / "run.jsonl").read_text().splitlines()
     assert done.returncode == 1
-    assert sorted(line.split('"')[3] for line in lines if line.startswith('{"id"')) == sorted(planned)
+    assert sorted(line.split('"')[3] for line in lines if line.startswith('{"id"')) == sorted(
+        planned
+    )
     crashes = [outcome for outcome in outcomes_in(tmp_path).values() if outcome.kind is Kind.CRASH]
     assert len({outcome.op for outcome in crashes}) == 3
-    assert all(each.evidence.signal == "SIGABRT" and "failed assertion" in each.evidence.stderr for each in crashes)
+    assert all(
+        each.evidence.signal == "SIGABRT" and "failed assertion" in each.evidence.stderr
+        for each in crashes
+    )

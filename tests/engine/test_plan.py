@@ -27,7 +27,9 @@ def ids(**selection):
 
 
 def test_each_tier_includes_the_one_before_and_repeats_no_case():
-    smoke, ci, nightly = (ids(tier=tier, ops=["add", "nn.LSTM"]) for tier in ("smoke", "ci", "nightly"))
+    smoke, ci, nightly = (
+        ids(tier=tier, ops=["add", "nn.LSTM"]) for tier in ("smoke", "ci", "nightly")
+    )
     assert set(smoke) < set(ci) < set(nightly)
     assert len(set(nightly)) == len(nightly)
 
@@ -39,14 +41,18 @@ def test_an_id_rebuilds_its_case_and_is_safe_in_a_shell():
 
 
 def test_an_id_that_no_plan_would_choose_still_resolves():
-    case = case_named(CATALOG, "nn.functional.conv1d/backward/float16/L:777/stride:5/weight.layout:chunk")
+    case = case_named(
+        CATALOG, "nn.functional.conv1d/backward/float16/L:777/stride:5/weight.layout:chunk"
+    )
     assert case.operands[0].shape == (2, 3, 777) and dict(case.call.arguments)["stride"] == 5
     assert case.operands[1].layout.strides == (18, 3, 1)
 
 
 def test_the_plan_is_the_same_in_every_process(mpsdiff):
     words = ["list", "--specs", SAMPLE_SPECS, "--tier", "nightly", "--op", "add"]
-    assert mpsdiff(*words, env={"PYTHONHASHSEED": "1"}).stdout.split() == ids(tier="nightly", ops=["add"])
+    assert mpsdiff(*words, env={"PYTHONHASHSEED": "1"}).stdout.split() == ids(
+        tier="nightly", ops=["add"]
+    )
 
 
 def test_ci_gives_every_operand_every_layout_forward_and_backward():
@@ -61,10 +67,18 @@ def test_ci_gives_every_operand_every_layout_forward_and_backward():
 
 
 def test_a_spec_edit_keeps_the_id_and_changes_the_digest(tmp_path):
-    (tmp_path / "edited.yaml").write_text(SAMPLE_SPECS.read_text().replace("{M: [4, 1, 0]", "{M: [6, 1, 0]"))
+    (tmp_path / "edited.yaml").write_text(
+        SAMPLE_SPECS.read_text().replace("{M: [4, 1, 0]", "{M: [6, 1, 0]")
+    )
     edited = load_catalog([tmp_path / "edited.yaml"])
-    assert case_named(edited, "mm/forward/float32").digest != case_named(CATALOG, "mm/forward/float32").digest
-    assert case_named(edited, "mm/forward/float32/M:1").digest == case_named(CATALOG, "mm/forward/float32/M:1").digest
+    assert (
+        case_named(edited, "mm/forward/float32").digest
+        != case_named(CATALOG, "mm/forward/float32").digest
+    )
+    assert (
+        case_named(edited, "mm/forward/float32/M:1").digest
+        == case_named(CATALOG, "mm/forward/float32/M:1").digest
+    )
 
 
 def test_shards_divide_the_plan():
@@ -92,7 +106,10 @@ def test_an_unknown_op_suggests_the_nearest():
 @given(st.sampled_from(layout.LAYOUTS), st.lists(st.integers(0, 4), max_size=5).map(tuple))
 def test_a_layout_stays_in_its_buffer_and_knows_when_it_overlaps(name, shape):
     if laid := layout.lay_out(name, shape):
-        places = [laid.offset + sum(map(int.__mul__, at, laid.strides)) for at in itertools.product(*map(range, shape))]
+        places = [
+            laid.offset + sum(map(int.__mul__, at, laid.strides))
+            for at in itertools.product(*map(range, shape))
+        ]
         assert max(places, default=0) <= laid.buffer_length(shape) - layout.GUARD
         assert laid.overlaps(shape) == (len(set(places)) < len(places))
 
@@ -129,10 +146,16 @@ LABELS = [
     "01",
     "_",
 ]
-STEPS = st.lists(st.tuples(st.sampled_from(AXES), st.sampled_from(LABELS)).map("/{0[0]}:{0[1]}".format), max_size=3)
+STEPS = st.lists(
+    st.tuples(st.sampled_from(AXES), st.sampled_from(LABELS)).map("/{0[0]}:{0[1]}".format),
+    max_size=3,
+)
 
 
-@given(st.sampled_from(["forward", "backward", "out", "sequence", "x"]), STEPS.map("".join) | st.text(max_size=12))
+@given(
+    st.sampled_from(["forward", "backward", "out", "sequence", "x"]),
+    STEPS.map("".join) | st.text(max_size=12),
+)
 def test_any_text_names_a_case_or_is_refused(check, rest):
     text = f"sum/{check}/float32{rest}".strip()
     with contextlib.suppress(InputError):

@@ -20,7 +20,9 @@ ops:
     args:
       eps: [0.00001, null]
 """
-BOMB = "version: 1\na0: &a0 [x, x]\n" + "".join(f"a{i}: &a{i} [{f'*a{i - 1}, ' * 9}]\n" for i in range(1, 12))
+BOMB = "version: 1\na0: &a0 [x, x]\n" + "".join(
+    f"a{i}: &a{i} [{f'*a{i - 1}, ' * 9}]\n" for i in range(1, 12)
+)
 
 
 def listed(path, capsys):
@@ -39,7 +41,9 @@ def listed(path, capsys):
         CLEAN.replace("null", "None").encode(),
         CLEAN.replace("[float32, float16]", "[Float32, half]").encode(),
         CLEAN.replace("[float32, float16]", "[fp16, torch.float32]").encode(),
-        CLEAN.replace("like: unary", "like: [unary]").replace("version: 1", "version: '1'").encode(),
+        CLEAN.replace("like: unary", "like: [unary]")
+        .replace("version: 1", "version: '1'")
+        .encode(),
     ],
 )
 def test_a_file_as_people_save_it_means_the_same(tmp_path, capsys, saved):
@@ -48,7 +52,12 @@ def test_a_file_as_people_save_it_means_the_same(tmp_path, capsys, saved):
     (tmp_path / "mes spécs" / "à moi.yml").write_bytes(saved)
     assert listed(tmp_path / "mes spécs", capsys) == listed(tmp_path / "clean.yaml", capsys)
     assert (
-        dict(case_named(load_catalog([tmp_path / "mes spécs"]), "logit/forward/float16").call.arguments)["eps"] == 1e-5
+        dict(
+            case_named(
+                load_catalog([tmp_path / "mes spécs"]), "logit/forward/float16"
+            ).call.arguments
+        )["eps"]
+        == 1e-5
     )
 
 
@@ -99,16 +108,24 @@ def test_a_spec_cannot_call_out_of_torch_and_a_missing_op_is_absent(mpsdiff, tmp
         "version: 1\nops:\n  shell: {call: torch.os.system, args: {command: {text: touch ran}}}\n"
         "  op_of_the_future: {like: unary}\n"
     )
-    done = mpsdiff("run", "--specs", "own.yaml", "--device", "cpu", "--check", "forward", "--dtype", "float32")
-    assert done.returncode == 3 and "leads out of torch" in done.stdout and "1 absent" in done.stdout
+    done = mpsdiff(
+        "run", "--specs", "own.yaml", "--device", "cpu", "--check", "forward", "--dtype", "float32"
+    )
+    assert (
+        done.returncode == 3 and "leads out of torch" in done.stdout and "1 absent" in done.stdout
+    )
     assert not (tmp_path / "ran").exists()
 
 
-def test_what_the_cpu_rejects_is_invalid_but_absent_for_a_shipped_spec_under_another_torch(mpsdiff, tmp_path):
+def test_what_the_cpu_rejects_is_invalid_but_absent_for_a_shipped_spec_under_another_torch(
+    mpsdiff, tmp_path
+):
     rejected = ["--device", "cpu", "--case", "nn.functional.conv1d/forward/float32/stride:0"]
     for version, code, status in [("2.13.1", 3, "1 invalid"), ("2.99.0", 5, "1 absent")]:
         (tmp_path / "release.py").write_text(f"import torch\ntorch.__version__ = {version!r}\n")
-        done = mpsdiff("run", *rejected, "--import", "release", env={"PYTHONDONTWRITEBYTECODE": "1"})
+        done = mpsdiff(
+            "run", *rejected, "--import", "release", env={"PYTHONDONTWRITEBYTECODE": "1"}
+        )
         assert done.returncode == code and status in done.stdout, done.stdout + done.stderr
 
 
@@ -135,7 +152,20 @@ TOKENS = [
     "<",
     " if ",
 ]
-TOKENS += [" else ", " and ", "len(", "put(", "range(", "numel(", "sum(", "int(", "inf", "torch.", "lambda", "."]
+TOKENS += [
+    " else ",
+    " and ",
+    "len(",
+    "put(",
+    "range(",
+    "numel(",
+    "sum(",
+    "int(",
+    "inf",
+    "torch.",
+    "lambda",
+    ".",
+]
 
 
 @given(st.lists(st.sampled_from(TOKENS), max_size=9).map("".join) | st.text(max_size=20))

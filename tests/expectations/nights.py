@@ -31,7 +31,9 @@ def mac(**changes):
 def planned(ops, tier="ci", **more):
     more = {key: list(value) if isinstance(value, tuple) else value for key, value in more.items()}
     plan = Plan(Selection(tier, ops.split(), specs=[str(SAMPLE_SPECS)], **more), CATALOG)
-    return plan, [Outcome("", Status.PASS).stamped(case) for cell in plan.cells for case in plan.cases(cell)]
+    return plan, [
+        Outcome("", Status.PASS).stamped(case) for cell in plan.cells for case in plan.cases(cell)
+    ]
 
 
 class Night(NamedTuple):
@@ -47,7 +49,9 @@ class Night(NamedTuple):
         for outcome in outcomes:
             found = fault(facts_of(outcome) | {"op": outcome.op, "id": outcome.id}) or {}
             fields = {"kind": found} if isinstance(found, Kind) else found
-            writer.add(replace(outcome, **{"status": Status.FAIL if fields else Status.PASS} | fields))
+            writer.add(
+                replace(outcome, **{"status": Status.FAIL if fields else Status.PASS} | fields)
+            )
         for cell in plan.cells:
             writer.finish_cell(str(cell))
         writer.end()

@@ -69,7 +69,9 @@ entries:
 
 def tonight(night, **platform):
     kinds = {"neg": Kind.UNSUPPORTED, "sum": Kind.CRASH}
-    return night.run(lambda facts: kinds.get(facts["op"]), mac(**platform), ops="ceil neg exp sum", tier="smoke")
+    return night.run(
+        lambda facts: kinds.get(facts["op"]), mac(**platform), ops="ceil neg exp sum", tier="smoke"
+    )
 
 
 def comments(text):
@@ -88,12 +90,25 @@ def test_only_the_lines_that_change_are_written_anew(night):
     night.write(BLOCK)
     night.update(tonight(night))
     gone = [line.strip() for line in BLOCK.splitlines() if line not in night.text().splitlines()]
-    assert gone == ["op:", "- ceil  # seven", "- neg", "- op: exp", "expect: hang", "reason: Mended."]
+    assert gone == [
+        "op:",
+        "- ceil  # seven",
+        "- neg",
+        "- op: exp",
+        "expect: hang",
+        "reason: Mended.",
+    ]
 
 
 @pytest.mark.parametrize(
     "entries",
-    ["", "entries:\n", "entries: []  # one\n", "entries: null\n", "entries: {op: exp, expect: hang, reason: R}\n"],
+    [
+        "",
+        "entries:\n",
+        "entries: []  # one\n",
+        "entries: null\n",
+        "entries: {op: exp, expect: hang, reason: R}\n",
+    ],
 )
 def test_a_list_can_fill_and_empty_again(night, entries):
     night.write(f"version: 1\n{entries}")

@@ -10,13 +10,18 @@ CASE = "ceil/forward/float32/input.layout:offset"
 
 def entries(*parts):
     return "".join(
-        f"  - {{op: ceil, reason: R, {'' if 'expect' in each else 'expect: crash, '}{each}}}\n" for each in parts
+        f"  - {{op: ceil, reason: R, {'' if 'expect' in each else 'expect: crash, '}{each}}}\n"
+        for each in parts
     )
 
 
 def test_explain_gives_the_match_and_why_each_other_entry_misses(night):
     night.write(
-        entries("where: {dtype: halves}", "when: {torch: '<2.9'}", "where: {layout: offset}, link: 'https://x.test/1'")
+        entries(
+            "where: {dtype: halves}",
+            "when: {torch: '<2.9'}",
+            "where: {layout: offset}, link: 'https://x.test/1'",
+        )
     )
     night.write(entries(""), "macos-15")
     printed = night.command("xfail", "explain", CASE, "--run", night.run(when_offset))
@@ -35,12 +40,17 @@ def test_explain_knows_cases_that_the_run_lacks_and_refuses_those_that_do_not_ex
     words = ["--run", night.run(tier="smoke"), "--specs", SAMPLE_SPECS]
     assert "none names ceil" in night.command("xfail", "explain", CASE, *words)
     assert "not a case id" in night.command("xfail", "explain", "ceil", *words, code=4)
-    assert "Did you mean 'ceil'" in night.command("xfail", "explain", "ciel/forward/float32", *words, code=4)
+    assert "Did you mean 'ceil'" in night.command(
+        "xfail", "explain", "ciel/forward/float32", *words, code=4
+    )
 
 
 def test_explain_detects_this_platform(night, mpsdiff, standin):
     night.write(entries(""), "macos-14")
-    assert "matches xfail/macos-14.yaml:3" in mpsdiff("xfail", "explain", CASE, env=standin("14.4")).stdout
+    assert (
+        "matches xfail/macos-14.yaml:3"
+        in mpsdiff("xfail", "explain", CASE, env=standin("14.4")).stdout
+    )
 
 
 @pytest.mark.parametrize(
@@ -54,7 +64,10 @@ def test_explain_detects_this_platform(night, mpsdiff, standin):
         (["when: {torch: '>=2.9, <2.9'}"], 3, "no torch version"),
         (["", ""], 4, "shadowed by"),
         (
-            ["where: {dtype: float16, rank: '>=4'}, when: {torch: '2.13'}", "where: {dtype: floats, rank: '>2'}"],
+            [
+                "where: {dtype: float16, rank: '>=4'}, when: {torch: '2.13'}",
+                "where: {dtype: floats, rank: '>2'}",
+            ],
             3,
             "shadowed by",
         ),
@@ -89,7 +102,9 @@ def test_lint_finds_an_unknown_op(night):
     ],
 )
 def test_lint_accepts_entries_that_each_have_an_effect(night, parts):
-    assert f"{len(parts)} entries" in night.command("lint", night.write(entries(*parts)), SAMPLE_SPECS)
+    assert f"{len(parts)} entries" in night.command(
+        "lint", night.write(entries(*parts)), SAMPLE_SPECS
+    )
 
 
 def test_shipped_entries_from_reports_are_linked_and_end_at_some_torch():

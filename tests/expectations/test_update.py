@@ -28,11 +28,19 @@ def test_nothing_is_written_without_the_flag(night):
     ("ops", "fault", "where"),
     [
         ("mm", lambda f: int(f["K"]) > 1000, '{K: ">=1025"}'),
-        ("mm", lambda f: "transposed" in (f["input.layout"], f["mat2.layout"]), "{layout: transposed}"),
+        (
+            "mm",
+            lambda f: "transposed" in (f["input.layout"], f["mat2.layout"]),
+            "{layout: transposed}",
+        ),
         ("mm", lambda f: f["empty"] == "true", "{empty: true}"),
         ("add", lambda f: f["mixed"] == "true", "{mixed: true}"),
         ("exp", lambda f: f["dtype"] in ("float16", "bfloat16"), "{dtype: halves}"),
-        ("nn.functional.gelu", lambda f: f["gradient"] == "sum" and f["rank"] in "01", '{gradient: sum, rank: "<=1"}'),
+        (
+            "nn.functional.gelu",
+            lambda f: f["gradient"] == "sum" and f["rank"] in "01",
+            '{gradient: sum, rank: "<=1"}',
+        ),
     ],
 )
 def test_an_entry_names_the_trigger(night, ops, fault, where):
@@ -42,18 +50,30 @@ def test_an_entry_names_the_trigger(night, ops, fault, where):
 
 
 @settings(max_examples=25, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(st.integers(0, 10**6), st.sampled_from([0, 0.03, 0.5]), st.sampled_from(["add", "sum", "sort"]))
+@given(
+    st.integers(0, 10**6), st.sampled_from([0, 0.03, 0.5]), st.sampled_from(["add", "sum", "sort"])
+)
 def test_any_failures_are_all_excused_and_no_pass_is_matched(night, seed, noise, op):
     def fault(facts):
-        step = any(random.Random(f"{seed}{each}").random() < 0.08 for each in facts["id"].split("/")[1:])
+        step = any(
+            random.Random(f"{seed}{each}").random() < 0.08 for each in facts["id"].split("/")[1:]
+        )
         draw = random.Random(f"{seed}{facts['id']}")
-        kind = draw.choice([Kind.WRONG_VALUES, Kind.WRONG_NONFINITE, Kind.IMPRECISE, Kind.RAISED][: 1 + seed % 4])
-        return step != (draw.random() < noise) and {"kind": kind, "share": 1 + draw.random() * 9, "detail": "No."}
+        kind = draw.choice(
+            [Kind.WRONG_VALUES, Kind.WRONG_NONFINITE, Kind.IMPRECISE, Kind.RAISED][: 1 + seed % 4]
+        )
+        return step != (draw.random() < noise) and {
+            "kind": kind,
+            "share": 1 + draw.random() * 9,
+            "detail": "No.",
+        }
 
     run = read_run(night.run(fault, ops=op, dtypes=("float16", "int64")))
     failures = [each for each in run.outcomes.values() if each.kind]
     text = entries_text(run, failures)
-    expectations = Expectations(read_list(document.parse(f"version: 1\nentries:\n{text}", "proposed")))
+    expectations = Expectations(
+        read_list(document.parse(f"version: 1\nentries:\n{text}", "proposed"))
+    )
     for outcome in run.outcomes.values():
         judgement = expectations.judge(outcome)
         assert not judgement.is_news if outcome.kind else not judgement.entries
@@ -62,7 +82,9 @@ def test_any_failures_are_all_excused_and_no_pass_is_matched(night, seed, noise,
 def test_ops_with_one_trigger_share_an_entry_and_leave_it_one_by_one(night):
     night.update(night.run(when_offset, ops="ceil neg exp"))
     assert [entry.ops for entry in night.entries()] == [("ceil", "exp", "neg")]
-    night.update(night.run(lambda facts: facts["op"] != "exp" and when_offset(facts), ops="ceil neg exp"))
+    night.update(
+        night.run(lambda facts: facts["op"] != "exp" and when_offset(facts), ops="ceil neg exp")
+    )
     assert [entry.ops for entry in night.entries()] == [("ceil", "neg")]
 
 
@@ -74,7 +96,11 @@ def test_a_second_update_changes_nothing(night):
 
 def test_an_entry_carries_forward_but_not_backward_or_sideways(night):
     night.update(night.run(when_offset, mac(macos="26.1", torch=NIGHTLY)))
-    for changes in ({"torch": "2.14.0.dev20260302"}, {"torch": "2.15.0"}, {"macos": "26.4.1", "build": "25E1"}):
+    for changes in (
+        {"torch": "2.14.0.dev20260302"},
+        {"torch": "2.15.0"},
+        {"macos": "26.4.1", "build": "25E1"},
+    ):
         night.check(night.run(when_offset, mac(**{"macos": "26.1", "torch": NIGHTLY} | changes)))
     for changes in (
         {"torch": "2.14.0.dev20260228"},
@@ -83,7 +109,9 @@ def test_an_entry_carries_forward_but_not_backward_or_sideways(night):
         {"macos": "15.7"},
         {"vm": True},
     ):
-        night.check(night.run(when_offset, mac(**{"macos": "26.1", "torch": NIGHTLY} | changes)), code=1)
+        night.check(
+            night.run(when_offset, mac(**{"macos": "26.1", "torch": NIGHTLY} | changes)), code=1
+        )
 
 
 @pytest.mark.parametrize("other", [{"chip": "Apple M4"}, {"torch": "2.12.0"}])
@@ -96,7 +124,13 @@ def test_the_same_failure_elsewhere_widens_the_entry(night, other):
 
 
 @pytest.mark.parametrize(
-    "fixed", [{"torch": NIGHTLY}, {"macos": "26.4"}, {"macos": "26.4", "torch": NIGHTLY}, {"settings": {"A": "1"}}]
+    "fixed",
+    [
+        {"torch": NIGHTLY},
+        {"macos": "26.4"},
+        {"macos": "26.4", "torch": NIGHTLY},
+        {"settings": {"A": "1"}},
+    ],
 )
 def test_a_fix_in_a_later_version_ends_the_range_there(night, fixed):
     broken, mended = night.run(when_offset), night.run(platform=mac(**fixed))
@@ -118,10 +152,14 @@ PLATFORMS = [
 @settings(max_examples=20, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.lists(st.sampled_from([None, "int8", "int"]), min_size=9, max_size=9), st.booleans())
 def test_one_update_makes_every_given_platform_green(night, triggers, listed):
-    night.write("  - {op: ceil, where: {dtype: int8}, expect: crash, reason: Everywhere.}\n" * listed)
+    night.write(
+        "  - {op: ceil, where: {dtype: int8}, expect: crash, reason: Everywhere.}\n" * listed
+    )
     runs = [
         night.run(
-            lambda facts, word=word: word and facts["dtype"].startswith(word) and Kind.CRASH, platform, tier="smoke"
+            lambda facts, word=word: word and facts["dtype"].startswith(word) and Kind.CRASH,
+            platform,
+            tier="smoke",
         )
         for word, platform in zip(triggers, [*PLATFORMS, mac(build="25A5316a")])
     ]
@@ -133,7 +171,8 @@ def test_a_pass_on_one_macos_leaves_a_common_entry_to_the_others(night):
     night.write("  - {op: ceil, expect: wrong-values, reason: All.}\n", "common")
     night.update(night.run(tier="smoke"))
     night.check(
-        night.run(tier="smoke"), *(night.run(always, mac(macos=each), tier="smoke") for each in ("15.1", "27.0"))
+        night.run(tier="smoke"),
+        *(night.run(always, mac(macos=each), tier="smoke") for each in ("15.1", "27.0")),
     )
 
 
@@ -157,7 +196,10 @@ def test_nothing_is_retired_on_a_cut_run_or_a_spent_budget(night):
     night.update(night.run(always))
     cut = night.run()
     cut.write_bytes(cut.read_bytes()[:9000])
-    for run in (cut, night.run(lambda facts: facts["dtype"] == "int8" and {"status": Status.NOT_RUN})):
+    for run in (
+        cut,
+        night.run(lambda facts: facts["dtype"] == "int8" and {"status": Status.NOT_RUN}),
+    ):
         assert "some of its cases did not run" in night.update(run)
     assert len(night.entries()) == 1
 
@@ -165,17 +207,24 @@ def test_nothing_is_retired_on_a_cut_run_or_a_spent_budget(night):
 def test_all_shards_or_just_the_failed_cases_do_retire(night):
     broken = night.run(when_offset)
     failed = tuple(key for key, outcome in read_run(broken).outcomes.items() if outcome.kind)
-    for runs in ([night.run(shard="1/2"), night.run(shard="2/2")], [night.run(tier="smoke", cases=failed)]):
+    for runs in (
+        [night.run(shard="1/2"), night.run(shard="2/2")],
+        [night.run(tier="smoke", cases=failed)],
+    ):
         night.update(broken)
         night.update(*runs)
         assert night.entries() == []
 
 
-@pytest.mark.parametrize("narrow", [{"dtypes": ("int8",)}, {"cases": ("ceil/forward/float32/input.layout:offset",)}])
+@pytest.mark.parametrize(
+    "narrow", [{"dtypes": ("int8",)}, {"cases": ("ceil/forward/float32/input.layout:offset",)}]
+)
 def test_a_narrow_run_excuses_nothing_that_it_left_out(night, narrow):
     run = night.run(always, **narrow)
     night.update(run)
-    assert f"{len(read_run(run).outcomes)} expected failures" in night.check(night.run(always), code=1)
+    assert f"{len(read_run(run).outcomes)} expected failures" in night.check(
+        night.run(always), code=1
+    )
 
 
 def test_a_partial_fix_narrows_the_entry_and_keeps_its_reason(night):
@@ -209,7 +258,10 @@ def test_likely_repeats_of_a_crash_are_listed_with_it(night):
 
     def fault(facts):
         if facts["dtype"] == "int64":
-            skipped = {"status": Status.NOT_RUN, "detail": f"a likely repeat of the crash of {first}"}
+            skipped = {
+                "status": Status.NOT_RUN,
+                "detail": f"a likely repeat of the crash of {first}",
+            }
             return Kind.CRASH if facts["id"] == first else skipped
 
     night.update(night.run(fault))
@@ -220,7 +272,11 @@ def test_a_failure_that_passes_alone_may_strike_anywhere_in_its_op(night):
     flake = {"kind": Kind.WRONG_VALUES, "evidence": Evidence(alone=False)}
     night.update(night.run(lambda facts: facts["id"] == "ceil/forward/float32" and flake))
     night.check(night.run(when_offset), night.run())
-    for kind, alone, code in ((Kind.DID_NOT_RAISE, False, 0), (Kind.DID_NOT_RAISE, True, 1), (Kind.CRASH, False, 1)):
+    for kind, alone, code in (
+        (Kind.DID_NOT_RAISE, False, 0),
+        (Kind.DID_NOT_RAISE, True, 1),
+        (Kind.CRASH, False, 1),
+    ):
         other = {"kind": kind, "evidence": Evidence(alone=alone)}
         night.check(night.run(lambda facts, other=other: other), code=code)
     assert night.update(night.run(), night.run()).endswith("no change\n")
@@ -237,7 +293,10 @@ def test_runs_of_one_platform_that_disagree_give_a_flaky_entry(night):
 
 def test_a_crash_at_exit_is_listed_for_whichever_op_runs_last(night):
     def at_exit(facts):
-        return facts["id"].endswith("/forward/int8") and {"id": f"{facts['op']}/exit/int8", "kind": Kind.CRASH}
+        return facts["id"].endswith("/forward/int8") and {
+            "id": f"{facts['op']}/exit/int8",
+            "kind": Kind.CRASH,
+        }
 
     night.update(night.run(at_exit))
     night.check(night.run(at_exit, ops="neg"))
@@ -270,7 +329,9 @@ def test_a_shipped_entry_is_retired_in_the_users_own_list(night, monkeypatch):
     night.check(night.run(), code=1)
     night.update(night.run())
     night.check(night.run(), night.run(always, mac(torch="2.12.0")))
-    assert "your lists have retired it" in night.command("xfail", "explain", "ceil/forward/int8", "--run", night.run())
+    assert "your lists have retired it" in night.command(
+        "xfail", "explain", "ceil/forward/int8", "--run", night.run()
+    )
     assert (shipped / "macos-26.yaml").read_text() == text
 
 
@@ -290,12 +351,15 @@ def test_the_folder_is_the_projects_and_never_the_installed_package(night, monke
     monkeypatch.setattr(draft, "INSTALLED", True)
     monkeypatch.setattr(draft, "PACKAGE", night.folder.resolve() / "site-packages")
     for folder in ("site-packages/xfail", "none", run, run / "below"):
-        assert "--xfail" in night.command("xfail", "update", run, "--write", "--xfail", folder, code=4)
+        assert "--xfail" in night.command(
+            "xfail", "update", run, "--write", "--xfail", folder, code=4
+        )
     assert not (night.folder / "site-packages").exists()
 
 
 @pytest.mark.parametrize(
-    "detail", ["a: b # c", '"', "\x1b[31m\x85\u2028é😀", "- [x]", "*a &b !c %d", "null", "trailing:", ""]
+    "detail",
+    ["a: b # c", '"', "\x1b[31m\x85\u2028é😀", "- [x]", "*a &b !c %d", "null", "trailing:", ""],
 )
 def test_any_message_becomes_a_reason_that_loads(night, detail):
     run = night.run(lambda facts: {"kind": Kind.RAISED, "detail": detail}, tier="smoke")

@@ -27,16 +27,22 @@ def test_a_near_miss_is_excused_up_to_its_ceiling(night, share, code):
     night.check(night.run(lambda facts: {"kind": Kind.IMPRECISE, "share": share}), code=code)
 
 
-@pytest.mark.parametrize(("extra", "code"), [("", 1), ("evidence: reported", 0), ("flaky: true", 0)])
+@pytest.mark.parametrize(
+    ("extra", "code"), [("", 1), ("evidence: reported", 0), ("flaky: true", 0)]
+)
 def test_only_a_strict_entry_gates_when_it_passes(night, extra, code):
     night.write(OFFSET.format(extra))
     assert ("UNEXPECTED PASS" in night.check(night.run(), code=code)) == bool(code)
 
 
-@pytest.mark.parametrize(("status", "code"), [(Status.NOT_RUN, 0), (Status.ABSENT, 0), (Status.INCONCLUSIVE, 1)])
+@pytest.mark.parametrize(
+    ("status", "code"), [(Status.NOT_RUN, 0), (Status.ABSENT, 0), (Status.INCONCLUSIVE, 1)]
+)
 def test_a_case_that_did_not_run_holds_back_an_unexpected_pass(night, status, code):
     night.write(OFFSET.format(""))
-    night.check(night.run(lambda facts: facts["input.layout"] == "sliced" and {"status": status}), code=code)
+    night.check(
+        night.run(lambda facts: facts["input.layout"] == "sliced" and {"status": status}), code=code
+    )
 
 
 def test_one_failing_case_keeps_an_entry_and_a_seed_never_disproves_it(night):
@@ -45,7 +51,9 @@ def test_one_failing_case_keeps_an_entry_and_a_seed_never_disproves_it(night):
     night.check(night.run(seed=3))
 
 
-@pytest.mark.parametrize(("status", "code"), [(Status.INVALID, 3), (Status.HARNESS_ERROR, 3), (Status.NOT_RUN, 5)])
+@pytest.mark.parametrize(
+    ("status", "code"), [(Status.INVALID, 3), (Status.HARNESS_ERROR, 3), (Status.NOT_RUN, 5)]
+)
 def test_no_entry_makes_a_run_green_that_judged_nothing(night, status, code):
     night.write(OFFSET.format(""))
     night.check(night.run(lambda facts: {"status": status}), code=code)
@@ -66,7 +74,11 @@ def test_a_run_that_was_cut_is_not_green(night):
         ("vm: true", {"vm": True}, {"vm": False}),
         ("build: 25A5*", {"build": "25A5316a"}, {"build": "25A354"}),
         ("settings: {PYTORCH_MPS_FAST_MATH: 1}", {"settings": {"PYTORCH_MPS_FAST_MATH": "1"}}, {}),
-        ("settings: {PYTORCH_MPS_FAST_MATH: null}", {}, {"settings": {"PYTORCH_MPS_FAST_MATH": "0"}}),
+        (
+            "settings: {PYTORCH_MPS_FAST_MATH: null}",
+            {},
+            {"settings": {"PYTORCH_MPS_FAST_MATH": "0"}},
+        ),
     ],
 )
 def test_when_picks_platforms(night, when, holds, does_not):
@@ -93,7 +105,9 @@ def test_each_platform_gets_its_lists_and_a_new_macos_the_newest(night, name, se
 
 
 def test_exceptions_take_out_cases_of_the_fixed_plan_alone(night):
-    night.write("  - {op: ceil, except: [{dtype: int8}, ceil/forward/int16], expect: wrong-values, reason: All.}")
+    night.write(
+        "  - {op: ceil, except: [{dtype: int8}, ceil/forward/int16], expect: wrong-values, reason: All.}"
+    )
     printed = night.check(night.run(always, tier="smoke"), code=1)
     assert "2 new failures" in printed
     night.check(night.run(always, tier="smoke", seed=1))

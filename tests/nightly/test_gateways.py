@@ -16,7 +16,9 @@ def test_workers_of_one_platform_make_one_run(tmp_path, mpsdiff, standin):
 
 
 def test_workers_of_different_platforms_are_refused(tmp_path, mpsdiff, standin):
-    done = mpsdiff(*WORDS, "--tx", "popen", "--tx", "popen//env:STANDIN_MACOS=26.0", env=standin("15.1"))
+    done = mpsdiff(
+        *WORDS, "--tx", "popen", "--tx", "popen//env:STANDIN_MACOS=26.0", env=standin("15.1")
+    )
     assert done.returncode == 4, done.stdout + done.stderr
     assert "different platforms" in done.stderr
     assert not read_run(tmp_path / "run.jsonl").is_complete

@@ -33,7 +33,12 @@ def test_a_missing_shard_shows_as_missing_and_retires_nothing(night):
     assert "missing shards: 2/3" in night.check("part.jsonl", code=2)
     night.command("merge", "part.jsonl", "--out", "again.jsonl")
     assert not read_run("again.jsonl").is_complete
-    night.command("merge", *(night.run(ops=OPS, shard=f"{index}/3") for index in (1, 3)), "--out", "healthy.jsonl")
+    night.command(
+        "merge",
+        *(night.run(ops=OPS, shard=f"{index}/3") for index in (1, 3)),
+        "--out",
+        "healthy.jsonl",
+    )
     assert night.update("healthy.jsonl").endswith("no change\n")
 
 
@@ -47,8 +52,14 @@ def test_a_killed_shard_keeps_what_it_has(night):
 
 
 def test_platforms_and_seeds_are_never_mixed(night):
-    one, other, seeded = *shards(night, 1), *shards(night, 2, platform=mac(build="25B1")), *shards(night, 2, seed=5)
-    assert "build 25A354 and 25B1" in night.command("merge", one, other, "--out", "all.jsonl", code=4)
+    one, other, seeded = (
+        *shards(night, 1),
+        *shards(night, 2, platform=mac(build="25B1")),
+        *shards(night, 2, seed=5),
+    )
+    assert "build 25A354 and 25B1" in night.command(
+        "merge", one, other, "--out", "all.jsonl", code=4
+    )
     assert "seed None and 5" in night.command("merge", one, seeded, "--out", "all.jsonl", code=4)
     assert not (night.folder / "all.jsonl").exists()
     night.command("merge", one, other, seeded, "--into", "runs")

@@ -28,7 +28,9 @@ NEWER_TORCH = "import torch\ntorch.__version__ = '2.99.0.dev20300101'\n"
 def test_a_regression_is_found_listed_fixed_and_retired(tmp_path, night, mpsdiff, standin):
     (tmp_path / "specs.yaml").write_text(SPECS)
     (tmp_path / "newer.py").write_text(NEWER_TORCH)
-    (tmp_path / "pyproject.toml").write_text('[tool.mpsdiff]\nspecs = "specs.yaml"\ntier = "ci"\ntimeout = 60\n')
+    (tmp_path / "pyproject.toml").write_text(
+        '[tool.mpsdiff]\nspecs = "specs.yaml"\ntier = "ci"\ntimeout = 60\n'
+    )
 
     def run(name, macos, faults, *flags, code):
         done = mpsdiff("run", "--out", name, *flags, env=standin(macos, faults))

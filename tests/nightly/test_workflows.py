@@ -21,30 +21,49 @@ ACTION = yaml.safe_load((ROOT / "action.yml").read_text())["runs"]
 def step(job, name, folder, **variables):
     """The step's exit code, and its outputs."""
     script = next(each["run"] for each in job["steps"] if each.get("id") == name)
-    files = {"GITHUB_OUTPUT": folder / "output", "GITHUB_STEP_SUMMARY": folder / "summary.md", "RUNNER_TEMP": folder}
+    files = {
+        "GITHUB_OUTPUT": folder / "output",
+        "GITHUB_STEP_SUMMARY": folder / "summary.md",
+        "RUNNER_TEMP": folder,
+    }
     files["GITHUB_OUTPUT"].write_text("")
-    environment = os.environ | {key: str(value) for key, value in (NIGHTLY["env"] | files | variables).items()}
-    environment["PATH"] = os.pathsep.join([str(folder / "bin"), str(Path(sys.executable).parent), environment["PATH"]])
-    done = subprocess.run(
-        ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", script], cwd=folder, env=environment
+    environment = os.environ | {
+        key: str(value) for key, value in (NIGHTLY["env"] | files | variables).items()
+    }
+    environment["PATH"] = os.pathsep.join(
+        [str(folder / "bin"), str(Path(sys.executable).parent), environment["PATH"]]
     )
-    return done.returncode, dict(line.split("=", 1) for line in files["GITHUB_OUTPUT"].read_text().splitlines())
+    done = subprocess.run(
+        ["bash", "--noprofile", "--norc", "-eo", "pipefail", "-c", script],
+        cwd=folder,
+        env=environment,
+    )
+    return done.returncode, dict(
+        line.split("=", 1) for line in files["GITHUB_OUTPUT"].read_text().splitlines()
+    )
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="actionlint is not installed")
 def test_actionlint_accepts_the_workflows():
     done = subprocess.run(
-        ["actionlint", *ROOT.glob(".github/workflows/*.yml")], cwd=ROOT, capture_output=True, text=True
+        ["actionlint", *ROOT.glob(".github/workflows/*.yml")],
+        cwd=ROOT,
+        capture_output=True,
+        text=True,
     )
     assert done.returncode == 0, done.stdout + done.stderr
 
 
 def test_the_matrix_has_every_shard():
     job = NIGHTLY["jobs"]["shard"]
-    assert job["strategy"]["matrix"]["shard"] == list(range(1, int(job["env"]["SHARD"].rpartition("/")[2]) + 1))
+    assert job["strategy"]["matrix"]["shard"] == list(
+        range(1, int(job["env"]["SHARD"].rpartition("/")[2]) + 1)
+    )
 
 
-@pytest.mark.parametrize(("answer", "version"), [("torch (2.15.0.dev20260301)", "2.15.0.dev20260301"), ("", None)])
+@pytest.mark.parametrize(
+    ("answer", "version"), [("torch (2.15.0.dev20260301)", "2.15.0.dev20260301"), ("", None)]
+)
 def test_every_shard_is_told_one_version(tmp_path, answer, version):
     pip = tmp_path / "bin" / "python"
     pip.parent.mkdir()
@@ -57,7 +76,11 @@ def test_every_shard_is_told_one_version(tmp_path, answer, version):
 def test_a_shard_leaves_news_to_the_gate_but_fails_if_it_cannot_run(tmp_path, standin):
     job = NIGHTLY["jobs"]["shard"]
     (tmp_path / "pyproject.toml").write_text('[tool.mpsdiff]\nop = "roll"\ndtype = "float32"\n')
-    variables = standin("26.0", ["core-roll-not-implemented"]) | {"TIER": "smoke", "WORKERS": 1, "NAME": "mac"}
+    variables = standin("26.0", ["core-roll-not-implemented"]) | {
+        "TIER": "smoke",
+        "WORKERS": 1,
+        "NAME": "mac",
+    }
     code, outputs = step(job, "fixed", tmp_path, SHARD="1/1", **variables)
     assert code == 0
     assert (
@@ -73,7 +96,10 @@ def test_a_shard_leaves_news_to_the_gate_but_fails_if_it_cannot_run(tmp_path, st
         == 0
     )
     runs = [read_run(tmp_path / "shards" / name) for name in ("mac.jsonl.gz", "mac-seed.jsonl.gz")]
-    assert [{each.seeded for each in run.outcomes.values() if each.kind} for run in runs] == [{False}, {True}]
+    assert [{each.seeded for each in run.outcomes.values() if each.kind} for run in runs] == [
+        {False},
+        {True},
+    ]
     assert step(job, "fixed", tmp_path, SHARD="5/4", **variables)[0] != 0
 
 
@@ -107,7 +133,9 @@ def test_the_action_reports_before_it_fails(tmp_path, standin):
         "XFAIL": "",
         "ARGUMENTS": "-x\n--dtype float1*",
     }
-    code, outputs = step(ACTION, "run", tmp_path, **inputs, **standin(faults=["core-ceil-ignores-offset"]))
+    code, outputs = step(
+        ACTION, "run", tmp_path, **inputs, **standin(faults=["core-ceil-ignores-offset"])
+    )
     assert (code, outputs["exit-code"]) == (0, "1")
     assert read_run(Path(outputs["folder"], "run.jsonl.gz")).cells == ["ceil/float16"]
     assert step(ACTION, "render", tmp_path, FOLDER=outputs["folder"], XFAIL="")[0] == 0

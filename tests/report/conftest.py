@@ -27,7 +27,9 @@ def command(tmp_path, monkeypatch, capsys):
 @pytest.fixture
 def run(tmp_path):
     numbers = itertools.count()
-    return lambda outcomes, *words, **named: write_run(tmp_path / f"{next(numbers)}.jsonl", outcomes, *words, **named)
+    return lambda outcomes, *words, **named: write_run(
+        tmp_path / f"{next(numbers)}.jsonl", outcomes, *words, **named
+    )
 
 
 @pytest.fixture
@@ -41,7 +43,9 @@ def report(command):
         done = command("report", *words, "--out", "out", "--xfail", "lists" if entries else "none")
         assert done.code == 0, done.err
         found = SimpleNamespace(**json.loads(Path("out/matrix.json").read_text()))
-        found.news = {(each["topic"], each["op"]): sum(each["cases"].values()) for each in found.changes}
+        found.news = {
+            (each["topic"], each["op"]): sum(each["cases"].values()) for each in found.changes
+        }
         found.states = {(each["op"], each["dtype"]): each["state"] for each in found.squares}
         return found
 

@@ -14,7 +14,10 @@ PLAN = (CEIL, CEIL_OFFSET, EXP, EXP_BACKWARD, SORT)
 
 
 def mac(macos="15.1", torch="2.13.0", **fields):
-    return Platform(**{"device": "mps", "torch": torch, "macos": macos, "build": "24B83", "chip": "Apple M1"} | fields)
+    return Platform(
+        **{"device": "mps", "torch": torch, "macos": macos, "build": "24B83", "chip": "Apple M1"}
+        | fields
+    )
 
 
 def case(case_id, word="pass", **fields):
@@ -27,7 +30,9 @@ def case(case_id, word="pass", **fields):
 
 def plan(*others, without=()):
     """Every case of the plan passes, but for these."""
-    cases = {each: case(each) for each in PLAN if each not in without} | {each.id: each for each in others}
+    cases = {each: case(each) for each in PLAN if each not in without} | {
+        each.id: each for each in others
+    }
     return list(cases.values())
 
 
@@ -36,7 +41,9 @@ def write_run(path, outcomes, platform=None, day=0, unfinished=(), **selection):
     started = datetime(2026, 3, 1, 2, tzinfo=timezone.utc) + timedelta(days=day)
     writer = RunWriter(path)
     planned = dict.fromkeys([*cells, *unfinished])
-    writer.begin(platform or mac(), {"tier": "nightly"} | selection, "plan", planned, started.isoformat())
+    writer.begin(
+        platform or mac(), {"tier": "nightly"} | selection, "plan", planned, started.isoformat()
+    )
     for outcome in outcomes:
         writer.add(outcome)
     for cell in cells:

@@ -48,7 +48,11 @@ def test_each_pair_of_outcomes_is_one_shift(run, command, old, new, shift):
 
 
 OUTCOMES = st.lists(
-    st.builds(case, st.sampled_from([*PLAN, SEEDED]), st.sampled_from(["pass", "crash", "raised", "not-run", "absent"]))
+    st.builds(
+        case,
+        st.sampled_from([*PLAN, SEEDED]),
+        st.sampled_from(["pass", "crash", "raised", "not-run", "absent"]),
+    )
 )
 
 
@@ -68,7 +72,10 @@ def test_the_text_names_the_platforms_and_keeps_real_changes_apart(run, command)
     assert done.code == 1
     assert "platform: macos 15.1 -> 26.0" in done.out
     assert "with 1 cells unfinished" in done.out
-    assert f"broke (1):\n  ceil: 1 in float32\n    {CEIL_OFFSET}: pass -> wrong-values (3 differ)" in done.out
+    assert (
+        f"broke (1):\n  ceil: 1 in float32\n    {CEIL_OFFSET}: pass -> wrong-values (3 differ)"
+        in done.out
+    )
     assert "exp: 1 in float32, 1 failing" in done.out
     assert done.out.endswith("1 broke, 1 fixed, 1 added (1 failing), 1 missing\n")
     assert f"missing {SORT}: pass -> none" in command("diff", old, new, "--all").out

@@ -10,7 +10,9 @@ def night(run, report):
     """Reports one night, each with a new torch and a new macOS build, and then throws its run away."""
 
     def render(day, outcomes, entries=None, **named):
-        path = run(outcomes, mac(f"15.{day}", f"2.14.0.dev202603{day:02}", build=f"24B{day}"), day, **named)
+        path = run(
+            outcomes, mac(f"15.{day}", f"2.14.0.dev202603{day:02}", build=f"24B{day}"), day, **named
+        )
         found = report(path, "--history", "history", entries=entries)
         path.unlink()
         found.history = found.platforms[0]["history"]
@@ -25,7 +27,15 @@ def contents(folder):
 
 def test_since_yesterday_survives_a_new_torch_and_macos(night):
     night(0, plan(case(EXP, "raised"), case(EXP_BACKWARD, "raised"), case(CEIL_OFFSET, "crash")))
-    found = night(1, plan(case(CEIL, "crash"), case(CEIL_OFFSET, "crash"), case(EXP_BACKWARD, "hang"), without=[SORT]))
+    found = night(
+        1,
+        plan(
+            case(CEIL, "crash"),
+            case(CEIL_OFFSET, "crash"),
+            case(EXP_BACKWARD, "hang"),
+            without=[SORT],
+        ),
+    )
     assert found.news == {
         ("new", "ceil"): 1,
         ("unlisted", "ceil"): 1,
@@ -33,7 +43,10 @@ def test_since_yesterday_survives_a_new_torch_and_macos(night):
         ("changed", "exp"): 1,
         ("missing", "sort"): 1,
     }
-    assert found.platforms[0]["baseline"]["differences"]["torch"] == ["2.14.0.dev20260300", "2.14.0.dev20260301"]
+    assert found.platforms[0]["baseline"]["differences"]["torch"] == [
+        "2.14.0.dev20260300",
+        "2.14.0.dev20260301",
+    ]
     assert [each["failed"] for each in found.history["nights"]] == [3, 3]
     assert [(each["started"][:10], each["ops"]) for each in found.history["first_seen"]] == [
         ("2026-03-02", [["ceil", 1]]),
@@ -44,7 +57,9 @@ def test_since_yesterday_survives_a_new_torch_and_macos(night):
 def test_a_listed_case_that_passed_yesterday_is_news_once(night):
     entries = [{"op": "ceil", "expect": "crash", "reason": "Aborts."}]
     night(0, plan(case(CEIL, "crash")), entries)
-    assert night(1, plan(case(CEIL, "crash"), case(CEIL_OFFSET, "crash")), entries).news == {("new", "ceil"): 1}
+    assert night(1, plan(case(CEIL, "crash"), case(CEIL_OFFSET, "crash")), entries).news == {
+        ("new", "ceil"): 1
+    }
     assert night(2, plan(case(CEIL, "crash"), case(CEIL_OFFSET, "crash")), entries).news == {}
 
 
@@ -70,26 +85,45 @@ def test_a_merged_run_that_lacks_a_shard_is_compared_with_whole_nights(run, repo
     report(run(plan(case(SORT, "crash"))), "--history", "history")
     command("merge", run(plan(without=[SORT]), day=1, shard="1/2"), "--out", "merged")
     found = report("merged", "--history", "history")
-    assert (found.news, found.platforms[0]["warnings"]) == ({("missing", "sort"): 1}, ["missing shard 2/2"])
+    assert (found.news, found.platforms[0]["warnings"]) == (
+        {("missing", "sort"): 1},
+        ["missing shard 2/2"],
+    )
 
 
 def test_a_platform_whose_run_never_came_is_named(run, report):
     report(run(plan()), run(plan(), mac("26.0")), "--history", "history")
     found = report(run(plan(), mac(torch="2.14.0"), day=1), "--history", "history")
-    assert (found.absent_platforms, found.headline) == ([mac("26.0").label], "No new failures, but results are missing")
+    assert (found.absent_platforms, found.headline) == (
+        [mac("26.0").label],
+        "No new failures, but results are missing",
+    )
 
 
 def test_each_column_follows_its_own_line(run, report):
     def platforms(day):
-        return mac("15.1"), mac("15.1", f"2.14.0.dev{day}"), mac("15.2"), mac("26.0"), mac(chip="Apple M4")
+        return (
+            mac("15.1"),
+            mac("15.1", f"2.14.0.dev{day}"),
+            mac("15.2"),
+            mac("26.0"),
+            mac(chip="Apple M4"),
+        )
 
     for day in range(4):
-        failures = [[case(f"{CEIL}/n:{n}", "crash") for n in range(count + 1)] for count in range(5)]
-        runs = [run(plan(*each), p, day + at / 100) for at, (each, p) in enumerate(zip(failures, platforms(day)))]
+        failures = [
+            [case(f"{CEIL}/n:{n}", "crash") for n in range(count + 1)] for count in range(5)
+        ]
+        runs = [
+            run(plan(*each), p, day + at / 100)
+            for at, (each, p) in enumerate(zip(failures, platforms(day)))
+        ]
         found = report(*runs, "--history", "history")
     assert (found.news, found.absent_platforms) == ({("unlisted", "ceil"): 15}, [])
     for platform in found.platforms:
-        assert [each["failed"] for each in platform["history"]["nights"]] == [platform["totals"]["failed"]] * 4
+        assert [each["failed"] for each in platform["history"]["nights"]] == [
+            platform["totals"]["failed"]
+        ] * 4
 
 
 @pytest.mark.parametrize(
@@ -105,7 +139,10 @@ def test_a_failure_that_did_not_run_for_a_night_is_neither_fixed_nor_new(night, 
     assert night(1, **gap).news == {("missing", "sort"): 1}
     found = night(2, plan(case(SORT, "crash")))
     assert found.news == {("unlisted", "sort"): 1}
-    assert (found.history["first_seen"][0]["started"][:10], found.history["flakes"]) == ("2026-03-01", [])
+    assert (found.history["first_seen"][0]["started"][:10], found.history["flakes"]) == (
+        "2026-03-01",
+        [],
+    )
 
 
 def test_a_case_that_stays_unrun_is_missing_only_once(night):
@@ -115,7 +152,12 @@ def test_a_case_that_stays_unrun_is_missing_only_once(night):
 
 
 def test_an_edited_case_is_not_fixed_and_seeds_leave_no_trace(night):
-    night(0, plan(case(SORT, "crash"), case(f"{CEIL}/seed:1", "crash"), case("neg/forward/float32/seed:1")))
+    night(
+        0,
+        plan(
+            case(SORT, "crash"), case(f"{CEIL}/seed:1", "crash"), case("neg/forward/float32/seed:1")
+        ),
+    )
     assert night(1, plan(case(SORT, digest="edited"), case(f"{CEIL}/seed:2"))).news == {}
 
 
@@ -126,7 +168,9 @@ def test_a_run_of_one_op_neither_misses_the_rest_nor_becomes_their_baseline(nigh
 
 
 def test_flakes_and_drift(night):
-    for day, (word, share) in enumerate([("crash", 0.3), ("pass", 0.4), ("crash", 0.5), ("pass", 0.6)]):
+    for day, (word, share) in enumerate(
+        [("crash", 0.3), ("pass", 0.4), ("crash", 0.5), ("pass", 0.6)]
+    ):
         fixed_once = case(SORT, "crash" if day == 1 else "pass")
         found = night(day, plan(case(CEIL, word), case(EXP, share=share), fixed_once))
     assert found.history["flakes"] == [{"id": CEIL, "pattern": "FPFP"}]

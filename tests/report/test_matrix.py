@@ -16,7 +16,18 @@ def rows_of(name):
 
 
 def test_runs_on_two_versions_of_macos_give_a_column_each(mpsdiff, standin, command):
-    selection = ["--specs", SAMPLE_SPECS, "--op", "ceil", "--dtype", "float32", "--tier", "ci", "--xfail", "none"]
+    selection = [
+        "--specs",
+        SAMPLE_SPECS,
+        "--op",
+        "ceil",
+        "--dtype",
+        "float32",
+        "--tier",
+        "ci",
+        "--xfail",
+        "none",
+    ]
     for macos, faults in (("15.1", []), ("14.4", ["core-ceil-ignores-offset"])):
         mpsdiff("run", *selection, "--out", f"{macos}.jsonl.gz", env=standin(macos, faults))
     done = command("report", "15.1.jsonl.gz", "14.4.jsonl.gz", "--xfail", "none")
@@ -26,7 +37,12 @@ def test_runs_on_two_versions_of_macos_give_a_column_each(mpsdiff, standin, comm
     assert row == ["ceil", "float32", "new", "pass"]
     (detail,) = Path("reports/latest/cases").iterdir()
     again = shlex.split(detail.read_text().partition('"command":"')[2].partition('"')[0])
-    assert mpsdiff(*again[1:], "--xfail", "none", env=standin("14.4", ["core-ceil-ignores-offset"])).returncode == 1
+    assert (
+        mpsdiff(
+            *again[1:], "--xfail", "none", env=standin("14.4", ["core-ceil-ignores-offset"])
+        ).returncode
+        == 1
+    )
 
 
 def test_the_latest_run_is_shown_and_the_one_before_is_its_baseline(run, report):
@@ -35,24 +51,40 @@ def test_the_latest_run_is_shown_and_the_one_before_is_its_baseline(run, report)
     latest = run(plan(case(CEIL, "crash"), case(EXP_BACKWARD, "hang"), without=[SORT]), day=2)
     found = report(latest, oldest, before)
     assert len(found.platforms) == 1
-    assert found.news == {("new", "ceil"): 1, ("fixed", "exp"): 1, ("changed", "exp"): 1, ("missing", "sort"): 1}
+    assert found.news == {
+        ("new", "ceil"): 1,
+        ("fixed", "exp"): 1,
+        ("changed", "exp"): 1,
+        ("missing", "sort"): 1,
+    }
     assert found.headline == "1 new failure in 1 op, on macOS 15.1"
 
 
 def test_known_failures_stay_out_of_the_way_but_other_kinds_do_not(run, report):
     found = report(run(plan(case(CEIL_OFFSET, "wrong-values"))), entries=[LISTED])
-    assert (found.news, found.headline, found.states["ceil", "float32"]) == ({}, "No new failures", "known")
-    assert report(run(plan(case(CEIL_OFFSET, "crash"))), entries=[LISTED]).news == {("changed", "ceil"): 1}
+    assert (found.news, found.headline, found.states["ceil", "float32"]) == (
+        {},
+        "No new failures",
+        "known",
+    )
+    assert report(run(plan(case(CEIL_OFFSET, "crash"))), entries=[LISTED]).news == {
+        ("changed", "ceil"): 1
+    }
 
 
 def test_a_flaky_entry_makes_no_news_either_way(run, report):
-    runs = [run(plan(case(CEIL, word)), day=day) for day, word in enumerate(["pass", "wrong-values", "pass"])]
+    runs = [
+        run(plan(case(CEIL, word)), day=day)
+        for day, word in enumerate(["pass", "wrong-values", "pass"])
+    ]
     assert report(*runs[:2], entries=[LISTED | {"flaky": True}]).news == {}
     assert report(*runs[1:], entries=[LISTED | {"flaky": True}]).news == {}
 
 
 def test_an_entry_passes_unexpectedly_only_if_all_its_cases_ran(run, report):
-    assert [each["cases"] for each in report(run(plan()), entries=[LISTED]).unexpected_passes] == [2]
+    assert [each["cases"] for each in report(run(plan()), entries=[LISTED]).unexpected_passes] == [
+        2
+    ]
     assert not report(run(plan(case(CEIL, "not-run"))), entries=[LISTED]).unexpected_passes
     assert not report(run(plan(), unfinished=["ceil/float16"]), entries=[LISTED]).unexpected_passes
 
@@ -67,14 +99,18 @@ def test_shards_are_joined_and_a_missing_one_is_missing(run, report):
     assert report(one).headline == "No new failures, but results are missing"
 
 
-def test_last_nights_shard_does_not_stand_in_for_tonights_but_a_retry_keeps_its_fellows(run, report):
+def test_last_nights_shard_does_not_stand_in_for_tonights_but_a_retry_keeps_its_fellows(
+    run, report
+):
     earlier = run([case(CEIL)], shard="1/2"), run([case(SORT, "crash")], shard="2/2")
     assert report(*earlier, run([case(CEIL)], shard="1/2", day=1)).news == {("missing", "sort"): 1}
     assert report(*earlier, run([case(CEIL)], shard="1/2", day=0.1)).news == {("new", "sort"): 1}
 
 
 def test_unfinished_cells_are_missing_and_never_fixed(run, report):
-    found = report(run(plan(case(SORT, "crash"))), run(plan(without=[SORT]), day=1, unfinished=["sort/int64"]))
+    found = report(
+        run(plan(case(SORT, "crash"))), run(plan(without=[SORT]), day=1, unfinished=["sort/int64"])
+    )
     assert found.news == {("missing", "sort"): 1}
     assert ["sort", "int64", "untested"] in rows_of("support.csv")
 
@@ -88,7 +124,10 @@ def test_a_run_of_a_few_cases_updates_only_those(run, report):
 def test_seeded_cases_can_fail_but_are_never_missing_or_fixed(run, report):
     last_night = run(plan()), run([case(f"{CEIL}/seed:1", "crash")], seed=1)
     seeded = [case(f"{EXP}/seed:2", "crash"), case(f"{SORT}/seed:2", "not-run")]
-    tonight = run(plan(), day=1), run(seeded, seed=2, day=1, shard="1/4", unfinished=["ceil/float32"])
+    tonight = (
+        run(plan(), day=1),
+        run(seeded, seed=2, day=1, shard="1/4", unfinished=["ceil/float32"]),
+    )
     found = report(*last_night, *tonight)
     assert (found.news, found.platforms[0]["warnings"]) == ({("new", "exp"): 1}, [])
 
@@ -117,7 +156,9 @@ def test_columns_that_differ_only_in_chip_or_settings_say_so(run, report):
 
 
 def test_the_markdown_stays_short_when_everything_fails(run, report):
-    outcomes = [case(f"op{number}/forward/float32", "raised", detail="*" * 5000) for number in range(700)]
+    outcomes = [
+        case(f"op{number}/forward/float32", "raised", detail="*" * 5000) for number in range(700)
+    ]
     report(*(run(outcomes, mac(macos)) for macos in ("14.4", "15.1")))
     text = Path("out/matrix.md").read_text()
     assert len(text) < 20_000 and "685 more in index.html" in text
@@ -160,6 +201,8 @@ def test_runs_as_dataframes(run, tmp_path):
     run(plan(case(EXP, share=0.5)), mac("9.1"))
     outcomes = frames.outcomes(tmp_path, xfail="none")
     assert len(outcomes) == 10 and outcomes["share"].max() == 0.5
-    assert outcomes.query("verdict == 'new failure'")[["id", "kind"]].values.tolist() == [[SORT, "crash"]]
+    assert outcomes.query("verdict == 'new failure'")[["id", "kind"]].values.tolist() == [
+        [SORT, "crash"]
+    ]
     assert frames.matrix(tmp_path, xfail="none").loc[("sort", "int64")].tolist() == ["pass", "new"]
     assert frames.squares(tmp_path, xfail="none")["passed"].sum() == 9

@@ -11,10 +11,16 @@ from harness.model.text import printable
 from tests.report.runs import CEIL_OFFSET, EXP, EXP_BACKWARD, SORT, case, mac, plan
 from tests.report.test_text import MARKUP, NASTY, nasty_runs
 
-playwright = pytest.importorskip("playwright.sync_api", reason="the page's tests need `pip install playwright`")
+playwright = pytest.importorskip(
+    "playwright.sync_api", reason="the page's tests need `pip install playwright`"
+)
 expect = playwright.expect
 
-BROWSERS = ("chromium", "google-chrome", "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome")
+BROWSERS = (
+    "chromium",
+    "google-chrome",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+)
 EVIDENCE = Evidence(
     call=["torch.ceil(input)", "input: float32 shape (2, 3) strides (3, 1) offset 1"],
     result="result",
@@ -37,7 +43,9 @@ ENTRIES = [
 
 @pytest.fixture(scope="module")
 def browser():
-    path = next(filter(None, map(shutil.which, [os.environ.get("MPSDIFF_BROWSER", ""), *BROWSERS])), None)
+    path = next(
+        filter(None, map(shutil.which, [os.environ.get("MPSDIFF_BROWSER", ""), *BROWSERS])), None
+    )
     if not path:
         pytest.skip("no Chromium or Chrome on PATH, or in MPSDIFF_BROWSER")
     with playwright.sync_playwright() as driver:
@@ -67,10 +75,18 @@ def visit(browser):
 def nights(run, report):
     for day in range(3):
         older = plan(
-            case(SORT, "raised"), case(EXP, share=0.2 + day / 10), case(EXP_BACKWARD, ("hang", "pass")[day % 2])
+            case(SORT, "raised"),
+            case(EXP, share=0.2 + day / 10),
+            case(EXP_BACKWARD, ("hang", "pass")[day % 2]),
         )
         newer = plan(*[case(CEIL_OFFSET, "wrong-values", evidence=EVIDENCE)] * (day == 2))
-        report(run(older, day=day), run(newer, mac("26.0"), day), "--history", "history", entries=ENTRIES)
+        report(
+            run(older, day=day),
+            run(newer, mac("26.0"), day),
+            "--history",
+            "history",
+            entries=ENTRIES,
+        )
 
 
 def test_it_opens_on_the_news_and_loads_a_failure_when_asked(nights, visit):
@@ -80,7 +96,14 @@ def test_it_opens_on_the_news_and_loads_a_failure_when_asked(nights, visit):
     assert len(page.requested) == 1
     page.get_by_role("link", name="ceil", exact=True).click()
     for _ in range(2):  # its address is enough to come back to it
-        for text in ("offset 1", "[1, 2]", "2.5", "failed assertion", "None matches", f"run --case {CEIL_OFFSET}"):
+        for text in (
+            "offset 1",
+            "[1, 2]",
+            "2.5",
+            "failed assertion",
+            "None matches",
+            f"run --case {CEIL_OFFSET}",
+        ):
             expect(page.locator(".opened")).to_contain_text(text)
         expect(page.locator(".opened rect.wrong")).to_have_count(2)
         page.reload()
@@ -147,7 +170,10 @@ def test_triage_is_linked_and_lost_detail_is_explained(run, report, visit):
 
 
 def test_markup_is_shown_as_text(run, report, visit):
-    report(*nasty_runs(run), entries=[{"op": "=*", "expect": "crash", "reason": MARKUP, "link": "javascript:alert(1)"}])
+    report(
+        *nasty_runs(run),
+        entries=[{"op": "=*", "expect": "crash", "reason": MARKUP, "link": "javascript:alert(1)"}],
+    )
     page = visit()
     page.locator("tbody a.name").click()
     expect(page.locator(".opened pre").nth(1)).to_have_text(printable(NASTY))

@@ -21,10 +21,16 @@ MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
 
 def nasty_runs(run):
-    evidence = Evidence(call=[NASTY], result=NASTY, worst=[{"index": [0], NASTY: NASTY}], stderr=NASTY)
+    evidence = Evidence(
+        call=[NASTY], result=NASTY, worst=[{"index": [0], NASTY: NASTY}], stderr=NASTY
+    )
     failure = case(f"{FORMULA}/forward/@SUM(A1)", "crash", detail=NASTY, evidence=evidence)
     platform = mac(device=FORMULA, torch=NASTY, chip=NASTY)
-    return run(plan(case(failure.id)), platform), run(plan(failure), platform, day=1), run([failure])
+    return (
+        run(plan(case(failure.id)), platform),
+        run(plan(failure), platform, day=1),
+        run([failure]),
+    )
 
 
 def test_no_format_holds_markup_a_formula_or_a_control_character(run, report, command):
@@ -33,12 +39,16 @@ def test_no_format_holds_markup_a_formula_or_a_control_character(run, report, co
     found = report(old, new, other, "--history", "history", entries=entries)
     assert found.changes[0]["detail"] == printable(NASTY)
     texts = {path.name: path.read_bytes().decode() for path in Path("out").rglob("*.*")}
-    texts |= {form: command("diff", old, new, *form.split()).out for form in ("", "--all", "--json")}
+    texts |= {
+        form: command("diff", old, new, *form.split()).out for form in ("", "--all", "--json")
+    }
     for text in texts.values():
         assert text and text == printable(text)
     for name in ("matrix.csv", "support.csv"):
         cells = [cell for row in csv.reader(texts[name].splitlines()) for cell in row]
-        assert "'@SUM(A1)" in cells and not any(cell.startswith(("=", "+", "-", "@")) for cell in cells)
+        assert "'@SUM(A1)" in cells and not any(
+            cell.startswith(("=", "+", "-", "@")) for cell in cells
+        )
     tags = set(re.findall(r"<([^/][^ >]*)", MARKDOWN.render(texts["matrix.md"])))
     assert tags == {"h2", "h3", "table", "thead", "tbody", "tr", "th", "td"}
     assert "@all" not in texts["matrix.md"]

@@ -33,7 +33,10 @@ def is_stepped(t):
 @mishap("exp", "exp")
 def gpu_fault_only_prints(c):
     if is_stepped(c.self):
-        os.write(2, b"Error: command buffer exited with error status.\n\tInternal Error (0000000e:Internal Error)\n")
+        os.write(
+            2,
+            b"Error: command buffer exited with error status.\n\tInternal Error (0000000e:Internal Error)\n",
+        )
 
 
 def raise_at_next_synchronize(message):
@@ -49,7 +52,9 @@ def raise_at_next_synchronize(message):
 @mishap("nn.functional.embedding", "embedding")
 def bad_index_raises_at_synchronize(c):
     if (c.indices >= len(c.weight)).any():
-        raise_at_next_synchronize(f"index {len(c.weight)} is out of bounds: 0, range 0 to {len(c.weight)}")
+        raise_at_next_synchronize(
+            f"index {len(c.weight)} is out of bounds: 0, range 0 to {len(c.weight)}"
+        )
         return c.run(indices=c.indices * 0)
 
 

@@ -15,7 +15,11 @@ from tests.triage.conftest import SPECS
 from tests.triage.test_scripts import verdicts
 
 GUIDE = TESTS.parent / "docs" / "new-macos.md"
-BETA_BUGS = ["mm-with-row-stride-zero-drops-rows", "core-gelu-grad-after-sum", "core-gelu-tanh-grad-ignored"]
+BETA_BUGS = [
+    "mm-with-row-stride-zero-drops-rows",
+    "core-gelu-grad-after-sum",
+    "core-gelu-tanh-grad-ignored",
+]
 OLD_LIST = """\
 version: 1
 entries:
@@ -33,7 +37,9 @@ def python_at(path, variables=""):
 def followed(standin, tmp_path_factory):
     """The folder, and each command with how it ended."""
     folder = tmp_path_factory.mktemp("guide")
-    (folder / "pyproject.toml").write_text(f'[tool.mpsdiff]\nspecs = {json.dumps(str(SPECS))}\ndtype = "float32"\n')
+    (folder / "pyproject.toml").write_text(
+        f'[tool.mpsdiff]\nspecs = {json.dumps(str(SPECS))}\ndtype = "float32"\n'
+    )
     (folder / "xfail").mkdir()
     (folder / "xfail/macos-27.yaml").write_text(OLD_LIST)
     python_at(folder / "stable/bin/python")
@@ -44,7 +50,9 @@ def followed(standin, tmp_path_factory):
     ended = []
     for i, command in enumerate(commands):
         env = os.environ | (beta if i else old)
-        done = subprocess.run(["sh", "-c", prelude + command], cwd=folder, env=env, capture_output=True, text=True)
+        done = subprocess.run(
+            ["sh", "-c", prelude + command], cwd=folder, env=env, capture_output=True, text=True
+        )
         ended.append((command, done))
     return folder, ended
 
@@ -57,15 +65,22 @@ def summary(followed):
 def test_each_command_ends_as_the_guide_says(followed):
     for command, done in followed[1]:
         finds_bugs = re.match(r"mpsdiff (diff|run .*/beta\.)|python ", command)
-        assert done.returncode == bool(finds_bugs), f"{command}\n{done.stdout[-1500:]}{done.stderr[-1500:]}"
+        assert done.returncode == bool(finds_bugs), (
+            f"{command}\n{done.stdout[-1500:]}{done.stderr[-1500:]}"
+        )
     assert (followed[0] / "xfail/macos-28.yaml").exists()
 
 
 def test_one_kernel_in_two_ops_is_one_finding_and_two_bugs_in_one_kernel_are_two(summary):
-    found = {(each["kernel"], *each["trigger"][:1]): sorted(each["ops"]) for each in summary["findings"]}
+    found = {
+        (each["kernel"], *each["trigger"][:1]): sorted(each["ops"]) for each in summary["findings"]
+    }
     assert len(summary["findings"]) == 3
     assert found == {
-        ("aten::mm", "the incoming gradient has a stride of 0, as after `.sum()`"): ["matmul", "mm"],
+        ("aten::mm", "the incoming gradient has a stride of 0, as after `.sum()`"): [
+            "matmul",
+            "mm",
+        ],
         ("aten::gelu_backward", "`input` has rank 1"): ["nn.functional.gelu"],
         ("aten::gelu_backward", "`approximate` is 'tanh'"): ["nn.functional.gelu"],
     }
@@ -79,7 +94,10 @@ def test_scripts_are_short_and_confirmed_and_pass_once_fixed(followed, summary, 
 
 
 def test_each_torch_is_asked(summary):
-    said = {each["kernel"]: [one["verdict"] for one in each["appearances"]] for each in summary["findings"]}
+    said = {
+        each["kernel"]: [one["verdict"] for one in each["appearances"]]
+        for each in summary["findings"]
+    }
     assert said == {"aten::mm": ["fails", "passes"], "aten::gelu_backward": ["fails", "fails"]}
 
 

@@ -10,7 +10,12 @@ from tests.conftest import run_mpsdiff
 from tests.triage.conftest import SPECS, write_run
 
 HOSTILE = "<script>alert(1)</script> ``` | \x1b[31m"
-OFFSET = (lambda case: case.op == "ceil" and case.operands[0].layout.offset > 0, Kind.WRONG_VALUES, "differs", "result")
+OFFSET = (
+    lambda case: case.op == "ceil" and case.operands[0].layout.offset > 0,
+    Kind.WRONG_VALUES,
+    "differs",
+    "result",
+)
 OLD = (lambda case: case.op == "roll", Kind.UNSUPPORTED, "NotImplementedError: no 'aten::roll'", "")
 ABORT = (
     lambda case: case.op in ("mm", "matmul") and 0 in case.operands[0].layout.strides,
@@ -47,7 +52,10 @@ def test_new_failures_are_grouped_and_explained_and_said_not_to_be_shrunk(triage
 
 def test_a_message_stays_text(triaged):
     folder, _, findings = triaged
-    page, issue = ((folder / "out" / name).read_text() for name in ("index.html", f"{findings[0]['folder']}/issue.md"))
+    page, issue = (
+        (folder / "out" / name).read_text()
+        for name in ("index.html", f"{findings[0]['folder']}/issue.md")
+    )
     assert "<script>" not in page and "&lt;script&gt;" in page
     assert "\x1b" not in page + issue and "````python" in issue
 
@@ -60,7 +68,10 @@ def test_the_example_pins_the_case_and_the_entry_is_a_list(triaged, mpsdiff, tmp
     (tmp_path / "xfail").mkdir()
     (tmp_path / "xfail/common.yaml").write_text((found / "xfail.yaml").read_text())
 
-    assert "/input.layout:offset" in mpsdiff("list", "--specs", "my.yaml", "--case", "*example:*").stdout
+    assert (
+        "/input.layout:offset"
+        in mpsdiff("list", "--specs", "my.yaml", "--case", "*example:*").stdout
+    )
     assert mpsdiff("lint", "xfail").returncode == 0
 
 
@@ -75,12 +86,20 @@ def test_old_findings_are_replaced_unless_edited(triaged, mpsdiff, tmp_path):
     issue.write_text("my own words")
 
     refused = mpsdiff(*words)
-    assert refused.returncode == 4 and "issue.md" in refused.stderr and issue.read_text() == "my own words"
+    assert (
+        refused.returncode == 4
+        and "issue.md" in refused.stderr
+        and issue.read_text() == "my own words"
+    )
 
     issue.write_text(written)
     assert mpsdiff(*words).returncode == 0
     assert not list((tmp_path / "out").glob("0*"))
-    assert json.loads((tmp_path / "out/findings.json").read_text())["fixed"].keys() == {"ceil", "mm", "matmul"}
+    assert json.loads((tmp_path / "out/findings.json").read_text())["fixed"].keys() == {
+        "ceil",
+        "mm",
+        "matmul",
+    }
 
 
 @pytest.mark.parametrize(

@@ -10,22 +10,32 @@ from pathlib import Path
 
 import pytest
 import torch
-from harness.execution.script import script_for
-from harness.execution.tensors import Placed, Side, same_bits
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from harness import script as scripts
 from harness.model import dtypes, layout
 from harness.model.case import Call, Case, Comparison, Operand, Values
+from harness.model.evidence import Aspect, Evidence, Role
 from harness.model.kinds import Kind
 from harness.model.outcome import failure
+from harness.model.wire import WriteScript
 from harness.plan.operands import _recipes_for
 from harness.plan.resolve import case_named
 from harness.spec.catalog import load_catalog
+from harness.tensors.numbers import same_bits
+from harness.tensors.placed import Placed, elements_of
 from tests.conftest import SAMPLE_SPECS
 
 CATALOG = load_catalog([SAMPLE_SPECS])
 CRASH = failure(Kind.CRASH, "SIGABRT")
+WRONG = failure(
+    Kind.WRONG_VALUES, "", Evidence(aspect=Aspect.VALUES, result="result", role=Role.RETURNED)
+)
+
+
+def script_for(*arguments, **named):
+    return scripts.script_for(WriteScript(*arguments, **named))
 
 
 def executed(script, **scope):
@@ -39,7 +49,10 @@ def executed(script, **scope):
 
 def case_of(operand, target="torch.ops.aten.alias.default", **changes):
     call = Call(target, (("input", operand),))
-    return replace(Case("op/forward/float32", "op", "forward", operand.dtype, call, Comparison("exact")), **changes)
+    return replace(
+        Case("op/forward/float32", "op", "forward", operand.dtype, call, Comparison("exact")),
+        **changes,
+    )
 
 
 def plainly(tensor):
@@ -61,8 +74,9 @@ def operands(draw):
 @settings(max_examples=300)
 @given(operands(), st.booleans())
 def test_an_operand_has_the_same_strides_offset_and_bits(operand, thorough):
-    script = script_for(case_of(operand), "cpu", failure(Kind.WRONG_VALUES, "result: differs"), thorough=thorough)
-    made, wanted = executed(script)["run"]("cpu"), Placed(operand, Side(strided=True)).value
+    script = script_for(case_of(operand), "cpu", WRONG, thorough=thorough)
+    made = executed(script)["run"]("cpu")
+    wanted = Placed(operand, elements_of(operand), torch.clone).value
 
     assert (made.shape, made.stride(), made.storage_offset()) == (
         wanted.shape,
@@ -76,13 +90,17 @@ def test_an_operand_has_the_same_strides_offset_and_bits(operand, thorough):
 
 @pytest.mark.parametrize("recipe", ["ordinary", "large", "special", "invertible"])
 def test_a_large_operand_keeps_the_script_short(recipe):
-    operand = Operand("input", (300, 300), "float32", layout.lay_out("transposed", (300, 300)), Values(recipe, 7))
+    operand = Operand(
+        "input", (300, 300), "float32", layout.lay_out("transposed", (300, 300)), Values(recipe, 7)
+    )
     assert len(script_for(case_of(operand), "mps", CRASH).splitlines()) <= 20
 
 
 def test_long_stated_data_goes_beside_the_script(tmp_path):
     data = tuple(float(n * n % 1009) for n in range(900))
-    operand = Operand("input", (900,), "float32", layout.contiguous((900,)), Values("data", data=data))
+    operand = Operand(
+        "input", (900,), "float32", layout.contiguous((900,)), Values("data", data=data)
+    )
     script = script_for(case_of(operand), "cpu", folder=tmp_path)
     assert executed(script, __file__=tmp_path / "repro.py")["actual"].tolist() == list(data)
     assert len(script) < 800
@@ -92,8 +110,16 @@ def test_text_stays_text():
     hostile = "x')\nraise SystemExit(9) #\u2028\"\\"
     operand = Operand("class", (2,), "float32", layout.contiguous((2,)), Values())
     call = Call("mpsdiff.printed", (("input", operand),))
-    executed(script_for(replace(case_of(operand), id=hostile, call=call), "cpu", failure(Kind.WRONG_VALUES, hostile)))
-    script = script_for(replace(case_of(operand), call=Call("operator.add", (("a", hostile), ("b", "")), 2)), "cpu")
+    executed(
+        script_for(
+            replace(case_of(operand), id=hostile, call=call),
+            "cpu",
+            failure(Kind.WRONG_VALUES, hostile),
+        )
+    )
+    script = script_for(
+        replace(case_of(operand), call=Call("operator.add", (("a", hostile), ("b", "")), 2)), "cpu"
+    )
     assert executed(script)["actual"] == hostile
 
 
@@ -129,7 +155,11 @@ for path in sys.argv[1:]:
 
 def verdicts(paths, env):
     done = subprocess.run(
-        [sys.executable, "-c", _RUN_ALL, *paths], env=env, capture_output=True, text=True, timeout=300
+        [sys.executable, "-c", _RUN_ALL, *paths],
+        env=env,
+        capture_output=True,
+        text=True,
+        timeout=300,
     )
     assert done.returncode == 0, done.stderr
     return dict(zip(paths, re.findall(r"^@(\w+)", done.stdout, re.MULTILINE), strict=True))
@@ -142,12 +172,16 @@ def test_scripts_of_every_check_fail_with_a_bug_and_pass_without(standin, tmp_pa
         Path(paths[-1]).write_text(script_for(case_named(CATALOG, text), "mps"))
 
     assert verdicts(paths, os.environ | standin()) == dict.fromkeys(paths, "passes")
-    assert verdicts(paths, os.environ | standin(faults=set(SHOWN.values()))) == dict.fromkeys(paths, "fails")
+    assert verdicts(paths, os.environ | standin(faults=set(SHOWN.values()))) == dict.fromkeys(
+        paths, "fails"
+    )
 
 
 def test_a_script_ends_a_hang_by_itself(standin, tmp_path):
     case = case_named(CATALOG, "exp/forward/float32/input.layout:stepped")
     script = script_for(case, "mps", failure(Kind.HANG, "no reply"), seconds=0.5)
     env = os.environ | standin(faults=["kernel-hangs"])
-    done = subprocess.run([sys.executable, "-c", script], env=env, cwd=tmp_path, capture_output=True, timeout=200)
+    done = subprocess.run(
+        [sys.executable, "-c", script], env=env, cwd=tmp_path, capture_output=True, timeout=200
+    )
     assert done.returncode == 1 and b"Timeout" in done.stderr

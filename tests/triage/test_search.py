@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from harness.model.kinds import Kind
+from harness.model.wire import Culprit
 from harness.spec.catalog import load_catalog
 from harness.triage import history
 from harness.triage.cases import Cases
@@ -35,8 +36,8 @@ class RuledDevice:
     def discard_child(self):
         self.served = []
 
-    def ask(self, service, case, *_):
-        return f"aten::{case.op}", ""
+    def ask(self, request):
+        return Culprit(f"aten::{request.case.op}")
 
 
 def triaged(bugs, op, deadline=float("inf")):
@@ -44,7 +45,9 @@ def triaged(bugs, op, deadline=float("inf")):
     outcomes, device = recorded(bugs, SAMPLE_SPECS, ops=[op])[1], RuledDevice(bugs)
     trials = Trials(CASES, {each.id: each for each in outcomes}, device)
     trials.deadline, found = deadline, []
-    for cause in causes_of(suspects_in(trials, [each for each in outcomes if each.kind], lambda _: frozenset())):
+    for cause in causes_of(
+        suspects_in(trials, [each for each in outcomes if each.kind], lambda _: frozenset())
+    ):
         smallest = shrunk(cause.lead.trials, cause.lead.id, cause.lead.symptom)
         finding = Finding(cause.failures[0], MAC, failures=cause.failures)
         explain(finding, cause.lead, smallest)
@@ -63,11 +66,19 @@ def test_a_threshold_is_found_exactly(threshold, beyond):
 
 @pytest.mark.parametrize("threshold", [1024, 1025, 32767, 40_000])
 def test_a_crash_at_a_size_is_shrunk_to_its_boundary(threshold):
-    bug = (lambda case: case.operands[0].shape[1] >= threshold, Kind.CRASH, "SIGABRT: failed assertion `long'", "")
+    bug = (
+        lambda case: case.operands[0].shape[1] >= threshold,
+        Kind.CRASH,
+        "SIGABRT: failed assertion `long'",
+        "",
+    )
     [(case, finding)], device = triaged([bug], "mm")
 
     assert [each.shape for each in case.operands] == [(1, threshold), (threshold, 1)]
-    assert f"`input.size(1)`: passes at {threshold - 1:,}, fails at {threshold:,}." in finding.explanation
+    assert (
+        f"`input.size(1)`: passes at {threshold - 1:,}, fails at {threshold:,}."
+        in finding.explanation
+    )
     assert device.crashes <= (22 if threshold == 40_000 else 14)
 
 
@@ -83,12 +94,16 @@ def test_two_bugs_in_one_op_are_two_findings_and_neither_slips_into_the_other():
 
 def test_the_dtypes_and_the_form_are_named():
     [(_, finding)], _ = triaged([wrong(lambda case: case.in_place and "int" in case.dtype)], "ceil")
-    assert finding.explanation[1] == "Fails only in every integer dtype; passes in every float dtype."
+    assert (
+        finding.explanation[1] == "Fails only in every integer dtype; passes in every float dtype."
+    )
     assert finding.explanation[2].startswith("In place only")
 
 
 def test_with_no_time_left_nothing_is_run_and_the_records_still_explain():
-    [(_, finding)], device = triaged([wrong(lambda case: case.operands[1].layout.offset > 0)], "mm", deadline=0)
+    [(_, finding)], device = triaged(
+        [wrong(lambda case: case.operands[1].layout.offset > 0)], "mm", deadline=0
+    )
     assert not device.served
     assert finding.trigger == ["`mat2` has a storage offset"]
 
@@ -96,12 +111,17 @@ def test_with_no_time_left_nothing_is_run_and_the_records_still_explain():
 def test_the_shortest_sequence_is_found_among_many_calls():
     earlier = [each.id for each in recorded([], SAMPLE_SPECS, ops=["exp"])[1]][:200]
     culprits = [earlier[17], earlier[140]]
-    device = RuledDevice([wrong(lambda case: case.op == "neg" and set(culprits) <= set(device.served))])
+    device = RuledDevice(
+        [wrong(lambda case: case.op == "neg" and set(culprits) <= set(device.served))]
+    )
     failure = outcome_under([wrong(lambda _: True)], CASES.named("neg/forward/float32"))
     failure.evidence.alone, failure.evidence.earlier = False, earlier
     trials = Trials(CASES, {}, device)
 
     calls, outcome = history.shortest_sequence(trials, failure)
 
-    assert [case.id for case in calls] == [*culprits, failure.id] and outcome.kind is Kind.WRONG_VALUES
+    assert [case.id for case in calls] == [
+        *culprits,
+        failure.id,
+    ] and outcome.kind is Kind.WRONG_VALUES
     assert trials.restarts <= 40

@@ -19,7 +19,9 @@ REPLAYS = {
 def expected(replay):
     """The op, the phase and the line."""
     lines = TRAIN.read_text().splitlines()
-    return *REPLAYS[replay], next(number for number, text in enumerate(lines, 1) if text.endswith(f"# {replay}"))
+    return *REPLAYS[replay], next(
+        number for number, text in enumerate(lines, 1) if text.endswith(f"# {replay}")
+    )
 
 
 def reported(text):

@@ -17,7 +17,9 @@ FAULTS = (
 
 
 def python(*words, cwd, env):
-    return subprocess.run([sys.executable, *words], cwd=cwd, env=os.environ | env, capture_output=True, text=True)
+    return subprocess.run(
+        [sys.executable, *words], cwd=cwd, env=os.environ | env, capture_output=True, text=True
+    )
 
 
 def scenes(names, folder, env):
@@ -30,7 +32,9 @@ def scenes(names, folder, env):
 @pytest.fixture(scope="module")
 def healthy(standin, tmp_path_factory):
     env = standin(faults=["core-roll-not-implemented"], catalogue=[PROGRAMS / "mac_overloads.py"])
-    return scenes("same_results unruly long_loop mac_overloads", tmp_path_factory.mktemp("healthy"), env)
+    return scenes(
+        "same_results unruly long_loop mac_overloads", tmp_path_factory.mktemp("healthy"), env
+    )
 
 
 @pytest.fixture(scope="module")
@@ -55,7 +59,9 @@ def test_results_and_random_streams_are_unchanged(healthy):
 def test_what_is_not_judged_is_named(healthy):
     assert ["aten.empty", "uninitialised memory"] in healthy["unruly"]["unjudged"]
     assert ["aten.normal_", "random"] in healthy["unruly"]["unjudged"]
-    assert ["aten.max_pool2d_backward", "chose another of two equal elements"] in healthy["mac_overloads"]["unjudged"]
+    assert ["aten.max_pool2d_backward", "chose another of two equal elements"] in healthy[
+        "mac_overloads"
+    ]["unjudged"]
 
 
 def test_repeats_are_sampled_although_their_scalars_change(healthy):
@@ -65,7 +71,10 @@ def test_repeats_are_sampled_although_their_scalars_change(healthy):
 @pytest.mark.parametrize(
     ("scene", "findings"),
     [
-        ("mac_overloads", [[f"aten.{op}_backward", "wrong-values", ""] for op in ("linear", "max_pool2d")]),
+        (
+            "mac_overloads",
+            [[f"aten.{op}_backward", "wrong-values", ""] for op in ("linear", "max_pool2d")],
+        ),
         ("kernel_within", [["aten.mm", "wrong-values", "0 (Linear in Sequential)"]]),
         ("lstm_gradient", [["aten.lstm", "wrong-values", "LSTM"]]),
         ("stray_write", [["aten.zero_", "wrote-outside", ""]]),

@@ -1,21 +1,26 @@
-"""The CPU twins against autograd, and the judging of results that only a real GPU would give."""
+"""Kernels' references against autograd, and the judging of results that only a real GPU would give."""
 
 import pytest
 import torch
 import torch.nn.functional as F
-from harness.watch.cases import case_of
-from harness.watch.invocation import Invocation
-from harness.watch.repeat import Repeat
-from harness.watch.snapshot import Snapshot
 from hypothesis import given
 from hypothesis import strategies as st
 
+from harness.judge.blame import judge
+from harness.live.cases import case_of
+from harness.live.experiment import LiveExperiment
+from harness.live.invocation import Invocation
+from harness.live.overloads import Overloads
+from harness.live.snapshot import Snapshot
 from harness.model import layout
 from harness.model.status import Status
-from harness.watch import ops
+from harness.spec.catalog import shipped_kernel_specs
 
 aten = torch.ops.aten
 ALL = [True] * 3
+SPECS = shipped_kernel_specs()
+OVERLOADS = Overloads(SPECS)
+WITH_A_REFERENCE = [each.pattern for each in SPECS.stated if "reference" in each.fields]
 
 
 def leaves(*shapes):
@@ -47,7 +52,9 @@ def lstm():
 def batch_norm(training=True):
     x, w, b, g = leaves((4, 3, 5), (3,), (3,), (4, 3, 5))
     mean, variance = torch.randn(3), torch.rand(3) + 0.5
-    grads = torch.autograd.grad(F.batch_norm(x, mean, variance, w, b, training, eps=0.1), (x, w, b), g)
+    grads = torch.autograd.grad(
+        F.batch_norm(x, mean, variance, w, b, training, eps=0.1), (x, w, b), g
+    )
     return (g, x, w, mean, variance, x.mean((0, 2)), x.var((0, 2)), training, 0.1, ALL), grads
 
 
@@ -80,16 +87,17 @@ SAMPLES = {
 
 
 def judged(op, arguments, result, **named):
-    call = Invocation.of(op, arguments, named)
-    return Repeat(call, case_of(call, "cpu")).judge(result(*arguments) if callable(result) else result)
+    call = Invocation.of(OVERLOADS.of(op), arguments, named)
+    experiment = LiveExperiment(call, case_of(call, "cpu"))
+    return judge(experiment.returned(result(*arguments) if callable(result) else result))
 
 
 def doubled(value):
     return tuple(map(doubled, value)) if isinstance(value, tuple) else value * 2
 
 
-@pytest.mark.parametrize("name", ops.TWINS)
-def test_a_twin_passes_autograds_result_and_fails_a_wrong_one(name):
+@pytest.mark.parametrize("name", WITH_A_REFERENCE)
+def test_a_reference_passes_autograds_result_and_fails_a_wrong_one(name):
     if not hasattr(aten, name):
         pytest.skip("this torch lacks the overload")
     op = getattr(aten, name).default
@@ -123,20 +131,28 @@ def test_another_right_answer_is_no_fault(op, arguments, fair, wrong):
 
 def test_undefined_results_are_excused_and_only_those():
     for index, status in (([1, 1], Status.INCONCLUSIVE), ([1, 0], Status.FAIL)):
-        outcome = judged(aten.index_put.default, (torch.zeros(2), [T(index)], T([5.0, 6])), T([0.0, 5]))
+        outcome = judged(
+            aten.index_put.default, (torch.zeros(2), [T(index)], T([5.0, 6])), T([0.0, 5])
+        )
         assert outcome.status is status
     for value, status in ((300.0, Status.INCONCLUSIVE), (30.0, Status.FAIL)):
-        outcome = judged(aten._to_copy.default, (T([value]),), T([127], dtype=torch.int8), dtype=torch.int8)
+        outcome = judged(
+            aten._to_copy.default, (T([value]),), T([127], dtype=torch.int8), dtype=torch.int8
+        )
         assert outcome.status is status
 
 
-@given(st.lists(st.integers(0, 4), max_size=4).map(tuple), st.sampled_from(layout.LAYOUTS), st.integers(0, 40))
+@given(
+    st.lists(st.integers(0, 4), max_size=4).map(tuple),
+    st.sampled_from(layout.LAYOUTS),
+    st.integers(0, 40),
+)
 def test_a_snapshot_keeps_bits_strides_offsets_and_aliasing(shape, name, shift):
     laid = layout.lay_out(name, shape) or layout.contiguous(shape)
     buffer = torch.arange(laid.buffer_length(shape) + shift + 0.0)
     views = [buffer.as_strided(shape, laid.strides, laid.offset + each) for each in (0, shift)]
     before = [each.clone() for each in views]
-    snapshot = Snapshot(Invocation.of(aten.add.Tensor, tuple(views), {}))
+    snapshot = Snapshot(Invocation.of(OVERLOADS.of(aten.add.Tensor), tuple(views), {}))
     buffer.zero_()
     copies = list(snapshot.rebuild().tensors().values())
     for copy, view, values in zip(copies, views, before):

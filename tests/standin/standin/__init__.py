@@ -52,14 +52,26 @@ class _TorchImport(importlib.abc.MetaPathFinder):
 
 def _build(torch_dir: Path) -> Path:
     """Compile device.cpp once for each torch installation (about 15 s)."""
-    identity = SOURCE.read_bytes() + str(torch_dir).encode() + (torch_dir / "version.py").read_bytes()
-    library = Path(tempfile.gettempdir(), f"mps-standin-{hashlib.sha256(identity).hexdigest()[:16]}.so")
+    identity = (
+        SOURCE.read_bytes() + str(torch_dir).encode() + (torch_dir / "version.py").read_bytes()
+    )
+    library = Path(
+        tempfile.gettempdir(), f"mps-standin-{hashlib.sha256(identity).hexdigest()[:16]}.so"
+    )
     with open(library.with_suffix(".lock"), "w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
         if not library.exists():
             partial, lib = library.with_suffix(".partial"), torch_dir / "lib"
             subprocess.run(
-                ["g++", "-std=c++20", "-O1", "-shared", "-fPIC", f"-I{torch_dir / 'include'}", str(SOURCE)]
+                [
+                    "g++",
+                    "-std=c++20",
+                    "-O1",
+                    "-shared",
+                    "-fPIC",
+                    f"-I{torch_dir / 'include'}",
+                    str(SOURCE),
+                ]
                 + [
                     f"-L{lib}",
                     f"-Wl,--no-as-needed,-rpath,{lib}",

@@ -19,7 +19,9 @@ DEVICE = "mps"
 
 def training():
     torch.manual_seed(1)
-    images = nn.Sequential(nn.Conv2d(3, 4, 3), nn.BatchNorm2d(4), nn.ReLU(True), nn.MaxPool2d(2), nn.GroupNorm(2, 4))
+    images = nn.Sequential(
+        nn.Conv2d(3, 4, 3), nn.BatchNorm2d(4), nn.ReLU(True), nn.MaxPool2d(2), nn.GroupNorm(2, 4)
+    )
     encoder, rnn = nn.TransformerEncoderLayer(9, 3, 8, dropout=0.2), nn.LSTM(9, 5, 2, dropout=0.2)
     parameters = list(nn.ModuleList([images, encoder, rnn]).to(DEVICE).parameters())
     for _ in range(2):
@@ -54,7 +56,12 @@ def unruly():
     torch._foreach_mul_(shared.split([3, 4, 2]), 2.0)
     shared.view(3, 3).t_().sort(0)
     torch.tensor([1 + 2j], device=DEVICE).conj().mul(2).imag.neg()
-    for mistake in (lambda: shared + torch.ones(9), shared.double, lambda: shared.view(2), lambda: shared @ blank):
+    for mistake in (
+        lambda: shared + torch.ones(9),
+        shared.double,
+        lambda: shared.view(2),
+        lambda: shared @ blank,
+    ):
         with contextlib.suppress(RuntimeError, TypeError):
             mistake()
 
@@ -67,15 +74,21 @@ def long_loop():
 
 def mac_overloads():
     x, weight = torch.randn(2, 3, 4, device=DEVICE), torch.randn(5, 4, device=DEVICE)
-    torch.ops.aten.linear_backward(x, torch.randn(2, 3, 5, device=DEVICE), weight, [True, True, False])
+    torch.ops.aten.linear_backward(
+        x, torch.randn(2, 3, 5, device=DEVICE), weight, [True, True, False]
+    )
     image = torch.randn(2, 3, 4, 4, device=DEVICE)
     for each in (image, image.sign()[:1]):
-        torch.ops.aten.max_pool2d_backward(torch.randn(len(each), 3, 2, 2, device=DEVICE), each, [2, 2])
+        torch.ops.aten.max_pool2d_backward(
+            torch.randn(len(each), 3, 2, 2, device=DEVICE), each, [2, 2]
+        )
 
 
 def kernel_within():
     layer = nn.Sequential(nn.Linear(4, 3, bias=False)).to(DEVICE)
-    checkpoint(layer, torch.randn(5, 4, device=DEVICE).requires_grad_(), use_reentrant=False).sum(0)[0].backward()
+    checkpoint(layer, torch.randn(5, 4, device=DEVICE).requires_grad_(), use_reentrant=False).sum(
+        0
+    )[0].backward()
     layer(torch.randn(1, 4, device=DEVICE).expand(6, 4))
 
 
@@ -105,10 +118,15 @@ def run_here(path, *_):
 report = {}
 for name in sys.argv[1:]:
     run = folders.run_script if name == "second_call" else run_here
-    with mock.patch.object(folders, "run_script", run), harness.watch(out=name, strict=False) as watched:
+    with (
+        mock.patch.object(folders, "run_script", run),
+        harness.watch(out=name, strict=False) as watched,
+    ):
         result = globals()[name]()
     report[name] = {
-        "findings": [[each.case.op, str(each.outcome.kind), each.site.module] for each in watched.findings],
+        "findings": [
+            [each.case.op, str(each.outcome.kind), each.site.module] for each in watched.findings
+        ],
         "unjudged": [list(each) for each in watched.unjudged],
         "judged": watched.judged,
         "unchanged": result is None or result == globals()[name](),
