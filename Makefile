@@ -5,7 +5,7 @@ VENV ?= .venv
 BIN = $(VENV)/bin
 READY = $(VENV)/.ready
 
-.PHONY: run test lint
+.PHONY: run test lint schemas
 
 run: $(READY)
 	@$(BIN)/mpsdiff run --out reports/latest.jsonl $(ARGS); code=$$?; \
@@ -21,6 +21,9 @@ lint: $(READY)
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/mpsdiff lint
+
+schemas: $(READY)
+	$(BIN)/python schemas/update.py
 
 $(READY): pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 10) and "mpsdiff needs Python 3.10 or newer: make PYTHON=python3.12")'

@@ -91,7 +91,6 @@ ops:
         errors:
           empty: {input: {shape: [0]}}
       binary: {like: pairwise, dtypes: [float32, int64]}
-    kernels: {max.dim: {}}
 
   min:
     variants:
@@ -101,7 +100,6 @@ ops:
         errors:
           empty: {input: {shape: [0]}}
       binary: {like: pairwise, dtypes: [float32, int64]}
-    kernels: {min.dim: {}}
 
   std: {like: spread}
 
@@ -162,12 +160,8 @@ ops:
 
   amax: {like: extrema}
   amin: {like: extrema}
-  argmax:
-    like: position
-    kernels: {argmax.default: {}}
-  argmin:
-    like: position
-    kernels: {argmin.default: {}}
+  argmax: {like: position}
+  argmin: {like: position}
 
   aminmax:
     like: position

@@ -163,9 +163,9 @@ def _add(draft: Draft, name: str, entries: list[Entry]) -> list[Entry]:
     own = {_essence(each): each for each in draft.lists.entries.get(name, ()) if draft.owns(each)}
     widened, fresh = {}, []
     for entry in entries:
-        twin = own.get(_essence(entry))
-        if twin and (when := next(_joint(twin.when, entry.when), None)):
-            widened[twin] = [replace(twin, when=when)]
+        alike = own.get(_essence(entry))
+        if alike and (when := next(_joint(alike.when, entry.when), None)):
+            widened[alike] = [replace(alike, when=when)]
         else:
             fresh.append(entry)
     draft.replace(widened)

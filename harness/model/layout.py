@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from harness.model import dtypes
 
@@ -23,11 +24,9 @@ class Layout:
 
     def span(self, shape: Shape) -> int:
         """Elements from the first that it reaches to the last."""
-        return (
-            0
-            if 0 in shape
-            else 1 + sum((size - 1) * stride for size, stride in zip(shape, self.strides))
-        )
+        if 0 in shape:
+            return 0
+        return 1 + sum((size - 1) * stride for size, stride in zip(shape, self.strides))
 
     def buffer_length(self, shape: Shape) -> int:
         return self.offset + self.span(shape) + GUARD
@@ -56,9 +55,9 @@ def _with(values: Shape, dim: int, value: int) -> Shape:
     return (*values[:dim], value, *values[dim + 1 :])
 
 
-def _stepped(shape: Shape, dim: int) -> tuple[Shape, int]:
-    strides = dense(_with(shape, dim, 2 * shape[dim]))
-    return _with(strides, dim, 2 * strides[dim]), 0
+def _stepped(shape: Shape, dim: int, step: int = 2) -> tuple[Shape, int]:
+    strides = dense(_with(shape, dim, step * shape[dim]))
+    return _with(strides, dim, step * strides[dim]), 0
 
 
 def _narrowed(shape: Shape, dim: int, order: Sequence[int] | None = None) -> tuple[Shape, int]:
@@ -76,39 +75,56 @@ def _channels_last(shape: Shape) -> list[int]:
 
 def _unsqueezed(shape: Shape) -> tuple[Shape, int]:
     """Contiguous by torch's rule, which ignores the strides of size-1 dimensions."""
-    return tuple(
-        3 * stride + 1 if size == 1 else stride for size, stride in zip(shape, dense(shape))
-    ), 5
+    strides = (3 * each + 1 if size == 1 else each for size, each in zip(shape, dense(shape)))
+    return tuple(strides), 5
 
 
-# name -> (least rank, shape -> (strides, offset))
-_RULES: dict[str, tuple[int, Callable[[Shape], tuple[Shape, int]]]] = {
-    "contiguous": (0, lambda s: (dense(s), 0)),
-    "offset": (0, lambda s: (dense(s), 3)),
-    "transposed": (2, lambda s: (dense(s, [*range(len(s) - 2), len(s) - 1, len(s) - 2]), 0)),
-    "stepped": (1, lambda s: _stepped(s, -1)),
-    "channels_last": (3, lambda s: (dense(s, _channels_last(s)), 0)),
-    "expanded": (1, lambda s: _expanded(s, 0)),
-    "narrowed": (2, lambda s: _narrowed(s, -1)),
-    "permuted": (3, lambda s: (dense(s, range(len(s))[::-1]), 0)),
-    "sliced": (0, lambda s: (dense(s), 64)),
-    "detached": (0, lambda s: (dense(s), 4)),
-    "stepped_rows": (2, lambda s: _stepped(s, 0)),
-    "chunk": (3, lambda s: _narrowed(s, 1)),
-    "channels_last_chunk": (3, lambda s: _narrowed(s, 1, _channels_last(s))),
-    "expanded_last": (2, lambda s: _expanded(s, -1)),
-    "expanded_all": (2, lambda s: ((0,) * len(s), 1)),
-    "overlapping": (2, lambda s: ((*dense((*s[:-2], s[-2] + s[-1])), 1), 0)),
-    "unsqueezed": (1, _unsqueezed),
-    "conjugated": (0, lambda s: (dense(s), 0)),
-    "conjugated_transposed": (2, lambda s: _RULES["transposed"][1](s)),
-    "negated": (0, lambda s: (dense(s), 0)),
+def _transposed(shape: Shape) -> tuple[Shape, int]:
+    last = len(shape) - 1
+    return dense(shape, [*range(last - 1), last, last - 1]), 0
+
+
+def _overlapping(shape: Shape) -> tuple[Shape, int]:
+    """Sliding windows, as `unfold` makes."""
+    return (*dense((*shape[:-2], shape[-2] + shape[-1])), 1), 0
+
+
+class _Placing(NamedTuple):
+    least_rank: int
+    strides_and_offset: Callable[[Shape], tuple[Shape, int]]
+    is_dense: bool = False  # by design; any other is dropped for a shape that it leaves dense
+
+
+_PLACINGS = {
+    "contiguous": _Placing(0, lambda s: (dense(s), 0), is_dense=True),
+    "offset": _Placing(0, lambda s: (dense(s), 3), is_dense=True),
+    "transposed": _Placing(2, _transposed),
+    "stepped": _Placing(1, lambda s: _stepped(s, -1)),
+    "channels_last": _Placing(3, lambda s: (dense(s, _channels_last(s)), 0)),
+    "expanded": _Placing(1, lambda s: _expanded(s, 0)),
+    "narrowed": _Placing(2, lambda s: _narrowed(s, -1)),
+    "permuted": _Placing(3, lambda s: (dense(s, range(len(s))[::-1]), 0)),
+    "sliced": _Placing(0, lambda s: (dense(s), 64), is_dense=True),
+    "detached": _Placing(0, lambda s: (dense(s), 4), is_dense=True),
+    "stepped_rows": _Placing(2, lambda s: _stepped(s, 0)),
+    "chunk": _Placing(3, lambda s: _narrowed(s, 1)),
+    "channels_last_chunk": _Placing(3, lambda s: _narrowed(s, 1, _channels_last(s))),
+    "expanded_last": _Placing(2, lambda s: _expanded(s, -1)),
+    "expanded_all": _Placing(2, lambda s: ((0,) * len(s), 1)),
+    "overlapping": _Placing(2, _overlapping),
+    "unsqueezed": _Placing(1, _unsqueezed),
+    "conjugated": _Placing(0, lambda s: (dense(s), 0), is_dense=True),
+    "conjugated_transposed": _Placing(2, _transposed),
+    "negated": _Placing(0, lambda s: (dense(s), 0), is_dense=True),
 }
-LAYOUTS = tuple(_RULES)
+LAYOUTS = tuple(_PLACINGS)
 CONJUGATED = ("conjugated", "conjugated_transposed")
-# Any shape of rank 4 shows whether a layout gives two elements one address.
-_SAMPLES = {name: Layout(name, *rule((2, 3, 4, 5))) for name, (_, rule) in _RULES.items()}
-SELF_OVERLAPPING = tuple(name for name, each in _SAMPLES.items() if each.overlaps((2, 3, 4, 5)))
+_SAMPLE = (2, 3, 4, 5)  # any shape of rank 4 shows whether two elements get one address
+SELF_OVERLAPPING = tuple(
+    name
+    for name, placing in _PLACINGS.items()
+    if Layout(name, *placing.strides_and_offset(_SAMPLE)).overlaps(_SAMPLE)
+)
 WRITABLE = tuple(name for name in LAYOUTS if name not in SELF_OVERLAPPING)
 MAIN = ("offset", "transposed", "stepped", "channels_last", "expanded")
 MAIN_WRITABLE = MAIN[:3]
@@ -123,18 +139,11 @@ def suits(name: str, dtype: str) -> bool:
 @lru_cache(maxsize=8192)
 def lay_out(name: str, shape: Shape) -> Layout | None:
     """The named layout of a shape, or None where it would be no different from a plainer one."""
-    least_rank, rule = _RULES[name]
-    if len(shape) < least_rank:
+    placing = _PLACINGS[name]
+    if len(shape) < placing.least_rank:
         return None
-    strides, offset = rule(shape)
-    if strides == dense(shape) and name not in (
-        "contiguous",
-        "offset",
-        "sliced",
-        "detached",
-        "conjugated",
-        "negated",
-    ):
+    strides, offset = placing.strides_and_offset(shape)
+    if strides == dense(shape) and not placing.is_dense:
         return None
     return Layout(name, strides, offset)
 
@@ -144,6 +153,6 @@ def contiguous(shape: Shape) -> Layout:
 
 
 def nearest(name: str, shape: Shape, dtype: str) -> Layout:
-    """The named layout, or else one that every shape has: for a tensor whose shape the planner cannot know."""
+    """The named layout, or else one that every shape has, for a shape that only the child knows."""
     found = lay_out(name, shape) if suits(name, dtype) else None
     return found or lay_out("stepped", shape) or Layout("offset", dense(shape), 3)

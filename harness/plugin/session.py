@@ -18,6 +18,7 @@ from harness.isolation.runner import Runner
 from harness.model import messages
 from harness.model.errors import Exit, InputError, NothingSelected
 from harness.model.ids import Cell
+from harness.model.platform import Platform
 from harness.model.text import printable
 from harness.plugin import nodes
 from harness.plugin.console import Console, OwnConsole
@@ -122,7 +123,9 @@ class Session:
             setup = self.recorder.setup
         if runner:
             self.worker = Worker(settings, self.plan, self.lists, runner, setup)
-            self.worker.record = self.recorder.add if self.recorder else self.worker.record
+            if self.recorder:
+                self.worker.record = self.recorder.add
+                self.worker.announce = self._admit
             config.pluginmanager.register(self.worker, nodes.WORKER)
         elif runs:
             folder = tempfile.TemporaryDirectory(prefix="mpsdiff-")
@@ -233,7 +236,16 @@ class Session:
             )
         if report.when == "call":
             self.recorder.console.advance()
-        if self.recorder.fatal and self._session:
+        self._stop_if_fatal()
+
+    def _admit(self, platform: Platform) -> None:
+        """At once, since another plugin may hold an item's reports back until it has run."""
+        assert self.recorder is not None
+        self.recorder.receive(Dispatch(platform=platform))
+        self._stop_if_fatal()
+
+    def _stop_if_fatal(self) -> None:
+        if self.recorder and self.recorder.fatal and self._session:
             self._session.shouldstop = self.recorder.fatal[1].partition("\n")[0]
             if distributor := self.config.pluginmanager.get_plugin("dsession"):
                 distributor.shouldstop = self._session.shouldstop

@@ -61,16 +61,14 @@ class Worker:
     def __init__(
         self, settings: Settings, plan: Plan, lists: Lists, runner: Runner, setup: WorkerSetup
     ) -> None:
-        self.settings, self.plan, self.lists, self.runner, self.setup = (
-            settings,
-            plan,
-            lists,
-            runner,
-            setup,
-        )
-        self.record: Callable[[Outcome], None] = lambda outcome: self._dispatch.outcomes.append(
-            outcome
-        )
+        self.settings = settings
+        self.plan = plan
+        self.lists = lists
+        self.runner = runner
+        self.setup = setup
+        # A recorder in this process takes both directly. Else they ride on the next report.
+        self.record: Callable[[Outcome], None] = self._dispatch_outcome
+        self.announce: Callable[[Platform], None] = self._dispatch_platform
         self._dispatch = Dispatch()
         self._platform: Platform | None = None
         self._recorded = set(setup.recorded_ids)
@@ -95,7 +93,8 @@ class Worker:
         """Before each item, so that the platform is known, and shown, before the first case runs."""
         if self._platform is None and not self._lost:
             try:
-                self._platform = self._dispatch.platform = self.runner.platform()
+                self._platform = self.runner.platform()
+                self.announce(self._platform)
                 self._expectations = self.lists.for_platform(self._platform)
             except InputError as error:
                 self._lost = self._dispatch.fatal = (Exit.BAD_INPUT, str(error))
@@ -143,6 +142,12 @@ class Worker:
     def finish(self, gently: bool) -> Dispatch:
         self.runner.close(gently)
         return Dispatch(outcomes=self.runner.late_faults)
+
+    def _dispatch_outcome(self, outcome: Outcome) -> None:
+        self._dispatch.outcomes.append(outcome)
+
+    def _dispatch_platform(self, platform: Platform) -> None:
+        self._dispatch.platform = platform
 
     def _outcomes(self, item: CellItem) -> Iterator[Outcome]:
         deadline, budget = self.setup.deadline, self.settings.budget

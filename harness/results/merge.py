@@ -22,10 +22,10 @@ def sort_shards(paths: Iterable[Path]) -> list[list[Run]]:
         run = stream_run(path)[0]
         index, count = shard_of(run)
         key = [vars(replace(run.platform, python="")), run.selection | {"shard": count}]
-        twin = groups[json.dumps(key, sort_keys=True)].setdefault(index, run)
-        if twin is not run:
+        earlier = groups[json.dumps(key, sort_keys=True)].setdefault(index, run)
+        if earlier is not run:
             raise InputError(
-                f"{twin.path} and {path} are both shard {index}/{count} of one run. Leave one out."
+                f"{earlier.path} and {path} are both shard {index}/{count} of one run. Leave one out."
             )
     return [[group[index] for index in sorted(group)] for group in groups.values()]
 

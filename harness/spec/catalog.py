@@ -42,12 +42,12 @@ class Catalog:
         self.kernels += sections.kernels
         for op, node in sections.ops.items():
             for spec in read_op(op, node, expander.expand, sections.version):
-                twin = next(
+                earlier = next(
                     (each for each in self.ops.get(op, []) if each.steps == spec.steps), None
                 )
-                if twin:
+                if earlier:
                     raise InputError(
-                        f"{spec.place}: {op} is also at {twin.place}. Remove one, or make it a variant."
+                        f"{spec.place}: {op} is also at {earlier.place}. Remove one, or make it a variant."
                     )
                 for each in (spec, *spec.children) if shipped else ():
                     each.written_for = SHIPPED_FOR_TORCH

@@ -40,7 +40,13 @@ def _make(values: Values, shape: Shape, dtype: torch.dtype) -> Tensor:
     made = draws.elements(values.recipe)
     if values.nonzero and not draws.inexact:  # nor -1, since the least integer over -1 overflows
         made = made.masked_fill(made == 0, 3).masked_fill(made == -1, -2)
-    return _tile(made.to(dtype), count).view(shape)
+    return _tile(_cast(made, dtype), count).view(shape)
+
+
+def _cast(wide: Tensor, dtype: torch.dtype) -> Tensor:
+    """A NaN's bits after a cast to bfloat16 depend on the CPU's vector code, so they are set here."""
+    cast = wide.to(dtype)
+    return cast.masked_fill(wide.isnan(), math.nan) if dtype == torch.bfloat16 else cast
 
 
 def _tile(flat: Tensor, count: int) -> Tensor:

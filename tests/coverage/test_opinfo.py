@@ -51,7 +51,7 @@ def test_a_run_finds_a_wrong_gradient_and_raises_no_other_alarm(mpsdiff, standin
         env=env,
     )
     outcomes = read_run(tmp_path / "run.jsonl").outcomes.values()
-    failed = [each for each in outcomes if each.status is not Status.PASS]
+    failed = [each for each in outcomes if each.status not in (Status.PASS, Status.REFUSED)]
     assert done.returncode == 1
     assert {each.op for each in outcomes} == set(ops.split(","))
     assert {(each.op, each.check, each.kind) for each in failed} == {

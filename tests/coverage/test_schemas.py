@@ -10,7 +10,7 @@ from harness.expectations import lists
 from harness.model import case, dtypes
 from harness.model.kinds import Kind
 from harness.model.layout import LAYOUTS
-from harness.spec import arguments, document, reader, types
+from harness.spec import arguments, document, kernel_specs, reader, types
 
 ROOT = Path(__file__).parents[2]
 SCHEMAS = {
@@ -19,7 +19,7 @@ SCHEMAS = {
 }
 FILES = {
     "spec": [
-        *ROOT.glob("opspecs/*.yaml"),
+        *ROOT.glob("opspecs/**/*.yaml"),
         *ROOT.glob("examples/*/specs.yaml"),
         ROOT / "tests/specs/sample.yaml",
     ],
@@ -55,7 +55,8 @@ def test_the_shipped_files_validate(schema):
     ("schema", "text"),
     [
         ("spec", "ops: {}"),
-        ("spec", "version: 2"),
+        ("spec", "version: 3"),
+        ("spec", "version: 2\nops: {neg: {avoid: {values: nan}}}"),
         ("spec", "version: 1\nops: {neg: {lik: unary}}"),
         ("spec", "version: 1\nops: {neg: {compare: roughly}}"),
         ("spec", "version: 1\nops: {neg: {args: {input: [null, {shap: any}]}}}"),
@@ -83,6 +84,8 @@ def test_a_mistake_does_not_validate(schema, text):
         ("spec", "call", reader.CHILD_KEYS),
         ("spec", "mapping", (*arguments.TENSOR_KEYS, *arguments.OTHER_KEYS)),
         ("spec", "dtype", (*dtypes.GROUPS, *dtypes.ITEM_SIZES)),
+        ("spec", "avoidance", arguments.AVOID_KEYS),
+        ("spec", "kernel", kernel_specs.READERS),
         ("spec", "form", types.FORMS),
         ("spec", "check", checks.NAMES),
         ("spec", "tier", types.TIERS),

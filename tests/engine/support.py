@@ -26,7 +26,7 @@ def not_passed(folder):
     return {
         key: outcome
         for key, outcome in outcomes_in(folder).items()
-        if outcome.status is not Status.PASS
+        if outcome.status not in (Status.PASS, Status.REFUSED)
     }
 
 

@@ -101,7 +101,7 @@ def test_the_plugin_loads_only_when_asked(tmp_path):
     )
     assert run_pytest(tmp_path).returncode == 0
     asked = run_pytest(tmp_path, "-p", "harness.plugin", "--collect-only", "-q", "--op", "neg")
-    assert "neg/float32" in asked.stdout and "test_it" not in asked.stdout
+    assert "neg/float32" in asked.stdout and "test_it" in asked.stdout
 
 
 def test_an_absent_device_is_never_a_green_run(mpsdiff, standin, tmp_path):

@@ -60,7 +60,7 @@ def test_the_platform_of_a_virtual_mac_with_a_security_response(mpsdiff, standin
     ],
 )
 def test_an_error_gets_its_category(text, category):
-    assert messages.category(RuntimeError(text)) == category
+    assert messages.Raised.of(RuntimeError(text)).category == category
 
 
 def test_an_assertion_reads_the_same_in_every_macos_build():

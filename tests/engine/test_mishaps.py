@@ -104,12 +104,9 @@ def test_a_child_that_eats_memory_is_stopped(mpsdiff, standin, tmp_path):
     done = mpsdiff(
         "run", *SAMPLE, *ids, "--max-memory", "1GB", *OUT, env=standin(faults=["memory-is-eaten"])
     )
-    assert done.returncode == 0
-    assert [each.status for each in outcomes_in(tmp_path).values()] == [
-        Status.NOT_RUN,
-        Status.PASS,
-        Status.NOT_RUN,
-    ]
+    found = [each.kind or each.status for each in outcomes_in(tmp_path).values()]
+    assert done.returncode == 1
+    assert found == [Kind.CRASH, Status.PASS, Status.NOT_RUN]
 
 
 def test_a_gpu_that_stays_broken_stops_the_run(mpsdiff, standin, tmp_path):

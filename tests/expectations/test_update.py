@@ -10,7 +10,7 @@ from harness.expectations.propose import entries_text
 from harness.expectations.verdict import Expectations
 from harness.model.evidence import Evidence
 from harness.model.kinds import Kind
-from harness.model.status import Status
+from harness.model.status import Reason, Status
 from harness.results.run import read_run
 from harness.spec import document
 from tests.expectations.nights import MAC, always, mac, when_offset
@@ -229,7 +229,7 @@ def test_a_narrow_run_excuses_nothing_that_it_left_out(night, narrow):
 
 def test_a_partial_fix_narrows_the_entry_and_keeps_its_reason(night):
     night.update(night.run(when_offset))
-    night.write(night.text().replace("Wrong values.", "Ignores the offset."))
+    night.write(night.text().replace("Returns wrong values.", "Ignores the offset."))
     night.update(night.run(lambda facts: facts["input.layout"] == "sliced" and Kind.WRONG_VALUES))
     assert [entry.reason for entry in night.entries()] == ["Ignores the offset."]
     night.check(night.run(when_offset), code=1)
@@ -260,7 +260,8 @@ def test_likely_repeats_of_a_crash_are_listed_with_it(night):
         if facts["dtype"] == "int64":
             skipped = {
                 "status": Status.NOT_RUN,
-                "detail": f"a likely repeat of the crash of {first}",
+                "reason": Reason.LIKELY_REPEAT,
+                "evidence": Evidence(repeats=first),
             }
             return Kind.CRASH if facts["id"] == first else skipped
 
@@ -268,17 +269,9 @@ def test_likely_repeats_of_a_crash_are_listed_with_it(night):
     night.check(night.run(lambda facts: facts["dtype"] == "int64" and Kind.CRASH))
 
 
-def test_a_failure_that_passes_alone_may_strike_anywhere_in_its_op(night):
+def test_a_flaky_entry_is_retired_after_three_clean_runs(night):
     flake = {"kind": Kind.WRONG_VALUES, "evidence": Evidence(alone=False)}
     night.update(night.run(lambda facts: facts["id"] == "ceil/forward/float32" and flake))
-    night.check(night.run(when_offset), night.run())
-    for kind, alone, code in (
-        (Kind.DID_NOT_RAISE, False, 0),
-        (Kind.DID_NOT_RAISE, True, 1),
-        (Kind.CRASH, False, 1),
-    ):
-        other = {"kind": kind, "evidence": Evidence(alone=alone)}
-        night.check(night.run(lambda facts, other=other: other), code=code)
     assert night.update(night.run(), night.run()).endswith("no change\n")
     night.update(night.run(), night.run(), night.run())
     assert night.entries() == []

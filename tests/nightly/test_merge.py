@@ -71,9 +71,9 @@ def test_platforms_and_seeds_are_never_mixed(night):
 
 
 def test_a_shard_is_neither_counted_twice_nor_overwritten(night):
-    first, twin, second = shards(night, 1, 1, 2)
+    first, again, second = shards(night, 1, 1, 2)
     before = first.read_bytes()
-    assert "both shard 1/3" in night.command("merge", first, twin, "--out", "all.jsonl", code=4)
-    for target in (first, f"{first}.gz"):
-        assert "would overwrite" in night.command("merge", first, second, "--out", target, code=4)
+    assert "both shard 1/3" in night.command("merge", first, again, "--out", "all.jsonl", code=4)
+    assert "would overwrite" in night.command("merge", first, second, "--out", first, code=4)
+    night.command("merge", first, second, "--out", f"{first}.gz")
     assert first.read_bytes() == before

@@ -114,7 +114,7 @@ T = torch.tensor
 @pytest.mark.parametrize(
     ("op", "arguments", "fair", "wrong"),
     [
-        (aten.argmax.default, (T([1.0, 3, 3]), 0), T(2), T(0)),
+        (aten.topk.default, (T([1.0, 3, 3]), 1), (T([3.0]), T([2])), (T([3.0]), T([0]))),
         (aten.mul.Tensor, (T([1e-40, 1]), 1e10), T([0, 1e10]), T([1, 1e10])),
         (aten._softmax.default, (T([0.0, 0]).half(), 0, True), T([0.5, 0.5]), T([0.4, 0.6])),
         (

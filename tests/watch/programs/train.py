@@ -23,9 +23,8 @@ class Net(nn.Module):
         x = self.project(x)  # linear-ignores-weight-strides
         x = self.rnn(x, (self.state, self.state * 2))[0]  # core-lstm-reuses-first-layer-state
         h = x[:, None].half()
-        h = F.scaled_dot_product_attention(
-            h, h, h, dropout_p=0.1, is_causal=True
-        )  # attention-causal-half-leaks-future
+        attention = F.scaled_dot_product_attention
+        h = attention(h, h, h, dropout_p=0.1, is_causal=True)  # attention-causal-half-leaks-future
         return F.gelu(x + h[:, 0], approximate="tanh")  # core-gelu-tanh-grad-ignored
 
 

@@ -1,0 +1,161 @@
+"""What the first release wrote still opens, and what was written against it still works."""
+
+import gzip
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from harness.model.errors import InputError
+from harness.model.evidence import Aspect, Role
+from harness.model.kinds import Kind
+from harness.model.status import Status
+from harness.plan.resolve import case_named
+from harness.report import frames
+from harness.results.run import read_run
+from harness.spec.catalog import load_catalog
+
+RELEASED = Path(__file__).with_name("0226d28")
+HEALTHY, FAULTY = "healthy.jsonl.gz", "faulty.jsonl.gz"
+OPS = ["ceil", "add", "exp", "nn.functional.gelu", "linalg.svd"]
+SELECTION = ["--specs", "specs.yaml", "--dtype", "float32,float16", "--tier", "ci"]
+SELECTION += [word for op in OPS for word in ("--op", op)]
+
+
+@pytest.fixture(autouse=True)
+def released_files(tmp_path, monkeypatch):
+    shutil.copytree(RELEASED, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+
+
+def lines_of(name):
+    return gzip.decompress(Path(name).read_bytes()).decode().splitlines()
+
+
+def test_a_run_opens_whole():
+    records = [each for each in map(json.loads, lines_of(FAULTY)) if "id" in each]
+    outcomes = read_run(Path(FAULTY)).outcomes
+
+    assert len(outcomes) == len(records) == 762
+    for record in records:
+        outcome = outcomes[record["id"]]
+        assert (outcome.status, outcome.kind) == (record["status"], record.get("kind"))
+        assert outcome.detail == record.get("detail", "")
+        assert record.get("evidence", {}).items() <= outcome.known.to_json().items()
+
+
+def test_a_runs_sentences_become_data():
+    outcomes = read_run(Path(FAULTY)).outcomes
+    gradient = outcomes["nn.functional.gelu/backward/float32/approximate:tanh"].known
+    crash = outcomes["exp/forward/float32/input.layout:stepped"].known
+
+    assert (gradient.aspect, gradient.role) == (Aspect.VALUES, Role.GRADIENT)
+    assert crash.signal == "SIGABRT"
+    assert "is not large enough" in crash.message
+
+
+def test_diff_prints_what_it_printed(mpsdiff):
+    done = mpsdiff("diff", HEALTHY, FAULTY, "--json")
+    assert done.returncode == 1
+    assert done.stdout.splitlines() == lines_of("diff.jsonl.gz")
+
+
+def test_a_list_excuses_what_it_did(mpsdiff):
+    assert mpsdiff("xfail", "check", FAULTY).returncode == 0
+    assert mpsdiff("xfail", "check", FAULTY, "--xfail", "none").returncode == 1
+    assert "unexpected pass" in mpsdiff("xfail", "check", HEALTHY).stdout.lower()
+
+
+def test_history_gives_the_same_matrix(mpsdiff):
+    done = mpsdiff("report", FAULTY, "--history", "history", "--xfail", "none", "--out", "site")
+    assert done.returncode == 0, done.stderr
+    assert Path("site/matrix.csv").read_text() == Path("matrix.csv").read_text()
+
+
+def test_history_is_the_yesterday_of_a_later_run():
+    header, *rest = lines_of(HEALTHY)
+    later = json.loads(header) | {"started": "2030-01-01T00:00:00.000+00:00"}
+    Path("later.jsonl").write_text("\n".join([json.dumps(later), *rest, ""]))
+
+    squares = frames.squares("later.jsonl", xfail="none", history="history")
+    assert squares.fixed.sum() == 43
+
+
+def test_the_specs_plan_the_same_calls_with_the_same_outcomes(mpsdiff, standin):
+    done = mpsdiff("run", *SELECTION, "--xfail", "none", "--out", "now.jsonl", env=standin())
+    assert done.returncode == 0, done.stdout + done.stderr
+
+    now = read_run(Path("now.jsonl")).outcomes
+    for case_id, before in read_run(Path(HEALTHY)).outcomes.items():
+        assert now[case_id].digest == before.digest, case_id
+        assert now[case_id].status in (Status.PASS, Status.REFUSED), case_id
+    assert mpsdiff("diff", HEALTHY, "now.jsonl").returncode == 0
+
+
+def test_a_killed_run_resumes(mpsdiff, standin):
+    words = ["run", *SELECTION, "--xfail", "none"]
+    mpsdiff(*words, "--budget", "1ms", "--out", "here.jsonl", env=standin())
+    this_machine = json.loads(Path("here.jsonl").read_text().splitlines()[0])["platform"]
+    header, *rest = lines_of(HEALTHY)
+    header = json.dumps(json.loads(header) | {"platform": this_machine}, separators=(",", ":"))
+    Path("killed.jsonl").write_text("\n".join([header, *rest[:300], ""]))
+
+    done = mpsdiff(*words, "--out", "killed.jsonl", "--resume", env=standin())
+
+    assert done.returncode == 0, done.stdout + done.stderr
+    resumed = read_run(Path("killed.jsonl")).outcomes
+    assert resumed.keys() >= read_run(Path(HEALTHY)).outcomes.keys()
+
+
+def test_a_run_can_be_triaged(mpsdiff, standin):
+    env = standin(faults=["core-ceil-ignores-offset"])
+    done = mpsdiff("triage", FAULTY, "--op", "ceil", "--xfail", "none", "--out", "found", env=env)
+    assert done.returncode == 0, done.stderr
+    (script,) = Path("found").glob("*/repro.py")
+    assert "ceil" in script.read_text()
+
+
+def test_a_capture_runs(mpsdiff):
+    done = mpsdiff("run", "--specs", "captured.yaml", "--device", "cpu")
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert mpsdiff("lint", "captured.yaml", "specs.yaml", "xfail").returncode == 0
+
+
+def test_every_id_still_names_a_case():
+    catalog = load_catalog([])
+    ids = lines_of("ids.txt.gz")
+    assert [case_named(catalog, each).id for each in ids] == ids
+
+
+def test_the_frames_have_their_documented_columns():
+    cases = frames.outcomes(FAULTY, xfail="none")
+    squares = frames.squares(FAULTY, xfail="xfail", history=None)
+
+    assert set(cases.columns) >= {
+        "id", "platform", "op", "dtype", "check", "status", "kind", "verdict", "share", "seeded",
+        "detail",
+    }  # fmt: skip
+    assert set(cases[cases.verdict == "new failure"].kind) == {Kind.WRONG_VALUES, Kind.CRASH}
+    assert set(squares.columns) >= {
+        "op", "dtype", "platform", "state", "support", "kinds", "passed", "failed", "listed",
+        "new", "changed", "defect", "missing", "unlisted", "fixed", "grew", "known", "unjudged",
+    }  # fmt: skip
+    assert squares.listed.sum() == 43
+    assert set(frames.matrix(FAULTY, xfail="none").loc["ceil"].iloc[:, 0]) == {"new"}
+    with pytest.raises(InputError):
+        frames.outcomes("specs.yaml")
+
+
+def test_watch_takes_its_documented_arguments():
+    import torch
+
+    import harness
+
+    flags = {"timeout": 60, "every_call": True, "capture": "mine.yaml", "budget": 5}
+    with harness.watch("cpu", out="findings", strict=False, **flags) as watched:
+        torch.ones(3).sin()
+
+    assert (len(watched.findings), bool(watched.unjudged)) == (0, False)
+    assert watched.judged >= 1
+    assert "aten.sin" in Path("mine.yaml").read_text()

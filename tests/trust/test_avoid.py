@@ -1,0 +1,51 @@
+"""Values are left out only with a reason, and only where it holds."""
+
+from harness.plan.selection import Plan, Selection
+from harness.spec.catalog import load_catalog
+
+SPEC = """version: %d
+ops:
+  mul:
+    dtypes: float32
+    args:
+      input: {shape: [3], avoid: %s}
+      other: [2, 0]
+"""
+
+
+def planned(**selected):
+    plan = Plan(Selection(dtypes=["float32"], checks=["forward"], **selected))
+    return [case.id for cell in plan.cells for case in plan.cases(cell)]
+
+
+def test_avoid_needs_a_reason(mpsdiff, tmp_path):
+    (tmp_path / "my.yaml").write_text(SPEC % (2, "nonfinite"))
+    done = mpsdiff("lint", "my.yaml")
+    assert done.returncode == 4
+    assert "my.yaml:6" in done.stderr and "needs a reason" in done.stderr
+
+
+def test_version_1_gets_a_note_instead(mpsdiff, tmp_path):
+    (tmp_path / "my.yaml").write_text(SPEC % (1, "nonfinite"))
+    done = mpsdiff("lint", "my.yaml")
+    assert done.returncode == 0
+    assert "gives no reason" in done.stdout
+
+
+def test_a_condition_leaves_the_other_calls_their_values(tmp_path):
+    path = tmp_path / "my.yaml"
+    path.write_text(SPEC % (2, "{values: nonfinite, when: other == 0, reason: Undefined.}"))
+    with_nan = [each for each in planned(tier="nightly", specs=[str(path)]) if "values:nan" in each]
+    assert with_nan
+    assert not [each for each in with_nan if "other:0" in each]
+
+
+def test_addmm_is_given_a_nan():
+    assert any("mat1.values:nan" in each for each in planned(tier="ci", ops=["addmm"]))
+
+
+def test_every_shipped_avoid_has_its_reason():
+    specs = [spec for variants in load_catalog([]).ops.values() for spec in variants]
+    avoidances = [each for spec in specs for each in spec.avoidances]
+    assert avoidances
+    assert all(each.reason for each in avoidances)

@@ -1,0 +1,153 @@
+"""Nothing but a right answer passes, and nothing but its own fault is blamed on the CPU."""
+
+import csv
+import re
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from harness.judge.blame import RULES
+from harness.model.evidence import Aspect, Role
+from harness.model.status import Reason, Status
+from harness.results.run import read_run
+from tests.conftest import TESTS, run_mpsdiff
+from tests.engine.support import OUT, cases, outcomes_in
+from tests.watch.test_repeat import judged
+
+FOLDER = TESTS / "specs" / "deceivers"
+DECEIVERS = ["--specs", FOLDER, "--import", FOLDER / "deceivers.py"]
+MIXED = "y.dtype:float16"
+STEPPED = "x.layout:stepped"
+HOLDERS = [
+    "",
+    "/holder:named",
+    "/holder:object",
+    "/holder:slots",
+    "/holder:mapping",
+    "/holder:nested",
+]
+
+# For each case: a kind of failure, a reason, or `pass`.
+EXPECTED = {
+    "mean_without_gradient/backward/float32": "wrong-values",
+    "mean_without_gradient/backward/float16": "wrong-values",
+    "mean_without_gradient/backward/bfloat16": "wrong-values",
+    "small_result_is_zero/forward/float32": "wrong-values",
+    f"raises_if_mixed/forward/float32/{MIXED}": "raised",
+    f"raises_if_mixed/forward/float32/message:assertion/{MIXED}": "raised",
+    f"raises_if_mixed/forward/float32/message:recognised/{MIXED}": "device-refuses",
+    f"raises_if_mixed/forward/float32/message:stated/{MIXED}": "device-refuses",
+    f"both_raise_if_mixed/forward/float32/{MIXED}": "wrong-error",
+    f"both_raise_if_mixed/forward/float32/message:assertion/{MIXED}": "wrong-error",
+    f"both_raise_if_mixed/forward/float32/message:recognised/{MIXED}": "device-refuses",
+    f"promises_to_mix/forward/float32/message:recognised/{MIXED}": "raised",
+    "optional_and_refused/forward/float32": "device-refuses",
+    "optional_and_broken/forward/float32": "raised",
+    "small_and_out_of_memory/forward/float32": "raised",
+    "small_and_out_of_memory/forward/float32/message:absurd": "raised",
+    "large_and_out_of_memory/forward/float32": "out-of-memory",
+    "large_and_out_of_memory/forward/float32/message:absurd": "raised",
+    f"raises_if_strided/forward/float32/{STEPPED}": "cpu-fails-alike",
+    f"raises_if_strided/forward/float32/on_device:boom/{STEPPED}": "raised",
+    f"is_off_if_strided/forward/float32/{STEPPED}": "cpu-fails-alike",
+    f"is_off_if_strided/forward/float32/on_device:2/{STEPPED}": "wrong-values",
+    **{f"held/forward/float32{holder}": "pass" for holder in HOLDERS},
+    **{f"held/forward/float32/error:1{holder}": "wrong-values" for holder in HOLDERS},
+    "held/forward/float32/holder:opaque": "not-comparable",
+}
+
+
+@pytest.fixture(scope="module")
+def folder(standin, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("deceivers")
+    done = run_mpsdiff("run", *DECEIVERS, *cases(*EXPECTED), *OUT, cwd=folder, env=standin())
+    assert done.returncode == 3, done.stdout + done.stderr  # for the result that cannot be read
+    return folder
+
+
+@pytest.mark.xdist_group("blame")
+@pytest.mark.parametrize("case_id", EXPECTED)
+def test_a_deceiver_gets_its_due(folder, case_id):
+    outcome = outcomes_in(folder)[case_id]
+    assert (outcome.kind or outcome.reason or outcome.status) == EXPECTED[case_id], outcome.detail
+
+
+@pytest.mark.xdist_group("blame")
+def test_a_failure_is_stored_as_data(folder):
+    evidence = outcomes_in(folder)["mean_without_gradient/backward/float32"].known
+    assert (evidence.aspect, evidence.role) == (Aspect.VALUES, Role.GRADIENT)
+    assert evidence.result == "grad of x"
+    assert evidence.wrong > 69000
+    assert 0 < evidence.tolerance.atol < 1e-8
+
+
+@pytest.mark.xdist_group("blame")
+def test_what_is_refused_does_not_work(folder):
+    run_mpsdiff("report", "run.jsonl", "--out", "site", cwd=folder)
+    rows = csv.reader((folder / "site" / "support.csv").read_text().splitlines())
+    assert ["optional_and_refused", "float32", "unsupported"] in rows
+
+
+def test_a_script_has_the_judges_tolerance(mpsdiff, standin, tmp_path):
+    case_id = "mean_without_gradient/backward/float32"
+    mpsdiff("run", *DECEIVERS, *cases(case_id), *OUT, env=standin())
+    tolerance = outcomes_in(tmp_path)[case_id].known.tolerance
+    script = mpsdiff("repro", case_id, *DECEIVERS, env=standin()).stdout
+    printed = re.findall(r"rtol=([\d.e-]+), atol=([\d.e-]+)", script)
+    assert tuple(tolerance) in [(float(rtol), float(atol)) for rtol, atol in printed], script
+
+
+def test_an_abort_that_lands_in_the_reference_is_the_devices(mpsdiff, standin, tmp_path):
+    selection = ["--op", "aborts_in_the_next_reference", "--tier", "ci"]
+    done = mpsdiff("run", *DECEIVERS, *selection, *OUT, env=standin())
+    found = {each.kind or each.status for each in outcomes_in(tmp_path).values()}
+    assert done.returncode == 1
+    assert "crash" in found
+    assert Status.REFERENCE_FAILED not in found
+
+
+def test_a_listed_hang_does_not_hide_the_rest_of_its_cell(mpsdiff, standin, tmp_path):
+    op = "hangs_if_small_and_is_wrong_if_large"
+    (tmp_path / "xfail").mkdir()
+    (tmp_path / "xfail" / "common.yaml").write_text(
+        f"version: 1\nentries:\n- {{op: {op}, where: {{S: 3x4x5}}, expect: hang, reason: Known.}}\n"
+    )
+    selection = ["--op", op, "--tier", "ci", "--timeout", "3"]
+
+    done = mpsdiff("run", *DECEIVERS, *selection, "--out", "run.jsonl", env=standin())
+
+    outcomes = read_run(tmp_path / "run.jsonl").outcomes.values()
+    assert done.returncode == 1
+    assert any(each.kind == "wrong-values" for each in outcomes)
+    assert any(each.reason is Reason.LIKELY_REPEAT for each in outcomes)
+
+
+@given(
+    st.sampled_from(["sum", "cumsum", "mm", "add"]),
+    st.sampled_from([torch.float32, torch.bfloat16]),
+    st.integers(-90, 90),
+)
+def test_the_bound_scales_with_the_data(name, dtype, exponent):
+    generator = torch.Generator().manual_seed(0)
+    x, y = (torch.rand(6, 6, generator=generator).to(dtype) for _ in range(2))
+    scale = 2.0**exponent
+    op, arguments = {
+        "sum": (torch.ops.aten.sum.default, (x * scale,)),
+        "cumsum": (torch.ops.aten.cumsum.default, (x * scale, 0)),
+        "mm": (torch.ops.aten.mm.default, (x * scale, y)),
+        "add": (torch.ops.aten.add.Tensor, (x * scale, y * scale)),
+    }[name]
+    right = op(*arguments)
+    one_step_off = torch.nextafter(right, torch.zeros_like(right))
+
+    assert judged(op, arguments, one_step_off).status is Status.PASS
+    assert judged(op, arguments, right * 0.75).status is Status.FAIL
+    assert judged(op, arguments, torch.zeros_like(right)).status is Status.FAIL
+
+
+def test_the_manual_shows_the_rules_as_they_stand():
+    page = (TESTS.parent / "docs" / "judge.md").read_text()
+    shown = re.findall(r"^\| \d+ \| (.*) \| `(.*)` \|$", page, re.MULTILINE)
+    assert shown == [(rule.when, rule.then) for rule in RULES]

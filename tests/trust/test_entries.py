@@ -1,0 +1,77 @@
+"""An entry excuses the failure that it was made from, and no other."""
+
+import pytest
+
+from harness.model.evidence import Evidence
+from harness.model.kinds import Kind
+from harness.model.status import Reason, Status
+from tests.expectations.nights import Night, when_offset
+
+STEPPED = "ceil/forward/float32/input.layout:stepped"
+TRANSPOSED = "ceil/forward/float32/input.layout:transposed"
+
+
+@pytest.fixture
+def night(tmp_path, capsys, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    return Night(tmp_path, capsys)
+
+
+def at(case_id, kind, **evidence):
+    fields = {"kind": kind, "evidence": Evidence(**evidence)}
+    return lambda facts: fields if case_id in (facts["id"], "every case") else None
+
+
+@pytest.mark.parametrize("kind", [Kind.RAISED, Kind.CRASH, Kind.GPU_FAULT, Kind.UNSUPPORTED])
+def test_an_entry_is_tied_to_the_failures_words(night, kind):
+    night.update(night.run(at(STEPPED, kind, message="buffer 0x1f of 240 bytes is too small")))
+
+    night.check(night.run(at(STEPPED, kind, message="buffer 0xa0 of 16 bytes is too small")))
+    night.check(night.run(at(STEPPED, kind, message="no pipeline state")), code=1)
+
+
+def test_a_crash_now_and_then_excuses_no_dead_op(night):
+    by_chance = {"message": "command buffer exhausted", "signal": "SIGABRT", "alone": False}
+    night.update(night.run(at(STEPPED, Kind.CRASH, **by_chance)))
+
+    night.check(night.run(at(TRANSPOSED, Kind.CRASH, **by_chance)))
+    night.check(night.run(), code=0)
+    night.check(night.run(at(STEPPED, Kind.CRASH, **by_chance | {"message": "boom"})), code=1)
+    night.check(night.run(at("every case", Kind.CRASH, **by_chance | {"alone": True})), code=1)
+
+
+def test_stale_state_excuses_no_failure_that_repeats_in_a_fresh_child(night):
+    night.update(night.run(at(STEPPED, Kind.WRONG_VALUES, alone=False, again=True)))
+
+    assert not any(entry.is_unbounded for entry in night.entries())
+    night.check(night.run(at(TRANSPOSED, Kind.WRONG_VALUES, alone=False, again=True)))
+    night.check(night.run(at(STEPPED, Kind.WRONG_VALUES, alone=True)), code=1)
+
+
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGKILL"])
+def test_one_stray_signal_is_no_baseline(night, tmp_path, name):
+    run = night.run(at(STEPPED, Kind.CRASH, signal=name, alone=False))
+    night.update(run)
+    assert not (tmp_path / "xfail").exists() or not night.entries()
+    night.check(run, code=1)
+
+
+def test_except_lists_only_what_ran_and_passed(night):
+    def spent_on_integers(facts):
+        if facts["dtype"].startswith(("int", "uint")):
+            return {"status": Status.NOT_RUN, "reason": Reason.OUT_OF_TIME}
+        return when_offset(facts)
+
+    night.update(night.run(spent_on_integers))
+    night.update(night.run(when_offset, dtypes=("float32",)))
+    assert "except" not in night.text()
+
+
+def test_a_live_run_confirms_what_a_flaky_entry_would_excuse(mpsdiff, standin):
+    run = ["run", "--op", "nn.functional.gelu", "--dtype", "float32", "--tier", "ci"]
+    stale = ["core-gelu-cache-key-omits-approximate"]
+    assert mpsdiff(*run, "--out", "first.jsonl", env=standin(faults=stale)).returncode == 1
+    assert mpsdiff("xfail", "update", "first.jsonl", "--write").returncode == 0
+
+    assert mpsdiff(*run, env=standin(faults=stale)).returncode == 0
+    assert mpsdiff(*run, env=standin(faults=[*stale, "core-gelu-grad-after-sum"])).returncode == 1
