@@ -31,7 +31,7 @@ class Device:
         getattr(self._module, "empty_cache", lambda: None)()
 
     def held_bytes(self) -> int:
-        """What Metal holds, which shares the machine's memory but is not all in the process's resident set."""
+        """What Metal holds: the machine's memory, but not all in the process's resident set."""
         return int(torch.mps.driver_allocated_memory()) if self.type == "mps" else 0
 
     def limit_memory(self, limit: int) -> None:
@@ -42,7 +42,7 @@ class Device:
             )
 
     def complaint(self) -> str | None:
-        """Runs a known-good case: a copy there and back. It uses no kernel, so a faulty op cannot fail it."""
+        """Copies there and back. That uses no kernel, so a faulty op cannot fail it."""
         sent = torch.arange(64.0)
         try:
             back = sent.to(self.name).cpu()
@@ -57,13 +57,9 @@ class Device:
 
 
 def best_device() -> str:
-    return (
-        "mps"
-        if torch.backends.mps.is_available()
-        else "cuda"
-        if torch.cuda.is_available()
-        else "cpu"
-    )
+    if torch.backends.mps.is_available():
+        return "mps"
+    return "cuda" if torch.cuda.is_available() else "cpu"
 
 
 def present_device(name: str | None, progress: Progress | None = None) -> Device:
@@ -77,7 +73,8 @@ def present_device(name: str | None, progress: Progress | None = None) -> Device
         ) from None
     if complaint := device.complaint():
         raise NoDevice(
-            f"the device {name} is absent or cannot allocate ({complaint}). Choose another with --device."
+            f"the device {name} is absent or cannot allocate ({complaint}). "
+            "Choose another with --device."
         )
     return device
 
@@ -86,7 +83,7 @@ def open_device(options: ChildOptions, progress: Progress | None = None) -> Devi
     """Also sets the process up for running cases."""
     device = present_device(options.device, progress)
     torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = options.allow_tf32
-    # torch warns of a fallback once in a process, whatever the op. The parent needs it for every case.
+    # torch warns of a fallback once in a process. The parent needs it for every case.
     torch.set_warn_always(True)
     warnings.simplefilter("ignore")
     warnings.filterwarnings("always", messages.FALLBACK_PATTERN)

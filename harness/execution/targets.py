@@ -1,4 +1,4 @@
-"""Finds the callable that a spec names: in torch, in `calls`, or in a module given by `--import`."""
+"""Finds the callable that a spec names: in torch, in `calls`, or in a module of `--import`."""
 
 import importlib
 import operator

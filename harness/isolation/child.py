@@ -27,7 +27,7 @@ STDERR_BYTES = 16_384  # kept from each end of what one request prints
 _POLL_SECONDS = 0.1
 _LONGEST_GAP = 3 * _POLL_SECONDS
 
-# Loads this package alone. Its folder's siblings could hold another torch than the interpreter's own.
+# Loads this package alone. Its folder's siblings could hold another torch than the interpreter's.
 _BOOT = """
 import gc, sys
 gc.disable()  # importing torch makes no garbage, and looking for it takes a fifth of the time
@@ -71,9 +71,8 @@ def environment(options: ChildOptions) -> dict[str, str]:
         "OMP_NUM_THREADS": "1",
     }
     if "PYTORCH_MPS_HIGH_WATERMARK_RATIO" not in variables:
-        variables.setdefault(
-            "PYTORCH_MPS_LOW_WATERMARK_RATIO", "0.2"
-        )  # so that a memory limit can lie above it
+        # So that a memory limit can lie above it.
+        variables.setdefault("PYTORCH_MPS_LOW_WATERMARK_RATIO", "0.2")
     if options.metal_validation:
         variables |= dict.fromkeys(
             ("MTL_DEBUG_LAYER", "MTL_SHADER_VALIDATION", "MTL_SHADER_VALIDATION_REPORT_TO_STDERR"),
@@ -98,15 +97,10 @@ class Child:
             self._progress = Progress(mmap.mmap(shared.fileno(), Progress.BYTES))
             passed = (request_read, reply_write, shared.fileno())
             python = options.python or sys.executable
+            numbers = map(str, (*passed, os.getpid()))
             try:
                 self.process = subprocess.Popen(
-                    [
-                        python,
-                        "-c",
-                        _BOOT,
-                        str(PACKAGE / "__init__.py"),
-                        *map(str, (*passed, os.getpid())),
-                    ],
+                    [python, "-c", _BOOT, str(PACKAGE / "__init__.py"), *numbers],
                     stdin=subprocess.DEVNULL,
                     stdout=error_write,
                     stderr=error_write,
@@ -136,7 +130,8 @@ class Child:
             except Death as death:
                 last_line = death.stderr.strip().rpartition("\n")[2]
                 raise InputError(
-                    f"the child cannot start ({death.signal}): {last_line}. Check that torch imports."
+                    f"the child cannot start ({death.signal}): {last_line}. "
+                    "Check that torch imports."
                 ) from None
             except InputError:
                 self.kill()
@@ -175,9 +170,8 @@ class Child:
         self.is_open = False
         if self.process.returncode is None:
             with contextlib.suppress(OSError):
-                os.killpg(
-                    self.process.pid, signal.SIGKILL
-                )  # unlike SIGABRT, it wakes no crash reporter
+                # Unlike SIGABRT, it wakes no crash reporter.
+                os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
         self._read_errors()
         self._selector.close()

@@ -24,9 +24,8 @@ def detect(greeting: Greeting, options: ChildOptions) -> Platform:
     }
     settings |= {name: "1" for name in ("allow_tf32", "metal_validation") if getattr(options, name)}
     macos, build, chip, vm = None, None, greeting.chip, False
-    if platform.mac_ver()[
-        0
-    ]:  # but not its number: older Pythons report 10.16 for 11 and 16.0 for 26
+    # Its number is of no use: older Pythons report 10.16 for 11, and 16.0 for 26.
+    if platform.mac_ver()[0]:
         macos, build = parse_sw_vers(_output("sw_vers"))
         chip = chip or _output("sysctl", "-n", "machdep.cpu.brand_string")
         vm = _output("sysctl", "-n", "kern.hv_vmm_present") == "1" or chip.endswith("(Virtual)")
@@ -44,7 +43,7 @@ def detect(greeting: Greeting, options: ChildOptions) -> Platform:
 
 
 def parse_sw_vers(text: str) -> tuple[str | None, str | None]:
-    """The version and the build. A security response's `(a)` is left out, since its build differs too."""
+    """The version and the build. A security response's `(a)` is left out: its build differs."""
     fields = dict(re.findall(r"^(\w+):\s*(\S+)", text, re.MULTILINE))
     return fields.get("ProductVersion"), fields.get("BuildVersion")
 
@@ -55,8 +54,7 @@ def _output(*command: str) -> str:
         "PATH": f"{os.environ.get('PATH', '')}:/usr/bin:/usr/sbin",
     }
     try:
-        return subprocess.run(
-            command, env=variables, capture_output=True, text=True, timeout=30
-        ).stdout.strip()
+        done = subprocess.run(command, env=variables, capture_output=True, text=True, timeout=30)
     except (OSError, subprocess.TimeoutExpired):
         return ""
+    return done.stdout.strip()

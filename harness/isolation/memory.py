@@ -4,6 +4,7 @@ import contextlib
 import fcntl
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TextIO
 
 import psutil
 
@@ -13,18 +14,16 @@ def default_budget() -> int:
 
 
 class MemoryBudget:
-    """Each worker has an equal share. A case that needs more waits until the others are between cases, and has all."""
+    """Each worker has an equal share. A case that needs more waits to run alone, and has all."""
 
     def __init__(
         self, total: int | None = None, workers: int = 1, folder: Path | None = None
     ) -> None:
         self.total = total or default_budget()
         self.share = self.total // workers
-        self._locks = (
-            [(folder / name).open("w") for name in ("queue", "room")]
-            if folder and workers > 1
-            else []
-        )
+        self._locks: list[TextIO] = []
+        if folder and workers > 1:
+            self._locks = [(folder / name).open("w") for name in ("queue", "room")]
 
     @contextlib.contextmanager
     def turn(self, alone: bool) -> Iterator[int]:

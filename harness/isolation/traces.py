@@ -20,11 +20,12 @@ from harness.plan.probes import probes
 from harness.spec.catalog import Catalog
 from harness.spec.native_functions import NativeFunctions
 
+# A user's own module may change under an unchanged spec.
 _FIXED_CODE = (
     "torch",
     "operator",
     "mpsdiff",
-)  # a user's own module may change under an unchanged spec
+)
 
 
 def cache_folder() -> Path:
@@ -87,11 +88,9 @@ class Tracer:
             cached = json.loads(self._path.read_bytes())
         except (OSError, ValueError):
             return {}
-        return (
-            {key: each for key, each in cached.items() if isinstance(each, dict)}
-            if isinstance(cached, dict)
-            else {}
-        )
+        if not isinstance(cached, dict):
+            return {}
+        return {key: each for key, each in cached.items() if isinstance(each, dict)}
 
     def _write(self, fresh: dict[str, Trace]) -> None:
         """An op keeps its latest trace alone. A cache that cannot be written only costs time."""

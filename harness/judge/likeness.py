@@ -36,7 +36,7 @@ def _particulars(fault: Outcome) -> tuple[object, ...]:
 
 
 def _same_values(experiment: Experiment, got: Observation, own: Observation) -> bool:
-    """Without a referee the bound is too tight, so a near miss is alike where the error is gross."""
+    """Without a referee the bound is too tight, so beside a gross error a near miss is alike."""
     found = values.compare(experiment.case, got, own, NO_REFEREE)
     if found.kind is Kind.IMPRECISE:
         return experiment.comparison.kind is not Kind.IMPRECISE

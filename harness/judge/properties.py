@@ -1,4 +1,4 @@
-"""Where a result is not unique, these give what is: each turns a side's results into tensors that must agree.
+"""Where results are not unique, each of these turns them into tensors that must agree.
 
 A function takes the call's arguments by name and the returned tensors. Those that pick elements
 read the first argument, along the one named `dim`.
@@ -46,11 +46,8 @@ def _picked(source: Tensor, dim: int, indices: Tensor) -> Invariants:
 
 def selection(arguments: Given, results: list[Tensor]) -> Invariants:
     """(values, indices), or indices alone: among equal elements any may be picked."""
-    source, dim, indices = (
-        torch.atleast_1d(_first(arguments)),
-        arguments.get("dim", -1),
-        results[-1],
-    )
+    source = torch.atleast_1d(_first(arguments))
+    dim, indices = arguments.get("dim", -1), results[-1]
     if dim is None:
         source, dim, indices = source.flatten(), 0, indices.flatten()
     if indices.dim() < source.dim():
@@ -104,7 +101,7 @@ def eigh(arguments: Given, results: list[Tensor]) -> Invariants:
 
 @_in_float64
 def eig(arguments: Given, results: list[Tensor]) -> Invariants:
-    """Eigenvalues come in any order; sorting them along a slanted line keeps conjugate pairs apart."""
+    """Eigenvalues come in any order. Sorting along a slanted line keeps conjugate pairs apart."""
     values = results[0]
     found = {"L": values.gather(-1, (values.real + values.imag / 7).argsort(-1))}
     if len(results) > 1:

@@ -1,7 +1,7 @@
 """Judges a random op by comparing many calls on the device with as many on the CPU.
 
-Each call is one independent sample of some statistics, and a rank-sum test compares the two sides. So no
-distribution has to be known, and elements may depend on each other, as those of a permutation do.
+Each call is one independent sample of some statistics, and a rank-sum test compares the two sides.
+So no distribution has to be known, and elements may depend on each other, as a permutation's do.
 """
 
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""A case: one exact experiment, as plain data."""
+"""A case: one exact call, as plain data."""
 
 import math
 import zlib
@@ -14,13 +14,14 @@ from harness.model.operand_kinds import ON_DEVICE, OperandKind
 
 # Recipes that the planner tries on any operand.
 GENERAL_RECIPES = (
-    "ordinary", "positive", "negative", "ties", "zeros", "ones", "rows", "edges", "large", "small", "shifted",
-    "nan", "infinite", "masked", "special", "huge", "tiny", "subnormal", "limits",
+    "ordinary", "positive", "negative", "ties", "zeros", "ones", "rows", "edges", "large",
+    "small", "shifted", "nan", "infinite", "masked", "special", "huge", "tiny", "subnormal",
+    "limits",
 )  # fmt: skip
 # Recipes whose elements depend on each other, which only a spec can ask for.
 STRUCTURED_RECIPES = (
-    "unique", "distinct", "sorted", "offsets", "signs", "probabilities", "log_probabilities", "symmetric",
-    "positive_definite", "dominant", "invertible", "singular", "data",
+    "unique", "distinct", "sorted", "offsets", "signs", "probabilities", "log_probabilities",
+    "symmetric", "positive_definite", "dominant", "invertible", "singular", "data",
 )  # fmt: skip
 COMPARISONS = ("exact", "elementwise", "accumulating", "random", "metadata")
 DECOMPOSITIONS = ("qr", "svd", "svd_v", "eigh", "eig", "lu", "lu_factor")
@@ -35,9 +36,8 @@ class Values:
     recipe: str = "ordinary"
     seed: int = 0
     bounds: tuple[float, float] | None = None  # where ordinary values lie, both ends included
-    phase: int = (
-        0  # the operand's position, so that the special values of two operands meet in every pair
-    )
+    # The operand's position, so that the special values of two operands meet in every pair.
+    phase: int = 0
     along: int | None = None  # the dimension that `unique` and `probabilities` work along
     nonzero: bool = False
     data: tuple[Any, ...] | None = None  # the elements themselves, flat, repeated to fill the shape
@@ -75,7 +75,7 @@ class Operand:
 
 @dataclass(frozen=True)
 class Constant:
-    """An attribute of torch (`float32`, `channels_last`), or `device`: the device that the call runs on."""
+    """An attribute of torch (`float32`, `channels_last`), or `device`: where the call runs."""
 
     name: str
 
@@ -89,13 +89,13 @@ Arguments = tuple[tuple[str, Any], ...]
 
 @dataclass(frozen=True)
 class Call:
-    target: str  # a dotted name: torch.add, torch.Tensor.add_, operator.add, torch.nn.LSTM, mpsdiff.printed
+    target: str  # a dotted name: torch.add, torch.Tensor.add_, operator.add, torch.nn.LSTM
     arguments: Arguments
     positional: int = 1  # this many go by position, the rest by name
     reference: str | None = None  # what the CPU calls instead
     init: Arguments | None = None  # for a module: its constructor's arguments
     training: bool = True
-    seed: int = 0  # of the tensors that only the child can shape: parameters, destinations, incoming gradients
+    seed: int = 0  # of the parameters, destinations and incoming gradients
 
 
 @dataclass(frozen=True)
@@ -110,29 +110,25 @@ class Gradient:
 class Destination:
     """The tensors for `out=`."""
 
-    layout: str = (
-        "contiguous"  # a layout's name, "resized" (empty at first) or "input" (the first operand)
-    )
+    # A layout's name, "resized" (empty at first) or "input" (the first operand).
+    layout: str = "contiguous"
     dtype: str | None = None
 
 
 @dataclass(frozen=True)
 class Comparison:
     rule: str = "accumulating"
-    property: str | None = (
-        None  # a function in `judge.properties` that makes non-unique results comparable
-    )
+    # A function in `judge.properties` that makes non-unique results comparable.
+    property: str | None = None
     referee: bool = True
     tolerance: float = 1.0  # multiplies the bound
     tolerance_dtypes: tuple[str, ...] = ()  # the cells that it is for; none: all
     cancellation: bool = False  # the usual formula subtracts numbers near 1
-    normwise: bool = (
-        False  # errors scale with the whole matrix and its order, as a decomposition's do
-    )
+    # Errors scale with the whole matrix and its order, as a decomposition's do.
+    normwise: bool = False
     signed_zeros: bool = False
-    strides: str | None = (
-        None  # "read": the reference gets the same layouts; "promised": and strides must match
-    )
+    # "read": the reference gets the same layouts; "promised": and strides must match.
+    strides: str | None = None
     transfers: bool = False  # results may lie on either device, and alias on one alone
     support: tuple[float, float] | None = None  # of a random op
 
@@ -145,13 +141,11 @@ class Refusals:
     device: frozenset[Topic] = frozenset()  # given any, it may also say that it lacks the kernel
     words: tuple[str, ...] = ()  # other messages that then count as a refusal
     unplanned: bool = False  # a program made the call, so it may be invalid in any way
-    required: str | None = (
-        None  # in the error check, the category that both must raise ("any": the CPU's own)
-    )
+    # In the error check, the category that both must raise ("any": the CPU's own).
+    required: str | None = None
     message: str | None = None
-    written_for: str | None = (
-        None  # a torch release, such as 2.13; what another one rejects is absent, not invalid
-    )
+    # A torch release, such as 2.13; what another one rejects is absent, not invalid.
+    written_for: str | None = None
 
 
 @dataclass(frozen=True)
@@ -170,9 +164,8 @@ class Case:
     autocast: str | None = None
     history: str | None = None  # "repeat" or "dirty"
     earlier: "Case | None" = None  # runs first, in the same process
-    defaults: Mapping[str, str] = field(
-        default_factory=dict, compare=False
-    )  # labels of the axes that the id omits
+    # Labels of the axes that the id omits.
+    defaults: Mapping[str, str] = field(default_factory=dict, compare=False)
 
     @property
     def operands(self) -> list[Operand]:
@@ -234,7 +227,8 @@ def operands_in(value: Any) -> Iterator[Operand]:
 def _essence(value: Any) -> str:
     if isinstance(value, Operand):
         made, laid = value.values, value.layout
-        return f"{value.dtype}{value.shape}{laid.strides}{laid.offset}{made.recipe}{made.bounds}{made.data}"
+        geometry = f"{value.shape}{laid.strides}{laid.offset}"
+        return f"{value.dtype}{geometry}{made.recipe}{made.bounds}{made.data}"
     return f"({','.join(map(_essence, value))})" if isinstance(value, tuple) else repr(value)
 
 

@@ -26,9 +26,11 @@ GROUPS = {
 }
 
 _ALIASES = {
-    "float": "float32", "fp32": "float32", "f32": "float32", "half": "float16", "fp16": "float16", "f16": "float16",
-    "bf16": "bfloat16", "double": "float64", "fp64": "float64", "long": "int64", "int": "int32", "short": "int16",
-    "byte": "uint8", "cfloat": "complex64", "chalf": "complex32", "cdouble": "complex128",
+    "float": "float32", "fp32": "float32", "f32": "float32",
+    "half": "float16", "fp16": "float16", "f16": "float16", "bf16": "bfloat16",
+    "double": "float64", "fp64": "float64",
+    "long": "int64", "int": "int32", "short": "int16", "byte": "uint8",
+    "cfloat": "complex64", "chalf": "complex32", "cdouble": "complex128",
 }  # fmt: skip
 
 FLOAT_MAX = {
@@ -40,7 +42,7 @@ REAL_PART = {"complex32": "float16", "complex64": "float32", "complex128": "floa
 
 
 def canonical(text: str) -> str:
-    """`Float32`, `torch.float32` and `fp32` as `float32`. Text that is no dtype comes back in lower case."""
+    """`Float32`, `torch.float32` and `fp32` as `float32`. Other text comes back in lower case."""
     name = text.strip().lower().removeprefix("torch.")
     return _ALIASES.get(name, name)
 

@@ -15,7 +15,7 @@ class Exit(IntEnum):
 
 
 class InputError(Exception):
-    """Bad usage or a bad file. The message gives the place, the cause and the fix; it is shown with no traceback."""
+    """Bad usage or a bad file. Its message gives place, cause and fix, and gets no traceback."""
 
     exit_code = Exit.BAD_INPUT
 

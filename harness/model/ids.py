@@ -1,4 +1,4 @@
-"""Case ids: `op/check/dtype/axis:label/...`, where the steps are the choices that differ from the spec's defaults."""
+"""Case ids: `op/check/dtype/axis:label/...`, with the choices that differ from the defaults."""
 
 import re
 from collections.abc import Mapping
@@ -42,7 +42,7 @@ class CaseId(NamedTuple):
         )
 
     def changed(self, changes: Mapping[str, str | None]) -> "CaseId":
-        """This id with other labels. `check` and `dtype` count as axes, and None restores an axis's default."""
+        """This id with other labels. `check` and `dtype` are axes too; None restores a default."""
         point = {
             axis: label for axis, label in {**self.point, **changes}.items() if label is not None
         }
@@ -57,7 +57,8 @@ def parse_id(text: str) -> CaseId:
     point = {step[1]: step[2] for step in steps if step}
     if len(parts) < 3 or not OP_NAME.match(parts[0]) or len(point) != len(steps):
         raise InputError(
-            f"{text[:200]!r} is not a case id. An id reads op/check/dtype/axis:label/..., with each axis once; "
+            f"{text[:200]!r} is not a case id. "
+            "An id reads op/check/dtype/axis:label/..., with each axis once; "
             "`mpsdiff list` prints them."
         )
     return CaseId(parts[0], parts[1], parts[2], point)
@@ -103,8 +104,6 @@ def shape_label(shape: tuple[int, ...]) -> str:
 def parse_shape(label: str) -> tuple[int, ...] | None:
     if label == "scalar":
         return ()
-    return (
-        tuple(map(int, label.split("x")))
-        if re.fullmatch(r"[0-9]{1,15}(x[0-9]{1,15})*", label)
-        else None
-    )
+    if not re.fullmatch(r"[0-9]{1,15}(x[0-9]{1,15})*", label):
+        return None
+    return tuple(map(int, label.split("x")))

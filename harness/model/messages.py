@@ -219,7 +219,7 @@ def abort_reason(stderr: str) -> str:
 
 
 def signature(text: str) -> str:
-    """A message with `*` for its numbers, shapes, dtypes and devices: equal for one fault's repeats."""
+    """With `*` for numbers, shapes, dtypes and devices, so that one fault's repeats are equal."""
     starred = _VARYING.sub("*", " ".join(text.split()))
     return re.sub(r"\*([ ,.x:<]*\*>?)+", "*", starred)
 

@@ -13,9 +13,8 @@ class Platform:
     vm: bool = False
     system: str = ""  # Darwin arm64, Linux x86_64
     python: str = ""
-    settings: dict[str, str] = field(
-        default_factory=dict, hash=False
-    )  # variables and switches that pick kernels
+    # Variables and switches that pick kernels.
+    settings: dict[str, str] = field(default_factory=dict, hash=False)
 
     @property
     def label(self) -> str:

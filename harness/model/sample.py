@@ -21,5 +21,5 @@ class Sample:
     call: Call  # its operands hold their elements
     random: bool  # the call draws random numbers
     undefined: bool  # its values are uninitialised, or the compiler's choice
-    distrusted: bool  # OpInfo never compares this entry between devices, for a reason that only a spec can tell
+    distrusted: bool  # OpInfo never compares it between devices, and does not say why
     refusable: bool  # OpInfo says that the device lacks this dtype

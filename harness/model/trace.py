@@ -1,6 +1,7 @@
 """A trace: what some cases dispatched."""
 
-# Overload (`add.Tensor`) -> argument -> the first values that it was given, as text. Two are enough to know it varies.
+# Overload (`add.Tensor`) -> argument -> the first values that it was given, as text.
+# Two are enough to know it varies.
 Trace = dict[str, dict[str, list[str]]]
 
 

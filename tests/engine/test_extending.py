@@ -115,3 +115,13 @@ def test_triage_the_lists_and_the_report_know_the_additions(extended, standin):
     assert "warned" in (extended[0] / "site" / "matrix.json").read_text()
     assert "expect: warned" in succeeds("xfail", "update", "run.jsonl", "--xfail", "own", "--write")
     succeeds("xfail", "check", "run.jsonl", "--xfail", "own")
+
+
+def test_planning_with_every_check_loads_no_torch():
+    program = (
+        "import sys; from harness.cli import main;"
+        "main(['list', '--op', 'add', '--tier', 'nightly', '--count']);"
+        "main(['list', '--op', 'add', '--check', 'compile', '--count']);"
+        "sys.exit('torch' in sys.modules)"
+    )
+    assert subprocess.run([sys.executable, "-c", program]).returncode == 0

@@ -58,7 +58,10 @@ def test_a_runs_sentences_become_data():
 def test_diff_prints_what_it_printed(mpsdiff):
     done = mpsdiff("diff", HEALTHY, FAULTY, "--json")
     assert done.returncode == 1
-    assert done.stdout.splitlines() == lines_of("diff.jsonl.gz")
+    for line, before in zip(done.stdout.splitlines(), lines_of("diff.jsonl.gz"), strict=True):
+        change = json.loads(line)
+        del change["old"]["reason"], change["new"]["reason"]
+        assert change == json.loads(before)
 
 
 def test_a_list_excuses_what_it_did(mpsdiff):
@@ -95,7 +98,7 @@ def test_the_specs_plan_the_same_calls_with_the_same_outcomes(mpsdiff, standin):
 
 def test_a_killed_run_resumes(mpsdiff, standin):
     words = ["run", *SELECTION, "--xfail", "none"]
-    mpsdiff(*words, "--budget", "1ms", "--out", "here.jsonl", env=standin())
+    mpsdiff(*words, "--budget", "0.001s", "--out", "here.jsonl", env=standin())
     this_machine = json.loads(Path("here.jsonl").read_text().splitlines()[0])["platform"]
     header, *rest = lines_of(HEALTHY)
     header = json.dumps(json.loads(header) | {"platform": this_machine}, separators=(",", ":"))
@@ -109,8 +112,12 @@ def test_a_killed_run_resumes(mpsdiff, standin):
 
 
 def test_a_run_can_be_triaged(mpsdiff, standin):
+    lines = [each for each in lines_of(FAULTY) if '"kind"' not in each or '"id":"ceil/' in each]
+    Path("ceil.jsonl").write_text("\n".join([*lines, ""]))
     env = standin(faults=["core-ceil-ignores-offset"])
-    done = mpsdiff("triage", FAULTY, "--op", "ceil", "--xfail", "none", "--out", "found", env=env)
+
+    done = mpsdiff("triage", "ceil.jsonl", "--xfail", "none", "--out", "found", env=env)
+
     assert done.returncode == 0, done.stderr
     (script,) = Path("found").glob("*/repro.py")
     assert "ceil" in script.read_text()

@@ -54,7 +54,7 @@ EXPECTED = {
     f"is_off_if_strided/forward/float32/{STEPPED}": "cpu-fails-alike",
     f"is_off_if_strided/forward/float32/on_device:2/{STEPPED}": "wrong-values",
     **{f"held/forward/float32{holder}": "pass" for holder in HOLDERS},
-    **{f"held/forward/float32/error:1{holder}": "wrong-values" for holder in HOLDERS},
+    **{f"held/forward/float32/excess:1{holder}": "wrong-values" for holder in HOLDERS},
     "held/forward/float32/holder:opaque": "not-comparable",
 }
 
@@ -95,8 +95,7 @@ def test_a_script_has_the_judges_tolerance(mpsdiff, standin, tmp_path):
     mpsdiff("run", *DECEIVERS, *cases(case_id), *OUT, env=standin())
     tolerance = outcomes_in(tmp_path)[case_id].known.tolerance
     script = mpsdiff("repro", case_id, *DECEIVERS, env=standin()).stdout
-    printed = re.findall(r"rtol=([\d.e-]+), atol=([\d.e-]+)", script)
-    assert tuple(tolerance) in [(float(rtol), float(atol)) for rtol, atol in printed], script
+    assert f"({tolerance.rtol}, {tolerance.atol})" in script
 
 
 def test_an_abort_that_lands_in_the_reference_is_the_devices(mpsdiff, standin, tmp_path):

@@ -5,6 +5,7 @@ import pytest
 from harness.model.evidence import Evidence
 from harness.model.kinds import Kind
 from harness.model.status import Reason, Status
+from tests.engine.support import SAMPLE
 from tests.expectations.nights import Night, when_offset
 
 STEPPED = "ceil/forward/float32/input.layout:stepped"
@@ -69,6 +70,7 @@ def test_except_lists_only_what_ran_and_passed(night):
 
 def test_a_live_run_confirms_what_a_flaky_entry_would_excuse(mpsdiff, standin):
     run = ["run", "--op", "nn.functional.gelu", "--dtype", "float32", "--tier", "ci"]
+    run += [*SAMPLE, "--check", "backward,sequence"]
     stale = ["core-gelu-cache-key-omits-approximate"]
     assert mpsdiff(*run, "--out", "first.jsonl", env=standin(faults=stale)).returncode == 1
     assert mpsdiff("xfail", "update", "first.jsonl", "--write").returncode == 0

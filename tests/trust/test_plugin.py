@@ -43,7 +43,7 @@ def run_pytest(standin, tmp_path):
     return run
 
 
-@pytest.mark.parametrize("words", [[], ["-n", "2"]])
+@pytest.mark.parametrize("words", [[], ["-n", "2"], ["."], ["tests", "my.yaml"]])
 def test_the_specs_are_added_to_the_projects_tests(run_pytest, words):
     assert run_pytest(*words, test="assert False") == (1, {"failed": 1, "passed": 1})
 

@@ -109,5 +109,5 @@ HOLDERS = {
 }
 
 
-def held(x, holder, error):
-    return HOLDERS[holder](x + error * x.is_mps)
+def held(x, holder, excess):
+    return HOLDERS[holder](x + excess * x.is_mps)

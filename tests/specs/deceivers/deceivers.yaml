@@ -58,4 +58,4 @@ ops:
     call: deceivers.held
     args:
       holder: [dataclass, named, object, slots, mapping, nested, opaque]
-      error: [0, 1]
+      excess: [0, 1]
