@@ -87,6 +87,13 @@ _TOPICS = {
         r"device type",
     ),
 }
+# A refusal objects to its topic. Any error may happen to name a dtype or a device.
+_OBJECTION = _any_of(
+    r"\b(expect(s|ed)?|must|should|requires?|only|but (got|found))\b",
+    r"\b(same|different|mixed|(mis)?match|inconsistent|incompatible)",
+    r"\b(not (yet )?implemented|(un|not )supported|(doesn't|does not) support)\b",
+    r"\b(can't|cannot) be (cast|converted)",
+)
 _GPU_FAULT = _any_of(
     r"command buffer exited with error status",
     r"Ignored \(for causing prior",
@@ -154,7 +161,10 @@ class Raised:
         return float(found[1]) * 1024**power
 
     def is_about(self, topic: Topic) -> bool:
-        return self.category is Category.ARGUMENT and bool(_TOPICS[topic].search(self.message))
+        """Whether it is a refusal, on that ground."""
+        if self.category is not Category.ARGUMENT:
+            return False
+        return bool(_TOPICS[topic].search(self.message) and _OBJECTION.search(self.message))
 
     def is_like(self, other: "Raised") -> bool:
         return self.error == other.error and signature(self.message) == signature(other.message)

@@ -37,6 +37,7 @@ EXPECTED = {
     "small_result_is_zero/forward/float32": "wrong-values",
     f"raises_if_mixed/forward/float32/{MIXED}": "raised",
     f"raises_if_mixed/forward/float32/message:assertion/{MIXED}": "raised",
+    f"raises_if_mixed/forward/float32/message:incidental/{MIXED}": "raised",
     f"raises_if_mixed/forward/float32/message:recognised/{MIXED}": "device-refuses",
     f"raises_if_mixed/forward/float32/message:stated/{MIXED}": "device-refuses",
     f"both_raise_if_mixed/forward/float32/{MIXED}": "wrong-error",

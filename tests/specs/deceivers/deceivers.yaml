@@ -19,6 +19,7 @@ ops:
       message: &messages
         - {text: boom, label: unknown}
         - {text: INTERNAL ASSERT FAILED. Expected the same dtype, label: assertion}
+        - {text: The float16 kernel failed unexpectedly, label: incidental}
         - {text: Expected both to have the same dtype, label: recognised}
         - {text: "Sorry: not in this kernel", label: stated}
   both_raise_if_mixed: {like: raises_if_mixed, call: deceivers.both_raise_if_mixed}
