@@ -1,4 +1,4 @@
-"""The `mpsdiff` command. Each subcommand is a module with `configure(parser)` and `main(arguments)`."""
+"""The `mpsdiff` command. Each subcommand is a module with `configure` and `main`."""
 
 from harness.cli.commands import add_options, main
 

@@ -11,7 +11,6 @@ from typing import NoReturn
 from harness import __version__
 from harness.cli import streams
 from harness.model.errors import Exit, InputError, suggest
-from harness.model.text import printable
 from harness.plugin.options import Option
 
 # Only the module of the command in hand is imported, which keeps --help quick.
@@ -43,9 +42,8 @@ def add_options(parser: argparse.ArgumentParser, title: str, options: Iterable[O
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    if isinstance(
-        sys.stdout, io.TextIOWrapper
-    ):  # under an ASCII locale, a path with an accent is still to be shown
+    # Under an ASCII locale, a path with an accent is still to be shown.
+    if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     with streams.forgiving():
         return _exit_code(list(sys.argv[1:] if argv is None else argv))
@@ -57,15 +55,12 @@ def _exit_code(words: list[str]) -> int:
         sys.stdout.flush()
         return int(code)
     except InputError as error:
-        print(printable(f"error: {error}"), file=sys.stderr)
+        streams.complain(str(error))
         return int(error.exit_code)
     except KeyboardInterrupt:
         return int(Exit.INTERRUPTED)
     except OSError as error:
-        print(
-            printable(f"error: {error.filename or 'a file'}: {error.strerror or error}."),
-            file=sys.stderr,
-        )
+        streams.complain(f"{error.filename or 'a file'}: {error.strerror or error}.")
         return int(Exit.BAD_INPUT)
     except Exception:
         traceback.print_exc()
@@ -83,10 +78,11 @@ def _dispatch(words: list[str]) -> int:
         for name, text in COMMANDS.items()
     }
     if not words or words[0].startswith("-"):
-        parser.parse_args(words[:1])
-    if words[0] not in COMMANDS:
-        raise InputError(f"unknown command {words[0]!r}. {suggest(words[0], COMMANDS)}")
-    module = importlib.import_module(f"harness.cli.{words[0]}")
-    module.configure(parsers[words[0]])
-    code: int = module.main(parsers[words[0]].parse_args(words[1:]))
+        parser.parse_args(words[:1])  # prints the help or the version, or raises
+    command = words[0]
+    if command not in COMMANDS:
+        raise InputError(f"unknown command {command!r}. {suggest(command, COMMANDS)}")
+    module = importlib.import_module(f"harness.cli.{command}")
+    module.configure(parsers[command])
+    code: int = module.main(parsers[command].parse_args(words[1:]))
     return code

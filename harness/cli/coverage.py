@@ -13,6 +13,7 @@ from harness.isolation.traces import Tracer
 from harness.model.errors import Exit, InputError
 from harness.model.text import printable
 from harness.plugin import options
+from harness.plugin.plans import ops_matching
 from harness.plugin.settings import given_flags, settings_from
 from harness.results.coverage import Coverage, measure
 from harness.spec.catalog import load_catalog
@@ -42,42 +43,49 @@ def main(arguments: argparse.Namespace) -> Exit:
     settings = settings_from(given_flags(arguments))
     with Runner(settings.child, settings.timeout) as runner:
         catalog = load_catalog(settings.selection.specs)
-        ops = dict.fromkeys(
-            op for pattern in settings.selection.ops for op in catalog.matching(pattern)
-        )
+        ops = ops_matching(catalog, settings.selection.ops)
         tracer = Tracer(runner, catalog)
-        coverage = measure(tracer.kernels, tracer.traces(ops or catalog.ops), tracer.on_mps)
+        coverage = measure(tracer.kernels, tracer.traces(ops), tracer.on_mps)
     for case_id in tracer.died:
-        print(
-            f"note: {case_id} crashed or hung, so the trace of its op stops there", file=sys.stderr
-        )
-    torch, device = tracer.platform.torch, "mps" if tracer.on_mps else "cpu"
+        note = f"note: {case_id} crashed or hung, so the trace of its op stops there"
+        print(note, file=sys.stderr)
+    torch = tracer.platform.torch
+    device = "mps" if tracer.on_mps else "cpu"
     if arguments.json:
         print(json.dumps({"torch": torch, "device": device, **asdict(coverage)}))
     else:
-        print(printable("\n".join(_sections(coverage, arguments.gaps))))
-        print(f"torch {torch}, traced on {device}: ", end="")
-        print(
-            f"{len(coverage.reached)} of {coverage.total} MPS overloads reached ({coverage.percent:.1f}%)"
-        )
+        lines = [] if arguments.gaps else list(_reached(coverage))
+        lines += _gaps(coverage)
+        print(printable("\n".join(lines)))
+        print(f"torch {torch}, traced on {device}: {_score(coverage)}")
     return Exit.UNEXPECTED if coverage.percent < arguments.min else Exit.OK
 
 
-def _sections(coverage: Coverage, gaps_only: bool) -> Iterator[str]:
-    if not gaps_only:
-        yield f"reached ({len(coverage.reached)}), and by which ops:"
-        for name, ops in coverage.reached.items():
-            more = f" and {len(ops) - OPS_SHOWN} more" * (len(ops) > OPS_SHOWN)
-            yield f"  aten::{name}: {', '.join(ops[:OPS_SHOWN])}{more}"
-        yield ""
-    yield f"arguments that no traced case varies ({sum(map(len, coverage.unvaried.values()))}):"
+def _score(coverage: Coverage) -> str:
+    reached = len(coverage.reached)
+    return f"{reached} of {coverage.total} MPS overloads reached ({coverage.percent:.1f}%)"
+
+
+def _reached(coverage: Coverage) -> Iterator[str]:
+    yield f"reached ({len(coverage.reached)}), and by which ops:"
+    for name, ops in coverage.reached.items():
+        shown = ", ".join(ops[:OPS_SHOWN])
+        if len(ops) > OPS_SHOWN:
+            shown += f" and {len(ops) - OPS_SHOWN} more"
+        yield f"  aten::{name}: {shown}"
+    yield ""
+
+
+def _gaps(coverage: Coverage) -> Iterator[str]:
+    unvaried = sum(len(arguments) for arguments in coverage.unvaried.values())
+    yield f"arguments that no traced case varies ({unvaried}):"
     for name, arguments in coverage.unvaried.items():
-        yield f"  aten::{name}: {', '.join(map('='.join, arguments.items()))}"
+        spelled = ", ".join(f"{argument}={value}" for argument, value in arguments.items())
+        yield f"  aten::{name}: {spelled}"
     yield ""
     for area, names in coverage.left_out.items():
-        yield from _names(
-            f"left out, and not counted ({len(names)}): specs cannot describe {area}", names
-        )
+        title = f"left out, and not counted ({len(names)}): specs cannot describe {area}"
+        yield from _names(title, names)
     for reason, names in coverage.missed.items():
         yield from _names(f"not reached ({len(names)}): {reason}", names)
 

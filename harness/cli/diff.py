@@ -45,42 +45,49 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 @dataclass
 class _OpChanges:
-    example: Change
+    """The cases of one op that shifted in one way."""
+
+    example: Change  # a failure where there is one, and the shortest of those
     dtypes: Counter[str] = field(default_factory=Counter)
     failing: int = 0
 
+    def add(self, change: Change) -> None:
+        self.dtypes[change.latest.dtype] += 1
+        if _fails(change):
+            self.failing += 1
+        self.example = min(self.example, change, key=lambda each: (not _fails(each), len(each.id)))
+
+
+_ByOp = dict[str, _OpChanges]
+
 
 def main(arguments: argparse.Namespace) -> Exit:
-    (old, old_packed), (new, new_packed) = read_packed(arguments.old), read_packed(arguments.new)
-    ops: dict[Shift, dict[str, _OpChanges]] = defaultdict(dict)
+    old, old_packed = read_packed(arguments.old)
+    new, new_packed = read_packed(arguments.new)
     if not arguments.json:
         _say(_header(old, new))
+    shifts: dict[Shift, _ByOp] = defaultdict(dict)
     for change in packed_changes(old_packed, new_packed):
-        _gather(ops[change.shift], change)
+        _gather(shifts[change.shift], change)
         if arguments.json:
-            print(json.dumps(_as_record(change)))
+            print(json.dumps(_change_record(change)))
         elif arguments.all:
             _say([f"{change.shift.value} {_spelled(change)}"])
     lost = list(lost_cells(old_packed, new_packed))
     if not arguments.json:
-        _say(_summary(ops, lost, with_sections=not arguments.all))
-    return Exit.UNEXPECTED if ops[Shift.BROKE] or lost else Exit.OK
+        _say(_summary(shifts, lost, with_sections=not arguments.all))
+    return Exit.UNEXPECTED if shifts[Shift.BROKE] or lost else Exit.OK
 
 
-def _summary(
-    ops: dict[Shift, dict[str, _OpChanges]], lost: list[Change], with_sections: bool
-) -> Iterator[str]:
-    if with_sections:
-        for shift in Shift:
-            yield from _section(shift, ops[shift])
-    counts = [_count(shift, ops[shift]) for shift in Shift if ops[shift] or shift is Shift.BROKE]
-    if lost:
-        yield ""
-        yield f"cells that passed, and were tried again but could not be judged ({len(lost):,}):"
-        yield from (f"  {_spelled(change)}" for change in lost[:MOST_OPS])
-        counts.append(f"{len(lost):,} of the cells no longer judged")
-    yield ""
-    yield ", ".join(counts) if any(ops.values()) else "no case differs"
+def _gather(ops: _ByOp, change: Change) -> None:
+    op = change.latest.op
+    if op not in ops:
+        ops[op] = _OpChanges(change)
+    ops[op].add(change)
+
+
+def _fails(change: Change) -> bool:
+    return change.new is not None and change.new.status is Status.FAIL
 
 
 def _say(lines: Iterable[str]) -> None:
@@ -92,7 +99,8 @@ def _header(old: Run, new: Run) -> Iterator[str]:
     for name, run in (("old", old), ("new", new)):
         yield f"{name}: {run.path} ({run.platform.label})"
         if not run.is_complete:
-            yield f"  stopped early ({run.stopped or 'killed'}), with {len(run.missing_cells):,} cells unfinished"
+            cause = run.stopped or "killed"
+            yield f"  stopped early ({cause}), with {len(run.missing_cells):,} cells unfinished"
     differences = old.platform.differences(new.platform)
     spelled = [
         f"{name} {before or 'none'} -> {after or 'none'}"
@@ -101,45 +109,71 @@ def _header(old: Run, new: Run) -> Iterator[str]:
     yield f"platform: {', '.join(spelled) or 'the same'}"
 
 
-def _gather(ops: dict[str, _OpChanges], change: Change) -> None:
-    """The example is a failure where there is one, and the shortest of those."""
-    found = ops.get(change.latest.op) or ops.setdefault(change.latest.op, _OpChanges(change))
-    found.dtypes[change.latest.dtype] += 1
-    found.failing += _fails(change)
-    found.example = min(found.example, change, key=lambda each: (not _fails(each), len(each.id)))
+def _summary(shifts: dict[Shift, _ByOp], lost: list[Change], with_sections: bool) -> Iterator[str]:
+    if with_sections:
+        for shift in Shift:
+            yield from _section(shift, shifts[shift])
+    counted = [shift for shift in Shift if shifts[shift] or shift is Shift.BROKE]
+    counts = [_count(shift, shifts[shift]) for shift in counted]
+    if lost:
+        yield ""
+        yield f"cells that passed, and were tried again but could not be judged ({len(lost):,}):"
+        yield from (f"  {_spelled(change)}" for change in lost[:MOST_OPS])
+        counts.append(f"{len(lost):,} of the cells no longer judged")
+    yield ""
+    yield ", ".join(counts) if any(shifts.values()) else "no case differs"
 
 
-def _fails(change: Change) -> bool:
-    return change.new is not None and change.new.status is Status.FAIL
-
-
-def _total(ops: dict[str, _OpChanges]) -> int:
+def _total(ops: _ByOp) -> int:
     return sum(each.dtypes.total() for each in ops.values())
 
 
-def _count(shift: Shift, ops: dict[str, _OpChanges]) -> str:
-    failing = sum(each.failing for each in ops.values()) if shift not in REAL_CHANGES else 0
-    return f"{_total(ops):,} {TITLES[shift]}" + f" ({failing:,} failing)" * (failing > 0)
+def _count(shift: Shift, ops: _ByOp) -> str:
+    count = f"{_total(ops):,} {TITLES[shift]}"
+    failing = sum(each.failing for each in ops.values())
+    if failing and shift not in REAL_CHANGES:
+        return f"{count} ({failing:,} failing)"
+    return count
 
 
-def _section(shift: Shift, ops: dict[str, _OpChanges]) -> Iterator[str]:
+def _section(shift: Shift, ops: _ByOp) -> Iterator[str]:
     if not ops:
         return
-    is_real = shift in REAL_CHANGES
-    yield from ("", f"{TITLES[shift]} ({_total(ops):,}){'' if is_real else ', so not compared'}:")
-    ranked = list(ops) if is_real else sorted(ops, key=lambda op: -ops[op].failing)[:MOST_OPS]
-    for op in ranked:
-        found = ops[op]
-        failing = f", {found.failing:,} failing" * (found.failing > 0 and not is_real)
-        yield f"  {op}: {found.dtypes.total():,} in {' '.join(found.dtypes)}{failing}"
-        if is_real or failing:
-            yield f"    {_spelled(found.example)}"
-    if len(ops) > len(ranked):
-        yield f"  and {len(ops) - len(ranked):,} more ops; --all lists them"
+    title = f"{TITLES[shift]} ({_total(ops):,})"
+    yield ""
+    if shift in REAL_CHANGES:
+        yield f"{title}:"
+        yield from _changed_ops(ops)
+    else:
+        yield f"{title}, so not compared:"
+        yield from _uncompared_ops(ops)
 
 
-def _word(outcome: Outcome | None) -> str | None:
-    return str(outcome.kind or outcome.status) if outcome else None
+def _changed_ops(ops: _ByOp) -> Iterator[str]:
+    for op, changes in ops.items():
+        yield _op_line(op, changes)
+        yield f"    {_spelled(changes.example)}"
+
+
+def _uncompared_ops(ops: _ByOp) -> Iterator[str]:
+    most_failing_first = sorted(ops, key=lambda op: -ops[op].failing)
+    for op in most_failing_first[:MOST_OPS]:
+        changes = ops[op]
+        if changes.failing:
+            yield f"{_op_line(op, changes)}, {changes.failing:,} failing"
+            yield f"    {_spelled(changes.example)}"
+        else:
+            yield _op_line(op, changes)
+    if len(ops) > MOST_OPS:
+        yield f"  and {len(ops) - MOST_OPS:,} more ops; --all lists them"
+
+
+def _op_line(op: str, changes: _OpChanges) -> str:
+    return f"  {op}: {changes.dtypes.total():,} in {' '.join(changes.dtypes)}"
+
+
+def _word(outcome: Outcome | None) -> str:
+    return str(outcome.kind or outcome.status) if outcome else "none"
 
 
 def _spelled(change: Change) -> str:
@@ -147,19 +181,25 @@ def _spelled(change: Change) -> str:
     if old and new and change.shift is Shift.GREW:
         return f"{change.id}: {_word(new)}, at {old.share:.3g} -> {new.share:.3g} of its bound"
     detail = f" ({new.detail[:200]})" if new and new.detail else ""
-    return f"{change.id}: {_word(old) or 'none'} -> {_word(new) or 'none'}{detail}"
+    return f"{change.id}: {_word(old)} -> {_word(new)}{detail}"
 
 
-def _as_record(change: Change) -> dict[str, object]:
-    sides = {
-        name: each
-        and {
-            "status": each.status,
-            "kind": each.kind,
-            "reason": each.reason,
-            "share": each.share,
-            "detail": each.detail,
-        }
-        for name, each in (("old", change.old), ("new", change.new))
+def _change_record(change: Change) -> dict[str, object]:
+    return {
+        "id": change.id,
+        "change": change.shift.value,
+        "old": _outcome_record(change.old),
+        "new": _outcome_record(change.new),
     }
-    return {"id": change.id, "change": change.shift.value, **sides}
+
+
+def _outcome_record(outcome: Outcome | None) -> dict[str, object] | None:
+    if outcome is None:
+        return None
+    return {
+        "status": outcome.status,
+        "kind": outcome.kind,
+        "reason": outcome.reason,
+        "share": outcome.share,
+        "detail": outcome.detail,
+    }

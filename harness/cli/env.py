@@ -22,10 +22,13 @@ def main(arguments: argparse.Namespace) -> Exit:
         print(json.dumps(fields))
         return Exit.OK
     for name, value in fields.items():
-        value = (
-            " ".join(f"{key}={each}" for key, each in value.items())
-            if isinstance(value, dict)
-            else value
-        )
-        print(f"{name:9}{('yes' if value else 'no') if isinstance(value, bool) else value or '-'}")
+        print(f"{name:9}{_spelled(value) or '-'}")
     return Exit.OK
+
+
+def _spelled(value: object) -> str:
+    if isinstance(value, bool):
+        return "yes" if value else "no"
+    if isinstance(value, dict):
+        return " ".join(f"{key}={each}" for key, each in value.items())
+    return str(value or "")

@@ -1,12 +1,13 @@
 """`mpsdiff lint`: checks spec files and xfail lists."""
 
 import argparse
-import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from itertools import chain
 from pathlib import Path
 
-from harness.cli import add_options
+from harness.cli import add_options, streams
+from harness.cli.paths import distinct_files
 from harness.expectations import audit
 from harness.expectations.entry import Entry
 from harness.expectations.lists import SECTIONS, list_folders, load_lists
@@ -27,7 +28,7 @@ from harness.spec.types import Spec
 class _Files:
     specs: list[Path] = field(default_factory=list)
     lists: list[Path] = field(default_factory=list)
-    problems: list[str] = field(default_factory=list)  # of the others
+    problems: list[str] = field(default_factory=list)  # of the files that are in neither
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -41,16 +42,20 @@ def main(arguments: argparse.Namespace) -> Exit:
     settings = settings_from(given_flags(arguments))
     specs_in_use = [Path(each) for each in settings.selection.specs] or [SHIPPED_SPECS]
     roots = arguments.paths or [*specs_in_use, *list_folders(settings.xfail)]
-    paths = [file for root in roots for file in document.yaml_files(root)]
+    paths = _yaml_files(roots)
     if not paths:
         raise InputError(f"{roots[0]}: holds no .yaml file. Check the path.")
     files = _read_each(paths)
     if files.problems:
         return _complain(files.problems)
+    return _check_together(files, specs_in_use, settings)
 
+
+def _check_together(files: _Files, specs_in_use: list[Path], settings: Settings) -> Exit:
+    """What no file shows by itself: clashes, bad callables, and entries that fit no spec."""
     catalog = load_catalog(files.specs) if files.specs else Catalog()
-    lists = load_lists({file.resolve(): file for file in files.lists}.values())
-    entries = [entry for each in lists.entries.values() for entry in each]
+    lists = load_lists(distinct_files(files.lists))
+    entries = list(chain.from_iterable(lists.entries.values()))
     problems = list(_bad_callables(catalog, settings))
     if entries:
         catalogs = _catalogs([files.specs, specs_in_use, [SHIPPED_SPECS]])
@@ -59,14 +64,19 @@ def main(arguments: argparse.Namespace) -> Exit:
         print(printable(f"note: {note}"))
     if problems:
         return _complain(problems)
-    print(f"{len(paths)} files are sound: {len(catalog.ops)} ops, {len(entries)} entries")
+    count = len(files.specs) + len(files.lists)
+    print(f"{count} files are sound: {len(catalog.ops)} ops, {len(entries)} entries")
     return Exit.OK
 
 
 def _complain(problems: list[str]) -> Exit:
     for problem in dict.fromkeys(problems):
-        print(printable(f"error: {problem}"), file=sys.stderr)
+        streams.complain(problem)
     return Exit.BAD_INPUT
+
+
+def _yaml_files(roots: list[Path]) -> list[Path]:
+    return [file for root in roots for file in document.yaml_files(root)]
 
 
 def _read_each(paths: list[Path]) -> _Files:
@@ -89,7 +99,7 @@ def _catalogs(sources: list[list[Path]]) -> list[Catalog]:
     """One for each distinct set of files."""
     distinct = {}
     for roots in filter(None, sources):
-        files = frozenset(file.resolve() for root in roots for file in document.yaml_files(root))
+        files = frozenset(file.resolve() for file in _yaml_files(roots))
         distinct[files] = roots
     return [load_catalog(roots) for roots in distinct.values()]
 
@@ -101,9 +111,10 @@ def _every_spec(catalog: Catalog) -> list[Spec]:
 
 def _bad_callables(catalog: Catalog, settings: Settings) -> Iterator[str]:
     """Only torch knows which of its names are ops, so a child is asked."""
-    places = {
-        name: spec.place for spec in reversed(_every_spec(catalog)) for name in spec.callables
-    }
+    places = {}  # of the first spec that names each
+    for spec in reversed(_every_spec(catalog)):
+        for name in spec.callables:
+            places[name] = spec.place
     if not places:
         return
     with Runner(replace(settings.child, device="cpu")) as runner:

@@ -3,13 +3,18 @@
 import argparse
 import contextlib
 import sys
+from collections.abc import Iterator
 
 from harness.cli import add_options, streams
+from harness.model.case import Case
 from harness.model.errors import Exit, NothingSelected
+from harness.model.ids import Cell
 from harness.plan.selection import Plan
 from harness.plugin import options
 from harness.plugin.plans import open_plan
 from harness.plugin.settings import given_flags, settings_from
+
+_CellsWithCases = Iterator[tuple[Cell, list[Case]]]
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -23,28 +28,53 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> Exit:
     with contextlib.ExitStack() as cleanup:
-        return _list(open_plan(settings_from(given_flags(arguments)), cleanup), arguments)
-
-
-def _list(plan: Plan, arguments: argparse.Namespace) -> Exit:
-    narrowed = plan.selection.checks or plan.selection.cases
-    ops, cells, cases, signatures = set(), 0, 0, set()
-    for cell in plan.cells:
-        planned = [] if arguments.ops and not narrowed else plan.cases(cell)
-        if narrowed and not planned:
-            continue
+        plan = open_plan(settings_from(given_flags(arguments)), cleanup)
+        cells = _selected_cells(plan, needs_cases=not arguments.ops)
         if arguments.count:
-            cells, cases = cells + 1, cases + len(planned)
-            signatures |= {hash(case.signature) for case in planned}
-        elif not arguments.ops:
-            sys.stdout.writelines(f"{case.id}\n" for case in planned)
-        elif cell.op not in ops:
-            print(cell.op)
-        ops.add(cell.op)
-        if streams.reader_has_left():
-            break
-    if not ops:
-        raise NothingSelected("no case is selected. Widen the selection, or try a deeper --tier.")
-    if arguments.count:
-        print(f"{len(ops)} ops, {cells} cells, {cases} cases, {len(signatures)} signatures")
+            _print_counts(cells)
+        elif arguments.ops:
+            _print_ops(cells)
+        else:
+            _print_ids(cells)
     return Exit.OK
+
+
+def _selected_cells(plan: Plan, needs_cases: bool) -> _CellsWithCases:
+    """Planning is slow, so the cases are left out unless they are needed, or select the cells."""
+    is_narrowed = plan.selection.checks or plan.selection.cases
+    found_any = False
+    for cell in plan.cells:
+        cases = plan.cases(cell) if needs_cases or is_narrowed else []
+        if is_narrowed and not cases:
+            continue
+        found_any = True
+        yield cell, cases
+        if streams.reader_has_left():
+            return
+    if not found_any:
+        raise NothingSelected("no case is selected. Widen the selection, or try a deeper --tier.")
+
+
+def _print_ids(cells: _CellsWithCases) -> None:
+    for _, cases in cells:
+        sys.stdout.writelines(f"{case.id}\n" for case in cases)
+
+
+def _print_ops(cells: _CellsWithCases) -> None:
+    printed = set()
+    for cell, _ in cells:
+        if cell.op not in printed:
+            print(cell.op)
+            printed.add(cell.op)
+
+
+def _print_counts(cells: _CellsWithCases) -> None:
+    ops = set()
+    signatures: set[int] = set()
+    cell_count = case_count = 0
+    for cell, cases in cells:
+        ops.add(cell.op)
+        signatures.update(hash(case.signature) for case in cases)
+        cell_count += 1
+        case_count += len(cases)
+    print(f"{len(ops)} ops, {cell_count} cells, {case_count} cases, {len(signatures)} signatures")

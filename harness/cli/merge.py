@@ -23,15 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def main(arguments: argparse.Namespace) -> Exit:
     groups = sort_shards(arguments.runs)
-    if arguments.out and len(groups) > 1:
-        first, other = groups[0][0], groups[1][0]
-        raise InputError(
-            f"{first.path} and {other.path} are not shards of one run ({_differences(first, other)}). "
-            "Merge them apart, or use --into DIR."
-        )
-    targets = (
-        [arguments.out] if arguments.out else [arguments.into / name for name in file_names(groups)]
-    )
+    targets = _targets(groups, arguments.out, arguments.into)
     for target in targets:
         if target.exists() and any(map(target.samefile, arguments.runs)):
             raise InputError(f"{target}: would overwrite one of the shards. Give another place.")
@@ -44,9 +36,22 @@ def main(arguments: argparse.Namespace) -> Exit:
     return Exit.OK
 
 
+def _targets(groups: list[list[Run]], out: Path | None, into: Path) -> list[Path]:
+    if not out:
+        return [into / name for name in file_names(groups)]
+    if len(groups) > 1:
+        first, other = groups[0][0], groups[1][0]
+        raise InputError(
+            f"{first.path} and {other.path} are not shards of one run "
+            f"({_differences(first, other)}). Merge them apart, or use --into DIR."
+        )
+    return [out]
+
+
 def _differences(one: Run, other: Run) -> str:
-    chosen = {key: (value, other.selection.get(key)) for key, value in one.selection.items()}
-    pairs = one.platform.differences(other.platform) or chosen
+    """Of their platforms, or else of their selections."""
+    selections = {key: (value, other.selection.get(key)) for key, value in one.selection.items()}
+    pairs = one.platform.differences(other.platform) or selections
     return ", ".join(
         f"{name} {mine!s:.80} and {theirs!s:.80}"
         for name, (mine, theirs) in pairs.items()

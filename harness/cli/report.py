@@ -11,7 +11,7 @@ from harness.model.outcome import Outcome
 from harness.model.text import printable
 from harness.plan.selection import Selection
 from harness.plugin import options
-from harness.plugin.settings import Settings, given_flags, settings_from
+from harness.plugin.settings import Settings, given_flags, settings_from, with_switches_of
 from harness.plugin.wording import rerun_command
 from harness.results.run import Run
 
@@ -47,15 +47,17 @@ def main(arguments: argparse.Namespace) -> Exit:
     from harness.report.site import write_report
 
     settings = settings_from(given_flags(arguments))
-    of_runs: dict[Path, Settings] = {}
+    settings_by_run: dict[Path, Settings] = {}
 
     def rerun(outcome: Outcome, run: Run) -> str:
-        if run.path not in of_runs:
-            of_runs[run.path] = _as_in(run, settings)
-        return rerun_command(outcome, of_runs[run.path], run.platform.device)
+        if run.path not in settings_by_run:
+            settings_by_run[run.path] = _as_in(run, settings)
+        return rerun_command(outcome, settings_by_run[run.path], run.platform.device)
 
-    lists, history = load_lists(list_folders(settings.xfail)), History(arguments.history)
-    gc.disable()  # millions of outcomes pass through, in no cycle; looking for one takes a quarter of the time
+    lists = load_lists(list_folders(settings.xfail))
+    history = History(arguments.history)
+    # Millions of outcomes pass through, in no cycle. Looking for one takes a quarter of the time.
+    gc.disable()
     try:
         write_report(arguments.runs, arguments.folder, lists, history, arguments.triage, rerun)
     finally:
@@ -66,14 +68,7 @@ def main(arguments: argparse.Namespace) -> Exit:
 
 def _as_in(run: Run, settings: Settings) -> Settings:
     """The project's settings, with all that the run file says of its own."""
-    selection = Selection(
-        **{name: value for name, value in run.selection.items() if name in vars(settings.selection)}
-    )
-    switches = run.platform.settings
-    child = replace(
-        settings.child,
-        device=None,
-        allow_tf32="allow_tf32" in switches,
-        metal_validation="metal_validation" in switches,
-    )
-    return replace(settings, selection=selection, child=child)
+    fields = vars(settings.selection)
+    recorded = {name: value for name, value in run.selection.items() if name in fields}
+    child = replace(with_switches_of(run.platform, settings.child), device=None)
+    return replace(settings, selection=Selection(**recorded), child=child)

@@ -8,6 +8,20 @@ from harness.cli import add_options
 from harness.model.errors import InputError
 from harness.plugin import options
 
+_BARE_PYTEST = (
+    f"-c{os.devnull}",
+    "--rootdir=.",
+    "--noconftest",
+    "--assert=plain",
+    "--capture=no",
+    "-qq",
+    "--tb=short",
+    "-pno:cacheprovider",
+    "-pno:logging",
+    "-pno:faulthandler",
+    "-pno:doctest",
+)
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add_options(parser, "selection", options.SELECTION)
@@ -31,30 +45,27 @@ def main(arguments: argparse.Namespace) -> int:
 
     if arguments.n is not None and not (arguments.n.isdigit() or arguments.n == "auto"):
         raise InputError(f"-n takes a number of workers, or auto, not {arguments.n!r}.")
-    words = ["-p", "harness.plugin", f"--mpsdiff-settings={json.dumps(given_flags(arguments))}"]
-    # Nothing of the user's own pytest setup takes part.
+    flags = json.dumps(given_flags(arguments))
+    words = ["-p", "harness.plugin", f"--mpsdiff-settings={flags}", *_BARE_PYTEST]
+    if arguments.x:
+        words.append("-x")
+    if arguments.junitxml:
+        words.append(f"--junitxml={arguments.junitxml}")
+    words += _xdist_words(arguments.n, arguments.tx)
+    _shut_out_the_users_pytest_setup()
+    return int(pytest.main(words))
+
+
+def _xdist_words(workers: str | None, gateways: list[str] | None) -> list[str]:
+    if gateways:
+        where = [f"--tx={spec}" for spec in gateways]
+        return ["-p", "xdist.plugin", "--dist=load", "--maxschedchunk=2", *where]
+    if workers is None or workers in ("0", "1"):
+        return []
+    return ["-p", "xdist.plugin", "-n", workers, "--maxschedchunk=2"]
+
+
+def _shut_out_the_users_pytest_setup() -> None:
     os.environ["PYTEST_DISABLE_PLUGIN_AUTOLOAD"] = "1"
     for variable in ("PYTEST_ADDOPTS", "PYTEST_PLUGINS"):
         os.environ.pop(variable, None)
-    words += [
-        f"-c{os.devnull}",
-        "--rootdir=.",
-        "--noconftest",
-        "--assert=plain",
-        "--capture=no",
-        "-qq",
-        "--tb=short",
-    ]
-    words += [f"-pno:{name}" for name in ("cacheprovider", "logging", "faulthandler", "doctest")]
-    words += ["-x"] * arguments.x + [f"--junitxml={arguments.junitxml}"] * bool(arguments.junitxml)
-    if arguments.tx:
-        words += [
-            "-p",
-            "xdist.plugin",
-            "--dist=load",
-            "--maxschedchunk=2",
-            *(f"--tx={spec}" for spec in arguments.tx),
-        ]
-    elif arguments.n not in (None, "0", "1"):
-        words += ["-p", "xdist.plugin", "-n", arguments.n, "--maxschedchunk=2"]
-    return int(pytest.main(words))

@@ -1,4 +1,4 @@
-"""Standard streams whose reader may leave, as in `mpsdiff run | head`, without ending the command."""
+"""Standard streams whose reader may leave, as in `mpsdiff run | head`, to no harm."""
 
 import contextlib
 import os
@@ -6,9 +6,11 @@ import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any, TextIO
 
+from harness.model.text import printable
+
 
 class Forgiving:
-    """Drops what is written after the pipe has closed, so that the exit code is still the verdict."""
+    """Drops what is written once the pipe has closed, so the exit code is still the verdict."""
 
     def __init__(self, stream: TextIO) -> None:
         self.is_unread = False
@@ -50,3 +52,7 @@ def forgiving() -> Iterator[None]:
 
 def reader_has_left() -> bool:
     return isinstance(sys.stdout, Forgiving) and sys.stdout.is_unread
+
+
+def complain(message: str) -> None:
+    print(printable(f"error: {message}"), file=sys.stderr)

@@ -3,15 +3,17 @@
 import argparse
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from harness.cli import add_options
 from harness.expectations.lists import list_folders, load_lists
 from harness.model.errors import Exit
 from harness.model.text import printable
+from harness.model.wire import ChildOptions
 from harness.plugin import options
-from harness.plugin.settings import given_flags, seconds, settings_from
+from harness.plugin.settings import Settings, given_flags, seconds, settings_from, with_switches_of
 from harness.results.diff import diff_runs
-from harness.results.run import read_run
+from harness.results.run import Run, read_run
 from harness.triage import summary
 from harness.triage.cases import catalog_of
 from harness.triage.folder import OutputFolder
@@ -45,7 +47,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> Exit:
-    settings, budget = settings_from(given_flags(arguments)), seconds("--budget", arguments.time)
+    settings = settings_from(given_flags(arguments))
+    budget = seconds("--budget", arguments.time)
     run = read_run(arguments.run)
     baseline = read_run(arguments.baseline) if arguments.baseline else None
     expectations = load_lists(list_folders(settings.xfail)).for_platform(run.platform)
@@ -53,30 +56,43 @@ def main(arguments: argparse.Namespace) -> Exit:
     failures = new_failures(run, diff)
     catalog = catalog_of(run, arguments.specs, settings.selection.specs) if failures else None
     output = OutputFolder(arguments.folder)
-    _say(
-        f"{run.platform.label}: {len(failures):,} {'new ' * bool(baseline)}failure{'s' * (len(failures) != 1)}"
-    )
-    if not run.is_complete:
-        _say("note: the run is not complete")
-    findings = {}
+    _announce(run, len(failures), are_new=bool(baseline))
     if catalog:
-        switches = {
-            name: name in run.platform.settings for name in ("allow_tf32", "metal_validation")
-        }
-        child = replace(settings.child, device=run.platform.device, python=None, **switches)  # type: ignore[arg-type]
-        pythons = arguments.pythons or list(filter(None, [settings.child.python]))
+        child = _child_as_in(run, settings)
+        pythons = arguments.pythons or _project_pythons(settings)
         job = TriageJob(run, baseline, catalog, child, pythons, settings.timeout, budget)
         findings = triage(job, failures, output, _say)
     else:
+        findings = {}
         output.clear()
-    data = summary.summary(run, baseline, diff, findings, expectations)
+    _write_summary(output, summary.summary(run, baseline, diff, findings, expectations))
+    return Exit.OK
+
+
+def _child_as_in(run: Run, settings: Settings) -> ChildOptions:
+    child = with_switches_of(run.platform, settings.child)
+    return replace(child, device=run.platform.device, python=None)
+
+
+def _project_pythons(settings: Settings) -> list[str]:
+    return [settings.child.python] if settings.child.python else []
+
+
+def _announce(run: Run, failures: int, are_new: bool) -> None:
+    noun = "failure" if failures == 1 else "failures"
+    if are_new:
+        noun = f"new {noun}"
+    _say(f"{run.platform.label}: {failures:,} {noun}")
+    if not run.is_complete:
+        _say("note: the run is not complete")
+
+
+def _write_summary(output: OutputFolder, data: dict[str, Any]) -> None:
     output.write("findings.json", summary.as_json(data))
     page = output.write("index.html", summary.as_page(data))
-    _say(
-        f"fixed cases: {sum(data['fixed'].values()):,}; list entries that can go: {len(data['entries_to_remove']):,}"
-    )
+    fixed = sum(data["fixed"].values())
+    _say(f"fixed cases: {fixed:,}; list entries that can go: {len(data['entries_to_remove']):,}")
     _say(f"wrote {page}")
-    return Exit.OK
 
 
 def _say(text: str) -> None:

@@ -24,23 +24,27 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> Exit:
-    script = arguments.script
-    if arguments.m and not _is_module(script):
-        raise InputError(
-            f"there is no module {script!r}. Check its name, or leave out -m to run a file."
-        )
-    if not arguments.m and not Path(script).is_file():
-        fix = "Leave out `python`." if Path(script).name.startswith("python") else "Check the path."
-        raise InputError(f"{script}: no such file. {fix}")
-    report = supervise(
-        [script, *arguments.arguments], arguments.m, watch_settings_from(vars(arguments))
-    )
+    if arguments.m:
+        _require_module(arguments.script)
+    else:
+        _require_file(arguments.script)
+    settings = watch_settings_from(vars(arguments))
+    report = supervise([arguments.script, *arguments.arguments], arguments.m, settings)
     print(report.text)
     return report.exit_code
 
 
-def _is_module(name: str) -> bool:
+def _require_file(script: str) -> None:
+    if not Path(script).is_file():
+        fix = "Leave out `python`." if Path(script).name.startswith("python") else "Check the path."
+        raise InputError(f"{script}: no such file. {fix}")
+
+
+def _require_module(name: str) -> None:
     """Its top package alone is looked for, since finding the rest would import it."""
     top = name.partition(".")[0]
     sys.path.append(os.getcwd())
-    return top.isidentifier() and importlib.util.find_spec(top) is not None
+    if not top.isidentifier() or importlib.util.find_spec(top) is None:
+        raise InputError(
+            f"there is no module {name!r}. Check its name, or leave out -m to run a file."
+        )

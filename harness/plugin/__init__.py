@@ -1,4 +1,4 @@
-"""The pytest plugin, which is the one engine that runs cases. It loads only when asked: `-p harness.plugin`."""
+"""The pytest plugin: the one engine that runs cases. It loads only with `-p harness.plugin`."""
 
 from typing import TYPE_CHECKING
 
@@ -16,6 +16,6 @@ def pytest_addoption(parser: "pytest.Parser") -> None:
 
 
 def pytest_configure(config: "pytest.Config") -> None:
-    from harness.plugin.session import activate
+    from harness.plugin.activation import activate
 
     activate(config)

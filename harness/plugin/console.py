@@ -2,6 +2,7 @@
 
 import os
 import sys
+from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -57,19 +58,24 @@ class OwnConsole(Console):
     def __init__(self, config: pytest.Config) -> None:
         super().__init__(config)
         self._bar: Any = None
-        self._counts: dict[tuple[str, str], int] = {}
+        self._counts: Counter[tuple[str, str]] = Counter()  # by op and kind
 
     def say(self, line: str) -> None:
-        if self._bar is not None and self._bar.last_print_t >= self._bar.start_t + self._bar.delay:
+        if self._bar_is_drawn():
             self._bar.clear()
         print(line, flush=True)
+
+    def _bar_is_drawn(self) -> bool:
+        bar = self._bar
+        return bar is not None and bar.last_print_t >= bar.start_t + bar.delay
 
     def error(self, message: str) -> None:
         print(printable(f"error: {message}"), file=sys.stderr)
 
     def take_over(self) -> None:
-        self._config.get_terminal_writer()._file = sink = open(os.devnull, "w")  # noqa: SIM115
+        sink = open(os.devnull, "w")  # noqa: SIM115
         self._config.add_cleanup(sink.close)
+        self._config.get_terminal_writer()._file = sink
 
     def begin(self, items: int) -> None:
         from tqdm import tqdm
@@ -91,7 +97,7 @@ class OwnConsole(Console):
     def outcome(self, outcome: Outcome, judgement: Judgement, command: Callable[[], str]) -> None:
         if judgement.is_news or judgement.verdict is Verdict.DEFECT:
             key = (outcome.op, str(outcome.kind or outcome.status))
-            self._counts[key] = self._counts.get(key, 0) + 1
+            self._counts[key] += 1
             if self._counts[key] == 1 and len(self._counts) <= MOST_SHOWN:
                 self.say(f"\n{wording.failure_text(outcome, judgement, command())}")
 

@@ -22,8 +22,9 @@ class CellFailed(Exception):
 class CellItem(pytest.Item):
     def __init__(self, *, cell: Cell, tier: str | None, **keywords: Any) -> None:
         super().__init__(**keywords)
-        self.cell, self.tier = cell, tier
-        # A cell times each case and confirms each failure by itself, and records its outcomes once.
+        self.cell = cell
+        self.tier = tier
+        # A cell times each case and confirms each failure itself, and records its outcomes once.
         plugins = self.config.pluginmanager
         if plugins.has_plugin("timeout") or plugins.has_plugin("pytest_timeout"):
             self.add_marker(pytest.mark.timeout(0))
@@ -40,11 +41,9 @@ class CellItem(pytest.Item):
         return self.config.pluginmanager.get_plugin(WORKER)
 
     def repr_failure(self, excinfo: Any, style: Any = None) -> Any:
-        return (
-            str(excinfo.value)
-            if isinstance(excinfo.value, CellFailed)
-            else super().repr_failure(excinfo, style)
-        )
+        if isinstance(excinfo.value, CellFailed):
+            return str(excinfo.value)
+        return super().repr_failure(excinfo, style)
 
     def reportinfo(self) -> tuple[Path, int, str]:
         return self.path, 0, self.name
@@ -53,15 +52,22 @@ class CellItem(pytest.Item):
 class SpecFile(pytest.File):
     def __init__(self, *, cells: list[Cell], tiers: list[str | None], **keywords: Any) -> None:
         super().__init__(**keywords)
-        self.cells, self.tiers = cells, tiers
+        self.cells = cells
+        self.tiers = tiers
 
     def collect(self) -> Iterator[CellItem]:
         return make_items(self, self.cells, self.tiers)
 
 
-def passes(plan: Plan, breadth_first: bool) -> list[str | None]:
-    """Under a time budget each cell has an item for each tier, so that all get their smoke cases before any goes on."""
-    return list(TIERS[: TIERS.index(plan.selection.tier) + 1]) if breadth_first else [None]
+def item_tiers(plan: Plan, breadth_first: bool) -> list[str | None]:
+    """Each cell has an item for each of these; None stands for all of its cases.
+
+    Under a time budget, every cell gets its smoke cases before any goes on.
+    """
+    if not breadth_first:
+        return [None]
+    deepest = TIERS.index(plan.selection.tier)
+    return list(TIERS[: deepest + 1])
 
 
 def make_items(
@@ -74,11 +80,12 @@ def make_items(
 
 
 def breadth_first_order(item: pytest.Item) -> tuple[int, int]:
-    """Tier by tier, and within one in a scrambled order, so that a cut falls evenly on the families of ops."""
+    """Tier by tier, and scrambled within one, so a cut falls evenly on the families of ops."""
     tier = getattr(item, "tier", None)
     return (TIERS.index(tier), zlib.crc32(item.name.encode())) if tier else (-1, 0)
 
 
-def cell_of(nodeid: str) -> str | None:
+def cell_of_node(nodeid: str) -> str | None:
+    """None for a project's own tests."""
     found = _NAME.match(nodeid)
     return f"{found[1]}/{found[2]}" if found and ".py::" not in nodeid else None

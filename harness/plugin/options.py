@@ -15,9 +15,8 @@ class Option(NamedTuple):
 
     @property
     def pytest_flag(self) -> str:
-        return (
-            "--case-timeout" if self.flag == "--timeout" else self.flag
-        )  # pytest-timeout has that one
+        """pytest-timeout has `--timeout`."""
+        return "--case-timeout" if self.flag == "--timeout" else self.flag
 
     def keywords(self) -> dict[str, Any]:
         if self.metavar is None:
@@ -44,6 +43,8 @@ IMPORT = Option(
     repeats=True,
 )
 PYTHON = Option("--python", "PATH", "run cases under this Python's torch; it need not have mpsdiff")
+DEVICE = Option("--device", "DEVICE", "default: mps, else cuda, else cpu")
+FAIL_ON = Option("--fail-on", "KIND", "the kinds of failure that gate (default: all)", repeats=True)
 
 SELECTION = (
     Option("--tier", "TIER", "smoke (default), ci or nightly"),
@@ -73,7 +74,7 @@ SELECTION = (
     ),
 )
 CHILD = (
-    Option("--device", "DEVICE", "default: mps, else cuda, else cpu"),
+    DEVICE,
     IMPORT,
     PYTHON,
     Option("--metal-validation", None, "turn on Metal's API and shader validation"),
@@ -82,7 +83,7 @@ CHILD = (
 RUN = (
     TIMEOUT,
     XFAIL,
-    Option("--fail-on", "KIND", "the kinds of failure that gate (default: all)", repeats=True),
+    FAIL_ON,
     Option(
         "--out", "FILE", "the run file, gzipped if it ends in .gz (default: a new one in reports/)"
     ),

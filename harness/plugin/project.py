@@ -15,47 +15,74 @@ else:
     import tomli as tomllib
 
 _PATHS = ("specs", "xfail", "out")  # relative to the file
+_OPTIONS = {option.name: option for option in options.ALL}
 
 
 def project_defaults() -> dict[str, Any]:
+    """By the options' names, and in the form that the command line gives them."""
+    path = _nearest_pyproject()
+    if path is None:
+        return {}
+    text = read_text(path)
+    defaults = {}
+    for key, value in _table(path, text).items():
+        place = f"{path}:{_line_of(key, text)}"
+        option = _option_named(key, place)
+        if not _fits(option, value):
+            takes = "one value" if option.metavar else "true or false"
+            raise InputError(f"{place}: {key} takes {takes}.")
+        defaults[option.name] = _as_flag(option, value, path.parent)
+    return defaults
+
+
+def _nearest_pyproject() -> Path | None:
     here = Path.cwd()
-    path = next(
-        (
-            each / "pyproject.toml"
-            for each in (here, *here.parents)
-            if (each / "pyproject.toml").is_file()
-        ),
-        None,
-    )
-    text = read_text(path) if path else ""
-    if not path or "mpsdiff" not in text:
+    for folder in (here, *here.parents):
+        path = folder / "pyproject.toml"
+        if path.is_file():
+            return path
+    return None
+
+
+def _table(path: Path, text: str) -> dict[str, Any]:
+    if "mpsdiff" not in text:
         return {}
     try:
-        table = tomllib.loads(text).get("tool", {}).get("mpsdiff", {})
+        return tomllib.loads(text).get("tool", {}).get("mpsdiff", {})
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: not valid TOML: {error}. Correct it.") from None
-    known, found = {option.name: option for option in options.ALL}, {}
-    for key, value in table.items():
-        written = re.search(
-            rf"^[ \t]*{re.escape(key)}\s*=", text[text.find("tool.mpsdiff") :], re.MULTILINE
-        )
-        place = f"{path}:{text.count(chr(10), 0, text.find('tool.mpsdiff') + (written.start() if written else 0)) + 1}"
-        option = known.get(key.replace("-", "_"))
-        if option is None:
-            raise InputError(
-                f"{place}: unknown key {key!r} in [tool.mpsdiff]. {suggest(key, [o.flag[2:] for o in options.ALL])}"
-            )
-        items = value if isinstance(value, list) else [value]
-        if (option.metavar is None) != isinstance(value, bool) or (
-            len(items) != 1 and not option.repeats
-        ):
-            raise InputError(
-                f"{place}: {key} takes {'one value' if option.metavar else 'true or false'}."
-            )
-        if option.metavar:
-            items = [
-                str(path.parent / str(each) if option.name in _PATHS and each != "none" else each)
-                for each in items
-            ]
-        found[option.name] = items if option.repeats else items[0]
-    return found
+
+
+def _line_of(key: str, text: str) -> int:
+    """Or else that of the table's heading. tomllib keeps no places."""
+    position = text.find("tool.mpsdiff")
+    assignment = re.search(rf"^[ \t]*{re.escape(key)}\s*=", text[position:], re.MULTILINE)
+    if assignment:
+        position += assignment.start()
+    return text.count("\n", 0, position) + 1
+
+
+def _option_named(key: str, place: str) -> options.Option:
+    option = _OPTIONS.get(key.replace("-", "_"))
+    if option is None:
+        keys = [each.flag.removeprefix("--") for each in options.ALL]
+        raise InputError(f"{place}: unknown key {key!r} in [tool.mpsdiff]. {suggest(key, keys)}")
+    return option
+
+
+def _fits(option: options.Option, value: Any) -> bool:
+    if option.metavar is None:
+        return isinstance(value, bool)
+    if isinstance(value, list):
+        return option.repeats or len(value) == 1
+    return not isinstance(value, bool)
+
+
+def _as_flag(option: options.Option, value: Any, folder: Path) -> Any:
+    if option.metavar is None:
+        return value
+    items = value if isinstance(value, list) else [value]
+    words = [str(item) for item in items]
+    if option.name in _PATHS:
+        words = [word if word == "none" else str(folder / word) for word in words]
+    return words if option.repeats else words[0]

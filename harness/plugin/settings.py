@@ -1,8 +1,8 @@
 """Flags, checked and turned into what the packages take."""
 
 import re
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ from harness.isolation.runner import DEFAULT_TIMEOUT
 from harness.model.errors import InputError, NothingSelected, suggest
 from harness.model.ids import EXIT_CHECK, has_axis
 from harness.model.kinds import Kind
+from harness.model.platform import Platform
 from harness.model.sample import SAMPLE_AXIS
 from harness.model.status import Status
 from harness.model.wire import ChildOptions
@@ -47,52 +48,77 @@ def given_flags(namespace: object, prefix: str = "") -> dict[str, Any]:
 
 def settings_from(flags: Mapping[str, Any]) -> Settings:
     given = project_defaults() | dict(flags)
+    return Settings(
+        selection=_selection(given),
+        child=_child_options(given),
+        timeout=seconds("--timeout", given["timeout"]) if "timeout" in given else DEFAULT_TIMEOUT,
+        xfail=given.get("xfail"),
+        fail_on=tuple(_kind(word) for word in _words(given, "fail_on")),
+        out=Path(given["out"]) if "out" in given else None,
+        resume=bool(given.get("resume")),
+        budget=seconds("--budget", given["budget"]) if "budget" in given else None,
+        max_memory=_bytes("--max-memory", given["max_memory"]) if "max_memory" in given else None,
+    )
 
-    def words(name: str) -> list[str]:
-        return [
-            word.strip() for text in given.get(name, ()) for word in text.split(",") if word.strip()
-        ]
 
-    if not re.fullmatch(r"[0-9]{1,18}", given.get("seed", "0")):
-        raise InputError(f"--seed takes a whole number, not {given['seed']!r}.")
-    cases = [*words("case"), *(_failed(given["failed"]) if "failed" in given else ())]
-    selection = Selection(
+def with_switches_of(platform: Platform, child: ChildOptions) -> ChildOptions:
+    """These options, with the switches as they were in a recorded run."""
+    return replace(
+        child,
+        allow_tf32="allow_tf32" in platform.settings,
+        metal_validation="metal_validation" in platform.settings,
+    )
+
+
+def _selection(given: Mapping[str, Any]) -> Selection:
+    seed = _seed(given["seed"]) if "seed" in given else None
+    cases = _words(given, "case")
+    if "failed" in given:
+        cases += _failed_ids(given["failed"])
+    return Selection(
         tier=_one_of("tier", given.get("tier", "smoke"), TIERS),
-        ops=words("op"),
-        dtypes=words("dtype"),
-        checks=words("check"),
+        ops=_words(given, "op"),
+        dtypes=_words(given, "dtype"),
+        checks=_words(given, "check"),
         cases=cases,
         specs=list(given.get("specs", ())),
         shard=given.get("shard"),
-        seed=int(given["seed"]) if "seed" in given else None,
+        seed=seed,
         examples=not given.get("no_examples"),
         huge=bool(given.get("huge")),
-        kernels=words("kernel"),
+        kernels=_words(given, "kernel"),
         opinfo=bool(given.get("opinfo")) or any(has_axis(text, SAMPLE_AXIS) for text in cases),
     )
-    child = ChildOptions(
+
+
+def _child_options(given: Mapping[str, Any]) -> ChildOptions:
+    return ChildOptions(
         device=given["device"].lower() if "device" in given else None,
         python=given.get("python"),
         imports=tuple(given.get("import", ())),
         allow_tf32=bool(given.get("allow_tf32")),
         metal_validation=bool(given.get("metal_validation")),
     )
-    return Settings(
-        selection=selection,
-        child=child,
-        timeout=seconds("--timeout", given["timeout"]) if "timeout" in given else DEFAULT_TIMEOUT,
-        xfail=given.get("xfail"),
-        fail_on=tuple(
-            Kind(_one_of("kind of failure", word, [k.value for k in Kind]))
-            for word in words("fail_on")
-        ),
-        out=Path(given["out"]) if "out" in given else None,
-        resume=bool(given.get("resume")),
-        budget=seconds("--budget", given["budget"]) if "budget" in given else None,
-        max_memory=int(_quantity("--max-memory", given["max_memory"], _BYTES, "6GB"))
-        if "max_memory" in given
-        else None,
-    )
+
+
+def _words(given: Mapping[str, Any], name: str) -> list[str]:
+    """Of a flag that may be repeated, and may hold commas."""
+    words = ",".join(given.get(name, ())).split(",")
+    return [word.strip() for word in words if word.strip()]
+
+
+def _seed(text: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,18}", text):
+        raise InputError(f"--seed takes a whole number, not {text!r}.")
+    return int(text)
+
+
+def _kind(text: str) -> Kind:
+    return Kind(_one_of("kind of failure", text, [kind.value for kind in Kind]))
+
+
+def _bytes(flag: str, text: str) -> int:
+    return int(_quantity(flag, text, _BYTES, "6GB"))
 
 
 def seconds(flag: str, text: str) -> float:
@@ -106,14 +132,14 @@ def _quantity(flag: str, text: str, units: Mapping[str, int], example: str) -> f
     return float(found[1]) * units[found[2]]
 
 
-def _one_of(what: str, text: str, known: tuple[str, ...] | list[str]) -> str:
+def _one_of(what: str, text: str, known: Sequence[str]) -> str:
     word = text.strip().lower().replace("_", "-")
     if word not in known:
         raise InputError(f"unknown {what} {text!r}. {suggest(word, known)}")
     return word
 
 
-def _failed(path: str) -> list[str]:
+def _failed_ids(path: str) -> list[str]:
     outcomes = read_run(path).outcomes.values()
     ids = [
         outcome.id

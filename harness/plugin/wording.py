@@ -1,7 +1,7 @@
 """How a failure, and a whole run, read on the terminal."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from harness.expectations.verdict import Judgement, Tally, Verdict
 from harness.model.ids import EXIT_CHECK
@@ -12,21 +12,28 @@ from harness.plugin.settings import Settings
 
 
 def rerun_command(outcome: Outcome, settings: Settings, device: str) -> str:
-    child, selection = settings.child, settings.selection
-    words = (
-        ["--op", outcome.op, "--tier", selection.tier]
-        if outcome.check == EXIT_CHECK
-        else ["--case", outcome.id]
-    )
+    words = ["mpsdiff", "run"]
+    if outcome.check == EXIT_CHECK:
+        words += ["--op", outcome.op, "--tier", settings.selection.tier]
+    else:
+        words += ["--case", outcome.id]
+    child = settings.child
     words += ["--device", child.device or device]
-    for flag, values in (
-        ("--specs", selection.specs),
-        ("--import", child.imports),
-        ("--python", [child.python]),
-    ):
-        words += [word for value in values if value for word in (flag, value)]
-    words += ["--allow-tf32"] * child.allow_tf32 + ["--metal-validation"] * child.metal_validation
-    return shlex.join(["mpsdiff", "run", *words])
+    words += _repeated("--specs", settings.selection.specs)
+    words += _repeated("--import", child.imports)
+    if child.python:
+        words += ["--python", child.python]
+    if child.allow_tf32:
+        words.append("--allow-tf32")
+    if child.metal_validation:
+        words.append("--metal-validation")
+    return shlex.join(words)
+
+
+def _repeated(flag: str, values: Iterable[str]) -> Iterator[str]:
+    for value in values:
+        if value:
+            yield from (flag, value)
 
 
 def failure_text(outcome: Outcome, judgement: Judgement, command: str) -> str:
@@ -41,23 +48,28 @@ def failure_text(outcome: Outcome, judgement: Judgement, command: str) -> str:
 
 
 def summary_lines(tally: Tally, seconds: float) -> Iterator[str]:
+    unobserved = 0
     for entry, count in tally.passing_entries().items():
         if entry.is_strict:
             yield printable(
                 f"UNEXPECTED PASS {entry.place}: all {count} of its cases passed ({entry.reason})"
             )
-    if noted := [entry for entry in tally.passing_entries() if not entry.is_strict]:
-        yield f"note: {len(noted)} entries that were never observed matched only cases that passed"
-    counts = {
-        "passed": tally.statuses[Status.PASS],
+        else:
+            unobserved += 1
+    if unobserved:
+        yield f"note: {unobserved} entries that were never observed matched only cases that passed"
+    yield f"{tally.statuses.total():,} cases in {seconds:.1f} s: {_counts(tally)}"
+
+
+def _counts(tally: Tally) -> str:
+    others = {
         "new failures": tally.verdicts[Verdict.NEW_FAILURE],
         "changed failures": tally.verdicts[Verdict.CHANGED],
         "expected failures": tally.verdicts[Verdict.EXPECTED],
-        **{
-            status.value: tally.statuses[status]
-            for status in Status
-            if status not in (Status.PASS, Status.FAIL)
-        },
     }
-    parts = [f"{count:,} {name}" for name, count in counts.items() if count or name == "passed"]
-    yield f"{tally.statuses.total():,} cases in {seconds:.1f} s: {', '.join(parts)}"
+    for status in Status:
+        if status not in (Status.PASS, Status.FAIL):
+            others[status.value] = tally.statuses[status]
+    parts = [f"{tally.statuses[Status.PASS]:,} passed"]
+    parts += [f"{count:,} {name}" for name, count in others.items() if count]
+    return ", ".join(parts)

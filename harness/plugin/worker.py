@@ -5,7 +5,7 @@ import time
 import zlib
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import pytest
 
@@ -38,15 +38,22 @@ class WorkerSetup:
     folder: str | None = None  # for the locks on the memory budget
 
 
+class Fatal(NamedTuple):
+    """Why the run cannot go on."""
+
+    code: Exit
+    message: str
+
+
 @dataclass
 class Dispatch:
     """What a worker tells the recorder, riding on a pytest report."""
 
     platform: Platform | None = None
     outcomes: list[Outcome] = field(default_factory=list)
-    finished: bool = False
-    cut: bool = False
-    fatal: tuple[Exit, str] | None = None
+    finished: bool = False  # the item ran to its end
+    cut: bool = False  # the time budget left its cases unlisted
+    fatal: Fatal | None = None
 
     def packed(self) -> bytes:
         return zlib.compress(pickle.dumps(self), 1)
@@ -75,7 +82,7 @@ class Worker:
         self._finished = set(setup.finished_cells)
         self._cells = CellRunner(runner, self._excuse, self._is_news)
         self._failed: dict[str, CellFailed] = {}  # by node id
-        self._lost: tuple[Exit, str] | None = None
+        self._fatal: Fatal | None = None
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(
@@ -90,17 +97,17 @@ class Worker:
         return report
 
     def prepare(self) -> None:
-        """Before each item, so that the platform is known, and shown, before the first case runs."""
-        if self._platform is None and not self._lost:
+        """Before each item, so that the platform is known and shown before the first case runs."""
+        if self._platform is None and not self._fatal:
             try:
                 self._platform = self.runner.platform()
                 self.announce(self._platform)
                 self._expectations = self.lists.for_platform(self._platform)
             except InputError as error:
-                self._lost = self._dispatch.fatal = (Exit.BAD_INPUT, str(error))
+                self._fatal = self._dispatch.fatal = Fatal(Exit.BAD_INPUT, str(error))
 
     def run(self, item: CellItem) -> None:
-        if self._lost or item.session.shouldstop:
+        if self._fatal or item.session.shouldstop:
             pytest.skip("the run is stopping")
         if str(item.cell) in self._finished:
             pytest.skip("recorded before the run was resumed")
@@ -113,31 +120,29 @@ class Worker:
             raise
 
     def _run(self, item: CellItem) -> None:
-        tally, texts = Tally(self._expectations, self.settings.fail_on), []
+        tally = Tally(self._expectations, self.settings.fail_on)
         try:
-            for outcome in self._outcomes(item):
-                self.record(outcome)
-                judgement = tally.add(outcome)
-                if tally.gates(outcome, judgement) or judgement.verdict is Verdict.DEFECT:
-                    command = wording.rerun_command(
-                        outcome, self.settings, self._platform.device if self._platform else ""
-                    )
-                    texts.append(wording.failure_text(outcome, judgement, command))
-                    if item.config.getoption("maxfail") == 1:
-                        break
-            else:
-                self._dispatch.finished = True
-        except InputError as error:
-            self._lost = (Exit.BAD_INPUT, str(error))
-        except DeviceLost as error:
-            self._lost = (
-                Exit.INTERRUPTED,
-                f"the device stays broken, even for a new process: {error}",
-            )
-        except WriteError as error:
-            self._lost = (Exit.HARNESS_ERROR, str(error))
-        self._dispatch.fatal = self._lost
-        self._conclude(tally, [self._lost[1]] if self._lost else texts)
+            complaints = self._run_cases(item, tally)
+        except (InputError, DeviceLost, WriteError) as error:
+            self._fatal = _as_fatal(error)
+            complaints = [self._fatal.message]
+        self._dispatch.fatal = self._fatal
+        _conclude(tally, complaints)
+
+    def _run_cases(self, item: CellItem, tally: Tally) -> list[str]:
+        """Returns the text of each failure that gates."""
+        device = self._platform.device if self._platform else ""
+        complaints = []
+        for outcome in self._outcomes(item):
+            self.record(outcome)
+            judgement = tally.add(outcome)
+            if tally.gates(outcome, judgement) or judgement.verdict is Verdict.DEFECT:
+                command = wording.rerun_command(outcome, self.settings, device)
+                complaints.append(wording.failure_text(outcome, judgement, command))
+                if item.config.getoption("maxfail") == 1:
+                    return complaints
+        self._dispatch.finished = True
+        return complaints
 
     def finish(self, gently: bool) -> Dispatch:
         self.runner.close(gently)
@@ -150,15 +155,19 @@ class Worker:
         self._dispatch.platform = platform
 
     def _outcomes(self, item: CellItem) -> Iterator[Outcome]:
-        deadline, budget = self.setup.deadline, self.settings.budget
-        # Listing the rest of a nightly plan takes minutes itself, so past a short grace only the cells are noted.
-        if deadline and budget and time.time() > deadline + max(10, budget / 20):
+        if self._is_too_late_to_list():
             self._dispatch.cut = True
             return
-        cases = [
-            case for case in self.plan.cases(item.cell, item.tier) if case.id not in self._recorded
-        ]
-        yield from self._cells.outcomes(cases)
+        planned = self.plan.cases(item.cell, item.tier)
+        yield from self._cells.outcomes([case for case in planned if case.id not in self._recorded])
+
+    def _is_too_late_to_list(self) -> bool:
+        """Listing the rest of a nightly plan takes minutes, so it gets only a short grace."""
+        deadline, budget = self.setup.deadline, self.settings.budget
+        if not deadline or not budget:
+            return False
+        grace = max(10, budget / 20)
+        return time.time() > deadline + grace
 
     def _is_news(self, outcome: Outcome) -> bool:
         return self._expectations.judge(outcome).is_news
@@ -173,16 +182,23 @@ class Worker:
                 return unjudged(Reason.LISTED, entry.reason)
         return None
 
-    @staticmethod
-    def _conclude(tally: Tally, texts: list[str]) -> None:
-        if texts:
-            rest = len(texts) - SHOWN_FOR_A_CELL
-            raise CellFailed(
-                "\n\n".join([*texts[:SHOWN_FOR_A_CELL], *[f"... and {rest} more"] * (rest > 0)])
-            )
-        if tally.verdicts[Verdict.EXPECTED]:
-            pytest.xfail(
-                f"{tally.verdicts[Verdict.EXPECTED]} of {tally.statuses.total()} cases fail as listed"
-            )
-        if not tally.statuses[Status.PASS]:
-            pytest.skip(f"no case was judged ({', '.join(tally.statuses) or 'none is selected'})")
+
+def _as_fatal(error: Exception) -> Fatal:
+    if isinstance(error, InputError):
+        return Fatal(Exit.BAD_INPUT, str(error))
+    if isinstance(error, DeviceLost):
+        return Fatal(Exit.INTERRUPTED, f"the device stays broken, even for a new process: {error}")
+    return Fatal(Exit.HARNESS_ERROR, str(error))
+
+
+def _conclude(tally: Tally, complaints: list[str]) -> None:
+    """Tells pytest how the item ended. Returning is a pass."""
+    if complaints:
+        shown = complaints[:SHOWN_FOR_A_CELL]
+        if len(complaints) > len(shown):
+            shown.append(f"... and {len(complaints) - len(shown)} more")
+        raise CellFailed("\n\n".join(shown))
+    if expected := tally.verdicts[Verdict.EXPECTED]:
+        pytest.xfail(f"{expected} of {tally.statuses.total()} cases fail as listed")
+    if not tally.statuses[Status.PASS]:
+        pytest.skip(f"no case was judged ({', '.join(tally.statuses) or 'none is selected'})")
