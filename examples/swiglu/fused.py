@@ -1,4 +1,7 @@
-"""SwiGLU as one Metal kernel, with a bug that a test on fresh tensors never shows. See docs/own-kernels.md."""
+"""SwiGLU as one Metal kernel, with a bug that a test on fresh tensors never shows.
+
+See docs/own-kernels.md.
+"""
 
 import functools
 import sys
@@ -26,22 +29,16 @@ def twin(gate: Tensor, up: Tensor) -> Tensor:
 
 
 def swiglu(gate: Tensor, up: Tensor) -> Tensor:
-    """The bug: the kernel takes element i to lie i places after the first, whatever the strides."""
-    if gate.dtype not in METAL_TYPES or (up.dtype, up.shape, up.device) != (
-        gate.dtype,
-        gate.shape,
-        gate.device,
-    ):
+    """The bug: the kernel takes element i to lie i places past the first, whatever the strides."""
+    alike = up.dtype == gate.dtype and up.shape == gate.shape and up.device == gate.device
+    if gate.dtype not in METAL_TYPES or not alike:
         raise ValueError(
             "gate and up must be float32 or float16, and alike in dtype, shape and device"
         )
     out = torch.empty(gate.shape, dtype=gate.dtype, device=gate.device)
     if out.numel():
-        launch = (
-            _library(gate.dtype).swiglu
-            if gate.is_mps and sys.platform == "darwin"
-            else _without_metal
-        )
+        has_metal = gate.is_mps and sys.platform == "darwin"
+        launch = _library(gate.dtype).swiglu if has_metal else _without_metal
         launch(out, gate.detach(), up.detach())
     return out
 
@@ -56,6 +53,6 @@ def _library(dtype: torch.dtype) -> Any:
 
 
 def _without_metal(out: Tensor, gate: Tensor, up: Tensor) -> None:
-    """Reads and writes the same addresses as the shader, so that the example runs on any machine."""
+    """Reads and writes the same addresses as the shader, so the example runs on any machine."""
     x, y = (each.as_strided((out.numel(),), (1,)).float() for each in (gate, up))
     out.view(-1).copy_(x / (1 + torch.exp(-x)) * y)

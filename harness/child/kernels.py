@@ -68,10 +68,12 @@ def _name(call: Invocation) -> str:
 
 class _Faulty(NamedTuple):
     culprit: Culprit
-    is_faint: bool
+    is_faint: bool  # merely imprecise, so any other is the likelier cause
 
 
 class _Trail:
+    """Judges each kernel as it is called, and keeps the suspects."""
+
     def __init__(self, device: Device, overloads: Overloads, judging: bool) -> None:
         self.raised = ""  # the innermost kernel that an exception came from
         self._device = device
@@ -94,11 +96,13 @@ class _Trail:
         """Ops such as `lstm` choose their kernels by the device, above autograd."""
         if torch.is_autocast_enabled(self._device.type):
             return call.run()
-        faulty, unjudged = len(self._faulty), len(self._unjudged)
+        faulty_before = len(self._faulty)
+        unjudged_before = len(self._unjudged)
         returned = self._follow(call, call.run)
-        if len(self._unjudged) > unjudged:  # a kernel within it is the nearer suspect
-            later = self._faulty[faulty:]
-            self._faulty[faulty:] = [each for each in later if each.culprit.kernel != _name(call)]
+        if len(self._unjudged) > unjudged_before:  # a kernel within it is the nearer suspect
+            within = self._faulty[faulty_before:]
+            others = [each for each in within if each.culprit.kernel != _name(call)]
+            self._faulty[faulty_before:] = others
         return returned
 
     def _follow(self, call: Invocation, run: Callable[[], Any]) -> Any:
@@ -152,7 +156,8 @@ class _Trail:
     @contextlib.contextmanager
     def _in_flight(self, name: str) -> Iterator[None]:
         progress = self._device.progress
-        outer, progress.kernel = progress.kernel, name
+        outer = progress.kernel
+        progress.kernel = name
         try:
             yield
             self._device.synchronize()
@@ -174,16 +179,16 @@ class _Trail:
             return False
         has_kernel = partial(torch._C._dispatch_has_kernel_for_dispatch_key, call.op.name())
         own_key = torch._C._dispatch_key_for_device(self._device.type)
-        # A mode is handed a Python number for a wrapped one, which the kernel itself would refuse.
-        takes_a_number = any(
-            str(declared.type) == "Tensor" and not isinstance(given, Tensor)
-            for declared, given in zip(call.op._schema.arguments, call.arguments.values())
-        )
-        return (
-            has_kernel("CompositeExplicitAutograd")
-            and not has_kernel(own_key)
-            and not takes_a_number
-        )
+        only_shared = has_kernel("CompositeExplicitAutograd") and not has_kernel(own_key)
+        return only_shared and not _has_number_for_a_tensor(call)
+
+
+def _has_number_for_a_tensor(call: Invocation) -> bool:
+    """A mode is handed a Python number for a wrapped one, which the kernel itself would refuse."""
+    return any(
+        str(declared.type) == "Tensor" and not isinstance(given, Tensor)
+        for declared, given in zip(call.op._schema.arguments, call.arguments.values())
+    )
 
 
 def _is_lazy(tensor: Tensor) -> bool:

@@ -14,7 +14,7 @@ import torch
 
 from harness.child.services import answer
 from harness.execution import targets
-from harness.execution.device import open_device
+from harness.execution.device import Device, open_device
 from harness.model import wire
 from harness.model.errors import InputError
 from harness.model.wire import Phase, Progress
@@ -22,7 +22,7 @@ from harness.model.wire import Phase, Progress
 
 def main(requests: int, replies: int, progress_file: int, parent: int) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    threading.Thread(target=_follow, args=(parent,), daemon=True).start()
+    threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
     torch.set_num_threads(1)  # parallel runs come from more children
     inbox = os.fdopen(requests, "rb")
     options = _receive(inbox)
@@ -35,17 +35,21 @@ def main(requests: int, replies: int, progress_file: int, parent: int) -> None:
         return
     wire.send(replies, device.greeting())
     while (request := _receive(inbox)) is not None:
-        try:
-            reply = answer(request, device)
-        except InputError as error:
-            reply = error
-        except Exception:
-            reply = RuntimeError(
-                f"{type(request).__name__} failed in the child:\n{traceback.format_exc()}"
-            )
+        reply = _reply_to(request, device)
         device.enter(Phase.IDLE)
         sys.stderr.flush()
         wire.send(replies, reply)
+
+
+def _reply_to(request: wire.Request[Any], device: Device) -> Any:
+    """An error is a reply too, for the parent to raise."""
+    try:
+        return answer(request, device)
+    except InputError as error:
+        return error
+    except Exception:
+        name = type(request).__name__
+        return RuntimeError(f"{name} failed in the child:\n{traceback.format_exc()}")
 
 
 def _receive(inbox: BinaryIO) -> Any:
@@ -53,7 +57,7 @@ def _receive(inbox: BinaryIO) -> Any:
     return pickle.loads(inbox.read(wire.body_length(header))) if header else None
 
 
-def _follow(parent: int) -> None:
+def _end_with(parent: int) -> None:
     """Ends this process when the parent is gone. macOS has no signal for that."""
     while os.getppid() == parent:
         time.sleep(0.25)

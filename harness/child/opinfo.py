@@ -1,10 +1,10 @@
 """Turns the installed torch's OpInfo samples into plain data. Importing them takes seconds."""
 
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 from unittest import mock
 
 import torch
@@ -25,11 +25,18 @@ MAX_ELEMENTS = 2**20  # of an operand, which crosses the pipes as Python numbers
 _LEFT_OUT = ("sparse", "jiterator")  # in an entry's name; the second are CUDA programs
 _CPU_DRIVERS = ("gelsy", "gelss", "gelsd")  # of lstsq, which OpInfo gives to no GPU
 _SEEDER = "wrapper_set_seed"  # OpInfo wraps each op that may draw in this
+_TARGETS = ("torch.{}", "torch.Tensor.{}", "torch.Tensor.{}_", "torch.ops.aten.{}")
 _PLAIN = (type(None), bool, int, float, complex, str, slice, type(Ellipsis))
 
 
 class _NotData(Exception):
-    """A sample holds something that no case can, such as a function or a sparse tensor, or is not for a device."""
+    """A sample holds what no case can, such as a function, or is not for a device."""
+
+
+class _SampleCall(NamedTuple):
+    function: Any
+    args: tuple[Any, ...]
+    kwargs: dict[str, Any]
 
 
 @cache
@@ -63,18 +70,17 @@ def _ops() -> dict[str, OpInfoOp]:
     return found
 
 
-def _samples_of(op: str, dtype: str, device: Device) -> list[Sample]:
-    kind = getattr(torch, dtype)
+def _samples_of(op: str, dtype_word: str, device: Device) -> list[Sample]:
+    dtype = getattr(torch, dtype_word)
     found: list[Sample] = []
     for entry in _database()[op]:
-        for backward, supported in (
-            (False, entry.supported_dtypes),
-            (True, entry.supported_backward_dtypes),
-        ):
-            if kind in supported("cpu") and kind in entry.supported_dtypes("cpu"):
-                found += _samples(
-                    entry, kind, backward, refusable=kind not in supported(device.type)
-                )
+        if dtype not in entry.supported_dtypes("cpu"):
+            continue
+        refusable = dtype not in entry.supported_dtypes(device.type)
+        found += _samples(entry, dtype, backward=False, refusable=refusable)
+        if dtype in entry.supported_backward_dtypes("cpu"):
+            refusable = dtype not in entry.supported_backward_dtypes(device.type)
+            found += _samples(entry, dtype, backward=True, refusable=refusable)
     return found
 
 
@@ -84,44 +90,56 @@ def _samples(entry: Any, dtype: torch.dtype, backward: bool, refusable: bool) ->
     seed = zlib.crc32(f"{entry.name}{entry.variant_test_name}".encode())
     set_rng_seed(seed)
     # All are drawn first, since finding out whether one is random moves the generator.
-    for index, given in enumerate(list(entry.sample_inputs_func(entry, "cpu", dtype, backward))):
-        function, args, kwargs = _unwrapped(entry.op, (given.input, *given.args), given.kwargs)
+    inputs = list(entry.sample_inputs_func(entry, "cpu", dtype, backward))
+    for index, given in enumerate(inputs):
+        unseeded = _unseeded(_SampleCall(entry.op, (given.input, *given.args), given.kwargs))
         try:
-            call = _call(entry, function, args, kwargs, seed + index)
+            call = _as_data(entry, unseeded, seed + index)
         except _NotData:
             continue
-        may_draw = function is not entry.op
-        random = may_draw and _draws(function, args, kwargs)
-        wraps = entry.name == "byte" and is_inexact(given.input)  # casts negative floats to uint8
-        undefined = wraps or getattr(entry, "has_nondeterministic_output", False)
-        distrusted = not may_draw and _is_never_compared(entry)
+        may_draw = unseeded.function is not entry.op
         yield Sample(
-            entry.variant_test_name, index, backward, call, random, undefined, distrusted, refusable
+            variant=entry.variant_test_name,
+            index=index,
+            backward=backward,
+            call=call,
+            random=may_draw and _draws(unseeded),
+            undefined=_is_undefined(entry, given.input),
+            distrusted=not may_draw and _is_never_compared(entry),
+            refusable=refusable,
         )
 
 
-def _unwrapped(
-    function: Any, args: tuple[Any, ...], kwargs: dict[str, Any]
-) -> tuple[Any, Any, dict[str, Any]]:
-    """The call without the fixed seed that OpInfo puts around it, under which all draws would be equal."""
-    if _SEEDER not in getattr(getattr(function, "__code__", None), "co_names", ()):
-        return function, args, kwargs
-    with mock.patch.dict(
-        function.__globals__, {_SEEDER: lambda inner, *args, **kwargs: (inner, args, kwargs)}
-    ):
-        return function(*args, **kwargs)
+def _unseeded(call: _SampleCall) -> _SampleCall:
+    """Without the fixed seed that OpInfo puts around it, under which all draws would be equal."""
+    code = getattr(call.function, "__code__", None)
+    if _SEEDER not in getattr(code, "co_names", ()):
+        return call
+
+    def capture(inner: Any, *args: Any, **kwargs: Any) -> _SampleCall:
+        return _SampleCall(inner, args, kwargs)
+
+    with mock.patch.dict(call.function.__globals__, {_SEEDER: capture}):
+        return call.function(*call.args, **call.kwargs)
 
 
-def _draws(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
+def _draws(call: _SampleCall) -> bool:
+    kwargs = dict(call.kwargs)
+    if "device" in kwargs:  # some name CUDA
+        kwargs["device"] = "cpu"
     before = torch.get_rng_state()
     try:
         with torch.no_grad():
-            function(
-                *args, **(kwargs | {"device": "cpu"} if "device" in kwargs else kwargs)
-            )  # some name CUDA
+            call.function(*call.args, **kwargs)
     except Exception:  # running the case will say so
         return False
     return not torch.equal(before, torch.get_rng_state())
+
+
+def _is_undefined(entry: Any, input: Any) -> bool:
+    if entry.name == "byte" and is_inexact(input):  # casts negative floats to uint8
+        return True
+    return getattr(entry, "has_nondeterministic_output", False)
 
 
 def _is_never_compared(entry: Any) -> bool:
@@ -133,16 +151,13 @@ def _is_never_compared(entry: Any) -> bool:
     )
 
 
-def _call(
-    entry: Any, function: Any, args: tuple[Any, ...], kwargs: dict[str, Any], seed: int
-) -> Call:
+def _as_data(entry: Any, call: _SampleCall, seed: int) -> Call:
+    function, args, kwargs = call
     if getattr(entry, "is_factory_function", False):
         kwargs = {"device": "cpu"} | kwargs
+    named = [(_name(entry.name, i, value), value) for i, value in enumerate(args)]
+    named += kwargs.items()
     converter = _Converter(seed)
-    named = [
-        *((_name(entry.name, i, value), value) for i, value in enumerate(args)),
-        *kwargs.items(),
-    ]
     arguments = tuple((name, converter.data(name, value)) for name, value in named)
     if not converter.on_device or kwargs.get("driver") in _CPU_DRIVERS:
         raise _NotData
@@ -156,34 +171,27 @@ def _call(
 
 def _name(op: str, position: int, value: Any) -> str:
     """A property looks `dim` up by its name."""
-    if position and isinstance(value, int) and position == _position_of_dim(op):
+    if position == 0:
+        return "input"
+    if isinstance(value, int) and position == _position_of_dim(op):
         return "dim"
-    return f"arg{position}" if position else "input"
+    return f"arg{position}"
 
 
 @cache
 def _position_of_dim(op: str) -> int | None:
-    signatures = (
-        schema.arguments for schema in torch._C._jit_get_schemas_for_operator(f"aten::{op}")
-    )
-    places = (
-        i
-        for each in signatures
-        for i, one in enumerate(each)
-        if one.name == "dim" and not one.kwarg_only
-    )
-    return next(places, None)
+    for schema in torch._C._jit_get_schemas_for_operator(f"aten::{op}"):
+        for position, argument in enumerate(schema.arguments):
+            if argument.name == "dim" and not argument.kwarg_only:
+                return position
+    return None
 
 
 @cache
 def _target(name: str, function: Any) -> str | None:
     name = name.removeprefix("torch.")
-    for target in (
-        f"torch.{name}",
-        f"torch.Tensor.{name}",
-        f"torch.Tensor.{name}_",
-        f"torch.ops.aten.{name}",
-    ):
+    for pattern in _TARGETS:
+        target = pattern.format(name)
         try:
             if targets.find(target) is function:
                 return target
@@ -203,39 +211,50 @@ class _Converter:
     def data(self, name: str, value: Any) -> Any:
         if isinstance(value, Tensor):
             self.on_device = True
-            if earlier := self._operands.get(id(value)):
-                return replace(earlier, name=name, same_as=earlier.name)
-            return self._operands.setdefault(id(value), self._operand(name, value))
-        if isinstance(value, torch.device) or (
-            isinstance(value, str) and value.partition(":")[0] in ("cpu", "cuda")
-        ):
+            return self._operand(name, value)
+        if _is_device(value):
             self.on_device = True
             return Constant("device")
         if isinstance(value, torch.dtype | torch.memory_format) or value is torch.strided:
             return Constant(str(value).removeprefix("torch."))
         if isinstance(value, tuple | list):
-            items = [self.data(f"{name}_{i}", item) for i, item in enumerate(value)]
-            # As an index, a list of numbers means something else than a tuple does.
-            return (
-                items
-                if isinstance(value, list) and all(type(item) in _PLAIN for item in items)
-                else tuple(items)
-            )
+            return self._sequence(name, value)
         if type(value) not in _PLAIN:
             raise _NotData
         return value
 
+    def _sequence(self, name: str, values: Sequence[Any]) -> Sequence[Any]:
+        items = [self.data(f"{name}_{i}", value) for i, value in enumerate(values)]
+        # As an index, a list of numbers means something else than a tuple does.
+        if isinstance(values, list) and all(type(item) in _PLAIN for item in items):
+            return items
+        return tuple(items)
+
     def _operand(self, name: str, tensor: Tensor) -> Operand:
-        shape, dtype = tuple(tensor.shape), dtype_name(tensor.dtype)
-        if tensor.layout != torch.strided or tensor.is_nested or dtype not in dtypes.ITEM_SIZES:
-            raise _NotData
-        if tensor.numel() > MAX_ELEMENTS:
-            raise _NotData
-        laid = Layout("stated", tensor.stride(), int(tensor.storage_offset()))
-        if (laid.strides, laid.offset) == (layout.dense(shape), 0):
-            laid = layout.contiguous(shape)
-        stored = tensor.as_strided((laid.span(shape),), (1,)) if laid.overlaps(shape) else tensor
-        values = Values(
-            "data", self.seed + len(self._operands), data=tuple(fetch(stored).flatten().tolist())
-        )
-        return Operand(name, shape, dtype, laid, values, requires_grad=tensor.requires_grad)
+        if earlier := self._operands.get(id(tensor)):
+            return replace(earlier, name=name, same_as=earlier.name)
+        operand = _new_operand(name, tensor, self.seed + len(self._operands))
+        self._operands[id(tensor)] = operand
+        return operand
+
+
+def _is_device(value: Any) -> bool:
+    if isinstance(value, str):
+        return value.partition(":")[0] in ("cpu", "cuda")
+    return isinstance(value, torch.device)
+
+
+def _new_operand(name: str, tensor: Tensor, seed: int) -> Operand:
+    shape = tuple(tensor.shape)
+    dtype = dtype_name(tensor.dtype)
+    if tensor.layout != torch.strided or tensor.is_nested or dtype not in dtypes.ITEM_SIZES:
+        raise _NotData
+    if tensor.numel() > MAX_ELEMENTS:
+        raise _NotData
+    laid = Layout("stated", tensor.stride(), int(tensor.storage_offset()))
+    if laid.strides == layout.dense(shape) and laid.offset == 0:
+        laid = layout.contiguous(shape)
+    stored = tensor.as_strided((laid.span(shape),), (1,)) if laid.overlaps(shape) else tensor
+    elements = tuple(fetch(stored).flatten().tolist())
+    values = Values("data", seed, data=elements)
+    return Operand(name, shape, dtype, laid, values, requires_grad=tensor.requires_grad)

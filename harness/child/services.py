@@ -1,4 +1,4 @@
-"""Answers each request of `model.wire`. What few runs need is imported when it is first asked for."""
+"""Answers each request of `model.wire`. What few runs need is imported on first use."""
 
 import contextlib
 import traceback
@@ -27,7 +27,8 @@ def answer(request: Request[Any], device: Device) -> Any:
         case wire.LimitMemory(limit):
             return device.limit_memory(limit)
         case wire.VetCallables(names):
-            return {name: why for name in names if (why := targets.objection(name))}
+            objections = {name: targets.objection(name) for name in names}
+            return {name: why for name, why in objections.items() if why}
         case wire.WriteScript():
             from harness.script import script_for
 
@@ -54,7 +55,8 @@ def _run(request: wire.RunCase, device: Device) -> CaseReply:
     except Exception:
         outcome = unjudged(Reason.OWN_ERROR, traceback.format_exc(limit=-4))
     may_have_raised = outcome.status is not Status.PASS or case.refusals.required
-    return CaseReply(outcome, healthy=not (may_have_raised and device.complaint()))
+    is_broken = may_have_raised and device.complaint()
+    return CaseReply(outcome, healthy=not is_broken)
 
 
 def _try_on_cpu(request: wire.TryOnCpu, device: Device) -> None:

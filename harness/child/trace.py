@@ -27,11 +27,8 @@ _COMPOSITES = (
     DispatchKey.CompositeImplicitAutograd,
 )
 _DATA = ("Tensor", "List[Tensor]", "Storage")  # types of arguments that the axes vary
-_PLACEMENT = (
-    "device",
-    "layout",
-    "pin_memory",
-)  # arguments that choose a kernel, and are none of its business
+# Arguments that choose a kernel, and are none of its business.
+_PLACEMENT = ("device", "layout", "pin_memory")
 
 
 def answer(request: ReadNativeFunctions | TraceCases, device: Device) -> Trace | str:
@@ -42,8 +39,10 @@ def answer(request: ReadNativeFunctions | TraceCases, device: Device) -> Trace |
 
 def _native_functions() -> str:
     package = importlib.util.find_spec("torchgen")
-    for folder in (package and package.submodule_search_locations) or ():
-        if (path := Path(folder, "packaged", "ATen", "native", "native_functions.yaml")).is_file():
+    folders = package.submodule_search_locations if package else None
+    for folder in folders or ():
+        path = Path(folder, "packaged", "ATen", "native", "native_functions.yaml")
+        if path.is_file():
             return path.read_text(encoding="utf-8")
     raise InputError(
         f"torch {torch.__version__} came without torchgen's native_functions.yaml. Install a wheel."
@@ -51,25 +50,25 @@ def _native_functions() -> str:
 
 
 def _dispatched(device: Device, cases: Sequence[Case], with_kernels: Collection[str]) -> Trace:
-    """On MPS if that is the device, and else on the CPU. `with_kernels` are the overloads that MPS implements."""
-    tracer = _TracingMode(device.name if device.type == "mps" else "cpu", with_kernels)
+    """On MPS if that is the device, and else on the CPU."""
+    mode = _TracingMode(device.name if device.type == "mps" else "cpu", with_kernels)
     for case in cases:
         with contextlib.suppress(Exception):  # what a case reached before it raised still counts
-            shapes = (
-                shapes_for(case, tracer.device) if checks.named(case.check).needs_shapes else None
-            )
-            execution = Execution(case, Side.on(tracer.device), tracer.device, shapes)
-            with tracer:
+            needs_shapes = checks.named(case.check).needs_shapes
+            shapes = shapes_for(case, mode.device) if needs_shapes else None
+            execution = Execution(case, Side.on(mode.device), mode.device, shapes)
+            with mode:
                 execution.run()
-    return tracer.trace
+    return mode.trace
 
 
 class _TracingMode(TorchDispatchMode):
-    """Follows calls as MPS would take them: through shared composites, and not into a backend's own kernel."""
+    """Follows calls as MPS takes them: through shared composites, and not into its own kernels."""
 
     def __init__(self, device: str, with_kernels: Collection[str]) -> None:
         super().__init__()
-        self.device, self.with_kernels = Device(device), with_kernels
+        self.device = Device(device)
+        self.with_kernels = with_kernels  # the overloads that MPS implements
         self.trace: Trace = {}
 
     @classmethod
@@ -77,48 +76,50 @@ class _TracingMode(TorchDispatchMode):
         return False  # skipping it would import it
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        kwargs, overload = kwargs or {}, func.name().removeprefix("aten::")
+        kwargs = kwargs or {}
+        overload = func.name().removeprefix("aten::")
         args = [_as_given(value, argument) for value, argument in zip(args, func._schema.arguments)]
-        shared = (key for key in _COMPOSITES if func.has_kernel_for_dispatch_key(key))
-        # With a mode active, the kernel of `detach` calls `detach`.
-        if (
-            overload not in self.with_kernels
-            and overload != "detach"
-            and (key := next(shared, None))
-        ):
+        if key := self._composite_key(func, overload):
             with self:
                 result = func._op_dk(key, *args, **kwargs)
         else:
             result = func(*args, **kwargs)
-        tensors = (
-            value for value in tree_leaves((args, kwargs, result)) if isinstance(value, Tensor)
-        )
-        # Outside autograd's engine, the backward phase is the harness making gradients.
-        ours = (
-            self.device.progress.phase is Phase.BACKWARD and torch._C._current_graph_task_id() < 0
-        )
-        if not ours and any(tensor.device.type == self.device.type for tensor in tensors):
+        if not self._is_making_gradients() and self._touches_the_device((args, kwargs, result)):
             self._note(overload, func._schema.arguments, args, kwargs)
         return result
+
+    def _composite_key(self, func: Any, overload: str) -> DispatchKey | None:
+        """That of the shared kernel that MPS would take, if it would take one."""
+        # With a mode active, the kernel of `detach` calls `detach`.
+        if overload in self.with_kernels or overload == "detach":
+            return None
+        return next((key for key in _COMPOSITES if func.has_kernel_for_dispatch_key(key)), None)
+
+    def _is_making_gradients(self) -> bool:
+        """Outside autograd's engine, the calls of the backward phase are the harness's own."""
+        is_backward = self.device.progress.phase is Phase.BACKWARD
+        return is_backward and torch._C._current_graph_task_id() < 0
+
+    def _touches_the_device(self, values: Any) -> bool:
+        tensors = (value for value in tree_leaves(values) if isinstance(value, Tensor))
+        return any(tensor.device.type == self.device.type for tensor in tensors)
 
     def _note(
         self, overload: str, arguments: Sequence[Any], args: Sequence[Any], kwargs: dict[str, Any]
     ) -> None:
         self.trace.setdefault(overload, {})
         for i, argument in enumerate(arguments):
-            if argument.name not in _PLACEMENT and str(argument.type) not in _DATA:
-                value = (
-                    args[i] if i < len(args) else kwargs.get(argument.name, argument.default_value)
-                )
-                note(self.trace, overload, argument.name, _spelled(value))
+            if argument.name in _PLACEMENT or str(argument.type) in _DATA:
+                continue
+            value = args[i] if i < len(args) else kwargs.get(argument.name, argument.default_value)
+            note(self.trace, overload, argument.name, _spelled(value))
 
 
 def _as_given(value: Any, argument: Any) -> Any:
-    """A mode is handed a Python number where the kernel would get a wrapped one, and most kernels refuse that."""
-    is_wrapped = isinstance(value, int | float | complex) and isinstance(
-        argument.type, torch.TensorType
-    )
-    return torch.tensor(value) if is_wrapped else value
+    """A mode is handed a Python number for a wrapped one, which most kernels would refuse."""
+    if isinstance(value, int | float | complex) and isinstance(argument.type, torch.TensorType):
+        return torch.tensor(value)
+    return value
 
 
 def _spelled(value: Any) -> str:

@@ -1,4 +1,4 @@
-"""CPU twins: each does what an ATen overload does, where the CPU lacks it or keeps its saved tensors in another form.
+"""CPU twins of ATen overloads that the CPU lacks, or whose saved tensors it keeps in another form.
 
 A twin takes the overload's own arguments, and ignores those that are a device's private state.
 """
@@ -43,7 +43,7 @@ def lstm_backward_twin(
 def batch_norm_backward_twin(
     grad: Tensor, input: Tensor, weight: Any, mean: Any, variance: Any, *rest: Any
 ) -> Any:
-    """MPS saves the variance where the CPU saves the inverse deviation, so the statistics are computed again."""
+    """MPS saves the variance and the CPU the inverse deviation, so the statistics are redone."""
     _, _, training, eps, mask = rest
     wide = torch.promote_types(input.dtype, torch.float32)
     x, scale = input.to(wide), None if weight is None else weight.to(wide)
@@ -69,7 +69,7 @@ def cudnn_batch_norm_backward_twin(input: Tensor, grad: Tensor, weight: Tensor, 
 
 
 def layer_norm_backward_twin(grad: Tensor, input: Tensor, shape: Any, *rest: Any) -> Any:
-    """For half inputs a GPU saves its statistics in float32, which the CPU's half kernel refuses."""
+    """For half inputs a GPU saves float32 statistics, which the CPU's half kernel refuses."""
     *tensors, mask = rest
     wide = torch.promote_types(input.dtype, torch.float32)
     widened = [None if each is None else each.to(wide) for each in tensors]

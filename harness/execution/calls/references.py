@@ -1,6 +1,7 @@
-"""Right answers, in plain torch, for calls that the CPU's own kernel gets wrong; `xfail/cpu.yaml` lists those bugs.
+"""Right answers, in plain torch, for calls that the CPU's own kernel gets wrong.
 
-At the end are calls that steer a kernel clear of a crash or of an ill-posed input.
+`xfail/cpu.yaml` lists those bugs. At the end are calls that steer a kernel clear of a crash or of
+an ill-posed input.
 """
 
 from typing import Any
@@ -59,7 +60,7 @@ def conv_transpose1d_without_onednn(input: Tensor, weight: Tensor, **settings: A
 
 
 def separated_singular_values(A: Tensor, vectors: bool) -> Tensor:
-    """Those of A with 0, 1, 2... added to its diagonal, which sets them apart where A is near the identity."""
+    """Those of A with 0, 1, 2... added to its diagonal, which parts them near the identity."""
     rows, columns = A.shape[-2:]
     apart = A + (torch.eye(rows, columns) * torch.arange(columns)).to(A.device, A.dtype)
     return (

@@ -7,7 +7,7 @@ from torch import Tensor
 
 
 def printed(input: Tensor) -> str:
-    """The numbers of a tensor's repr, without the device and the line breaks that the device's name moves."""
+    """A tensor's repr, without the device and the line breaks that the device's name moves."""
     text = "".join(repr(input).split())
     return text.replace(f",device='{input.device}'", "")
 
@@ -19,9 +19,8 @@ def assigned(input: Tensor, index: Any, value: Any) -> Tensor:
 
 def resized(input: Tensor, size: Any) -> tuple[Tensor, tuple[int, ...]]:
     """`resize_` or `resize_as_`: the elements that it must keep, and the new shape."""
-    alias = input.view(
-        input.shape
-    )  # the input keeps its shape, so it shows no uninitialised element
+    # The input keeps its shape, so it shows no uninitialised element.
+    alias = input.view(input.shape)
     result = alias.resize_as_(size) if isinstance(size, Tensor) else alias.resize_(size)
     return result.view(-1)[: input.numel()], tuple(result.shape)
 
@@ -31,7 +30,7 @@ def restacked(input: Tensor, dim: int) -> Tensor:
 
 
 def rebound(input: Tensor, source: str) -> Tensor:
-    """A new tensor after `set_`, given the input, its storage, its window on that storage, or nothing."""
+    """A new tensor after `set_`, given the input, its storage, its window on that, or nothing."""
     storage = input.untyped_storage()
     window = (storage, input.storage_offset(), input.shape, input.stride())
     arguments: dict[str, Any] = {

@@ -29,7 +29,7 @@ def dequantized_product(
 
 
 def failure_info(A: Tensor, function: str) -> Tensor:
-    """Where one of linalg's `_ex` functions gave up. Its other results are undefined from there on."""
+    """Where one of linalg's `_ex` functions gave up. Its other results are then undefined."""
     return getattr(torch.linalg, function)(A).info
 
 
@@ -66,7 +66,7 @@ def stepped(
 def moved_state(
     parameter: Tensor, buffer: Tensor, persistent: bool, to: Any, assign: bool
 ) -> dict[str, Any]:
-    """A module's tensors after `.to()`, and those of a CPU module that loads its `state_dict` and moves over."""
+    """A module's tensors after `.to()`, and those of a CPU module that loads them and moves."""
 
     def holding(weight: Tensor, statistic: Tensor) -> torch.nn.Module:
         module = torch.nn.Module()
