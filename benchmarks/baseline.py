@@ -2,8 +2,9 @@
 
 usage: python benchmarks/baseline.py [FOLDER]
 
-Plants every replay in the stand-in, runs the ci tier of their ops, updates the lists once, and runs the tier again:
-with the fixed plan, and with a new seed. A first run that FOLDER already holds is used again.
+Plants every replay in the stand-in, runs the ci tier of their ops, updates the lists once, and
+runs the tier again: with the fixed plan, and with a new seed. A first run that FOLDER already
+holds is used again.
 """
 
 import os
@@ -56,7 +57,8 @@ def main(folder: Path) -> int:
     outcomes = read_run(first).outcomes.values()
     failures = sum(each.status is Status.FAIL for each in outcomes)
     print(
-        f"{len(replays)} replays in {len(set(replays.values()))} ops: {failures} of {len(outcomes)} cases fail"
+        f"{len(replays)} replays in {len(set(replays.values()))} ops: "
+        f"{failures} of {len(outcomes)} cases fail"
     )
 
     shutil.rmtree(lists, ignore_errors=True)

@@ -1,9 +1,9 @@
-"""Every spec can fail: corrupts one element of each result and of each gradient, and sees that the ci tier notices.
+"""Every spec can fail: the ci tier must notice one corrupt element in each result and gradient.
 
     python benchmarks/corruption.py [--op NAME]... [--specs PATH]...
 
-It runs on the CPU, in this process, in each spec's first dtype, and stops at the first case that notices. Exit 1 lists
-what no case noticed.
+It runs on the CPU, in this process, in each spec's first dtype, and stops at the first case that
+notices. Exit 1 lists what no case noticed.
 """
 
 import argparse
@@ -29,6 +29,7 @@ from harness.model.evidence import Output, Role
 from harness.model.ids import parse_id
 from harness.model.status import Status
 from harness.plan.planner import plan_cell
+from harness.plugin.plans import ops_matching
 from harness.spec.catalog import load_catalog
 from harness.spec.types import Spec
 from harness.tensors.fetch import fetch
@@ -100,7 +101,7 @@ def outcome_with(case: Case, name: Output | None, names: set[Output]) -> Status:
 
 
 def try_spec(spec: Spec, siblings: Sequence[Spec]) -> tuple[set[Output], set[Output]]:
-    """The results and gradients that the spec's cases have, and those whose corruption one of them notices."""
+    """The results and gradients of the spec's cases, and those whose corruption is noticed."""
     found: set[Output] = set()
     noticed: set[Output] = set()
     tried: set[tuple[Any, ...]] = set()
@@ -139,31 +140,31 @@ def main() -> int:
     arguments = parser.parse_args()
     try:
         catalog = load_catalog(arguments.specs)
-        ops = (
-            dict.fromkeys(op for pattern in arguments.op for op in catalog.matching(pattern))
-            or catalog.ops
-        )
+        ops = ops_matching(catalog, arguments.op)
     except InputError as error:
         parser.exit(error.exit_code, f"error: {error}\n")
     warnings.simplefilter("ignore")
     torch.set_num_threads(1)
-    started, specs, blind, everything, caught = time.process_time(), 0, 0, [], 0
+    started = time.process_time()
+    specs = blind = caught = 0
+    everything: list[Output] = []
     for op in ops:
         for spec in catalog.ops[op]:
             found, noticed = try_spec(spec, catalog.ops[op])
-            specs, caught = specs + 1, caught + len(noticed)
+            specs += 1
+            caught += len(noticed)
             everything += found
             if not found or found - noticed:
                 blind += 1
                 name = " ".join([op, *spec.steps.values()])
-                print(
-                    f"{name}: {', '.join(sorted(map(str, found - noticed))) or 'no ci case has a result'}",
-                    flush=True,
-                )
+                missed = ", ".join(sorted(map(str, found - noticed)))
+                print(f"{name}: {missed or 'no ci case has a result'}", flush=True)
     gradients = sum(name.role is Role.GRADIENT for name in everything)
+    results = len(everything) - gradients
     print(
-        f"{specs - blind} of {specs} specs of {len(ops)} ops notice every corruption: {caught} of {len(everything)} "
-        f"({len(everything) - gradients} results, {gradients} gradients), in {time.process_time() - started:.0f} CPU-s"
+        f"{specs - blind} of {specs} specs of {len(ops)} ops notice every corruption: "
+        f"{caught} of {len(everything)} ({results} results, {gradients} gradients), "
+        f"in {time.process_time() - started:.0f} CPU-s"
     )
     return int(blind > 0)
 

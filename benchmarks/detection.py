@@ -40,12 +40,12 @@ def main() -> int:
     def score(names: list[str]) -> list[str]:
         with TemporaryDirectory() as folder:
             words = [str(STANDIN / "run"), sys.executable, str(STANDIN / "score"), command, *names]
-            lines = subprocess.run(
-                words, cwd=folder, capture_output=True, text=True
-            ).stdout.splitlines()
+            done = subprocess.run(words, cwd=folder, capture_output=True, text=True)
+        lines = done.stdout.splitlines()
         scored = bool(lines) and lines[-1].startswith("caught")
         missed = lines[:-1] if scored else [f"missed {name}: score itself failed" for name in names]
-        print(*missed, sep="\n", end="\n" * bool(missed), flush=True)
+        if missed:
+            print("\n".join(missed), flush=True)
         return missed
 
     with ThreadPoolExecutor(os.cpu_count()) as pool:

@@ -1,6 +1,7 @@
-"""The yardstick for speed.py: OpInfo samples on the CPU and the device in one process. Prints samples a second.
+"""The yardstick for speed.py: OpInfo samples on the CPU and the device, in one process.
 
-Like the smoke tier it takes a few samples of every op and dtype. Its imports are not timed.
+Prints samples a second. Like the smoke tier it takes a few samples of every op and dtype. Its
+imports are not timed.
 """
 
 import contextlib

@@ -1,9 +1,9 @@
-"""Renders four platforms at nightly size with 30 nights of history, and measures time, memory and sizes.
+"""Renders four platforms at nightly size with 30 nights of history: time, memory and sizes.
 
     python benchmarks/report.py [--cases 1500000] [--nights 30] [--keep DIR]
 
-The outcomes are synthetic: the planner's nightly cases of a few shipped ops, repeated under other names, with random
-digests and errors. A third of the ops have failures, and most of those are listed.
+The outcomes are synthetic: the planner's nightly cases of a few shipped ops, repeated under other
+names, with random digests and errors. A third of the ops have failures, most of them listed.
 """
 
 import argparse
@@ -154,15 +154,13 @@ def write_list(folder: Path, records: dict[str, CellRecord]) -> None:
 def measure_render(folder: Path) -> None:
     words = ["report", "runs", "--out", "site", "--history", "history", "--xfail", "xfail"]
     start = time.perf_counter()
-    _, status, usage = os.wait4(
-        subprocess.Popen([sys.executable, "-m", "harness", *words], cwd=folder).pid, 0
-    )
+    process = subprocess.Popen([sys.executable, "-m", "harness", *words], cwd=folder)
+    _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit("the report failed")
     peak = usage.ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    print(
-        f"render: {usage.ru_utime + usage.ru_stime:.0f} s of CPU, {time.perf_counter() - start:.0f} s, {peak:.0f} MB"
-    )
+    cpu = usage.ru_utime + usage.ru_stime
+    print(f"render: {cpu:.0f} s of CPU, {time.perf_counter() - start:.0f} s, {peak:.0f} MB")
     totals = json.loads((folder / "site" / "matrix.json").read_text())["platforms"][0]["totals"]
     print(f"each platform: {totals['passed']:,} passed, {totals['failed']:,} failed")
     for name, pattern in (
@@ -197,9 +195,8 @@ def measure_page(page_file: Path) -> None:
             painted = page.evaluate(
                 "new Promise(done => requestAnimationFrame(() => done(performance.now())))"
             )
-            print(
-                f"opening #/{place}: {painted / 1000:.2f} s, {cpu_seconds() - before:.2f} s of the renderer's CPU"
-            )
+            cpu = cpu_seconds() - before
+            print(f"opening #/{place}: {painted / 1000:.2f} s, {cpu:.2f} s of the renderer's CPU")
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
-"""Speed, as ratios measured side by side. Run it on an idle machine, under the stand-in or with a GPU.
+"""Speed, as ratios measured side by side. Run it on an idle machine, with the stand-in or a GPU.
 
-usage: tests/standin/run python benchmarks/speed.py [NAME...]     of: startup throughput workers crash scale
+usage: tests/standin/run python benchmarks/speed.py [NAME...]
+names: startup throughput workers crash scale
 """
 
 import contextlib

@@ -17,12 +17,15 @@ import sys
 import tempfile
 from pathlib import Path
 
+from harness.model.ids import EXIT_CHECK, check_of, op_of
+
 ROOT = Path(__file__).resolve().parent.parent
 STANDIN = ROOT / "tests" / "standin"
-TRIGGERS = Path(__file__).with_name(
-    "triage_triggers.json"
-)  # replay -> patterns that its explanation must match
-MOST_LINES, MOST_ELEMENTS, MOST_FINDINGS = 25, 64, 12
+# Replay -> patterns that its explanation must match.
+TRIGGERS = Path(__file__).with_name("triage_triggers.json")
+MOST_LINES = 25
+MOST_ELEMENTS = 64
+MOST_FINDINGS = 12
 
 # Runs a script on the CPU alone, and prints the most elements that any tensor's storage had.
 _MEASURE = """
@@ -32,13 +35,14 @@ class Largest(TorchFunctionMode):
     elements = 0
     def __torch_function__(self, function, types, args=(), kwargs=None):
         made = function(*args, **(kwargs or {}))
-        if isinstance(made, torch.Tensor) and sys._getframe(1).f_code.co_name != "<module>" and inside():
+        from_a_function = sys._getframe(1).f_code.co_name != "<module>"
+        if isinstance(made, torch.Tensor) and from_a_function and inside():
             held = made.untyped_storage().nbytes() // made.element_size()
             Largest.elements = max(Largest.elements, held, made.numel())
         return made
 def inside():
     frame = sys._getframe()
-    while frame and not (frame.f_code.co_filename == sys.argv[1] and frame.f_code.co_name != "<module>"):
+    while frame and (frame.f_code.co_filename != sys.argv[1] or frame.f_code.co_name == "<module>"):
         frame = frame.f_back
     return frame is not None
 with Largest():
@@ -110,21 +114,17 @@ class Bench:
             if healthy.returncode == 0 and healthy.stdout[-2:-1].isdigit()
             else 0
         )
-        lines, text = (
-            len(first["script"].splitlines()),
-            " ".join([*first["explanation"], first["kernel"]]),
-        )
+        lines = len(first["script"].splitlines())
+        text = " ".join([*first["explanation"], first["kernel"]])
+        few_elements = elements <= MOST_ELEMENTS or truth.get("size", False)
         scores = {
             "reproduces": self.fails(first["path"], [name]) and healthy.returncode == 0,
-            "small": lines <= MOST_LINES
-            and (elements <= MOST_ELEMENTS or truth.get("size", False)),
+            "small": lines <= MOST_LINES and few_elements,
             "explained": all(re.search(pattern, text) for pattern in truth["says"]),
         }
         missed = " ".join(f"NOT {key}" for key, good in scores.items() if not good)
-        print(
-            f"{name}: {len(findings)} findings, {lines} lines, {elements} elements {missed}\n  {text}",
-            flush=True,
-        )
+        print(f"{name}: {len(findings)} findings, {lines} lines, {elements} elements {missed}")
+        print(f"  {text}", flush=True)
         return scores
 
     def draw(self, seed: int, known: dict[str, str]) -> bool:
@@ -142,7 +142,8 @@ class Bench:
         ]
         hit, found = [], []
         for name in planted:
-            # A replay has a finding if a script fails with it alone. If none does, did it fail any of the run's cases?
+            # A replay has a finding if a script fails with it alone.
+            # If none does, did it fail any of the run's cases?
             likeliest = sorted(findings, key=lambda each, name=name: known[name] not in each["ops"])
             if any(self.fails(each["path"], [name]) for each in likeliest):
                 found.append(name)
@@ -150,28 +151,21 @@ class Bench:
                 hit.append(name)
         lacking = sorted(set(hit) - set(found))
         print(
-            f"draw {seed}: {len(failed)} failures, {len(hit)} replays hit, {len(findings)} findings; none for {lacking}"
+            f"draw {seed}: {len(failed)} failures, {len(hit)} replays hit, "
+            f"{len(findings)} findings; none for {lacking}"
         )
-        print(
-            "".join(f"  {each['failures']:5} {each['title']}\n" for each in findings),
-            end="",
-            flush=True,
-        )
+        for each in findings:
+            print(f"  {each['failures']:5} {each['title']}")
+        sys.stdout.flush()
         return len(findings) <= MOST_FINDINGS and not lacking
 
     def _strikes(self, name: str, op: str, failed: list[str]) -> bool:
-        own = [
-            f"--case={each}"
-            for each in failed
-            if each.startswith(f"{op}/") and "/exit/" not in each
-        ]
-        return (
-            bool(own)
-            and self.mpsdiff(
-                [name], "run", *own, "-x", "--out", self.folder / f"{name}-again.jsonl"
-            )
-            == 1
-        )
+        own = [each for each in failed if op_of(each) == op and check_of(each) != EXIT_CHECK]
+        if not own:
+            return False
+        cases = [f"--case={each}" for each in own]
+        out = self.folder / f"{name}-again.jsonl"
+        return self.mpsdiff([name], "run", *cases, "-x", "--out", out) == 1
 
 
 def main() -> int:
@@ -182,13 +176,15 @@ def main() -> int:
     parser.add_argument("chosen", nargs="*")
     parser.add_argument("--keep", type=Path, metavar="DIR")
     parser.add_argument("--python", metavar="PATH", help="run cases and scripts under this Python")
-    arguments, known = parser.parse_intermixed_args(), replays()
+    arguments = parser.parse_intermixed_args()
+    known = replays()
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(arguments.keep or Path(scratch), arguments.python)
         if arguments.what == "draws":
             passed = [bench.draw(int(seed), known) for seed in arguments.chosen or range(1, 6)]
             print(
-                f"{sum(passed)} of {len(passed)} draws have a finding for each replay, and at most {MOST_FINDINGS}"
+                f"{sum(passed)} of {len(passed)} draws have a finding for each replay, "
+                f"and at most {MOST_FINDINGS}"
             )
             return int(not all(passed))
         truths = json.loads(TRIGGERS.read_text())

@@ -1,4 +1,7 @@
-"""Writes opspecs/models/ from real model code, on the CPU: python benchmarks/watch_capture.py opspecs/models"""
+"""Writes opspecs/models/ from real model code, on the CPU.
+
+usage: python benchmarks/watch_capture.py opspecs/models
+"""
 
 import sys
 import tempfile

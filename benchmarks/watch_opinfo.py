@@ -1,6 +1,7 @@
 """Watches torch's OpInfo samples, forward and backward. Needs expecttest.
 
-Prints the ops whose kernels or results change under watch, and the alarms, which on a healthy device are false.
+Prints the ops whose kernels or results change under watch, and the alarms, which on a healthy
+device are false.
 
 python benchmarks/watch_opinfo.py --device cuda --jobs 12
 """
@@ -55,11 +56,10 @@ def differentiate(op: Any, sample: Any) -> list[Any]:
         if getattr(x, "requires_grad", False)
     ]
     outputs = [x for x in results if x.requires_grad]
-    grads = (
-        torch.autograd.grad(outputs, inputs, list(map(torch.rand_like, outputs)), allow_unused=True)
-        if outputs
-        else ()
-    )
+    grads = ()
+    if outputs:
+        incoming = [torch.rand_like(x) for x in outputs]
+        grads = torch.autograd.grad(outputs, inputs, incoming, allow_unused=True)
     return [x for x in (*results, *grads) if x is not None and x.layout == torch.strided]
 
 

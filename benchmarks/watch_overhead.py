@@ -1,7 +1,8 @@
-"""How much longer does a watched training loop take after its first step? ResNet-18, batch 8, 224 pixels.
+"""How much longer does a watched training loop take after its first step?
 
-Watched and unwatched steps alternate, so that both meet the same load. The unwatched ones run with every hook
-off; the time that they take earns the watcher checks, which only counts against it.
+ResNet-18, batch 8, 224 pixels. Watched and unwatched steps alternate, so that both meet the same
+load. The unwatched ones run with every hook off; the time that they take earns the watcher checks,
+which only counts against it.
 """
 
 import argparse
@@ -42,7 +43,8 @@ def main() -> int:
     watched, plain = map(sum, zip(*pairs[1:]))
     print("seconds, watched/not:", " ".join(f"{one:.2f}/{other:.2f}" for one, other in pairs))
     print(
-        f"next {arguments.steps}: {watched:.2f} s watched, {plain:.2f} s not: {watched / plain:.2f} times as long"
+        f"next {arguments.steps}: {watched:.2f} s watched, {plain:.2f} s not: "
+        f"{watched / plain:.2f} times as long"
     )
     return int(watched / plain > MOST)
 

@@ -1,6 +1,7 @@
-"""With each replay planted alone: is the first finding its op, at its line, with a script that reproduces it?
+"""With each replay planted alone: is the first finding its op, at its line?
 
-Then: does a capture from the CPU catch it without the model? Run from the repository's root, on Linux.
+Does its script reproduce it, and does a capture from the CPU catch it without the model? Run from
+the repository's root, on Linux.
 """
 
 import os

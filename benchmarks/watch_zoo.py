@@ -1,4 +1,7 @@
-"""Real model code with random weights, for the other watch benchmarks. Needs timm, transformers and diffusers."""
+"""Real model code with random weights, for the other watch benchmarks.
+
+Needs timm, transformers and diffusers.
+"""
 
 import importlib.util
 import sys
@@ -12,7 +15,7 @@ Step = Callable[[], Any]
 
 
 def _timm() -> Any:
-    """timm imports torchvision for its data loading, which is not used here and need not be installed."""
+    """timm imports torchvision to load data, which is not done here, so it may be missing."""
     if "timm" not in sys.modules and importlib.util.find_spec("torchvision") is None:
         parts = "", ".ops", ".ops.misc", ".transforms", ".transforms.functional", ".datasets"
         hollow = {f"torchvision{part}": mock.MagicMock() for part in parts}
@@ -115,7 +118,7 @@ def vae(device: str, dtype: torch.dtype, widths: tuple[int, ...] = (32, 64)) -> 
 
 
 def layers(device: str, dtype: torch.dtype) -> Step:
-    """The layers and optimizers that reach a device's own overloads; half dtypes by autocast too."""
+    """Layers and optimizers that reach a device's own overloads; half dtypes by autocast too."""
     nn = torch.nn
     flat = [
         nn.LSTM(64, 64, 2),

@@ -42,7 +42,7 @@ def _why_no_standin():
 
 @pytest.fixture(scope="session")
 def standin():
-    """`standin(macos=..., faults=[...])` gives environment variables. Skips the test where it cannot load."""
+    """`standin(macos=..., faults=[...])` gives environment variables. Skips if it cannot load."""
     if reason := _why_no_standin():
         pytest.skip(reason)
     return standin_environment

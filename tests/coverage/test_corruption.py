@@ -8,7 +8,11 @@ version: 1
 ops:
   exp: {like: unary, dtypes: bfloat16}
   sort: {like: scan, dtypes: float32, compare: exact, property: permutation}
-  loose: {like: exp, call: torch.exp, forms: function, tolerance: {times: 1e6, reason: To be blind.}}
+  loose:
+    like: exp
+    call: torch.exp
+    forms: function
+    tolerance: {times: 1e6, reason: To be blind.}
 """
 
 

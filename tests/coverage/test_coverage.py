@@ -96,7 +96,8 @@ def test_a_trace_is_kept_until_its_spec_changes_or_its_file_is_damaged(
 
     def trace(call):
         path.write_text(
-            f"version: 1\nops:\n  mine: {{call: {call}, checks: forward, args: {{input: {{shape: 3}}}}}}"
+            "version: 1\nops:\n"
+            f"  mine: {{call: {call}, checks: forward, args: {{input: {{shape: 3}}}}}}"
         )
         return list(
             Tracer(counting, load_catalog([path])).traces(["mine"])["mine"]
@@ -135,7 +136,8 @@ def test_a_kernel_selects_the_ops_that_reach_it(mpsdiff, cache):
 def test_a_crash_costs_only_the_rest_of_its_op(mpsdiff, standin, cache, tmp_path):
     (tmp_path / "mine.yaml").write_text(
         "version: 1\nops:\n"
-        "  tril: {dtypes: float32, checks: forward, args: {input: {shape: [3, 3]}, diagonal: [0, -1]}}\n"
+        "  tril: {dtypes: float32, checks: forward,"
+        " args: {input: {shape: [3, 3]}, diagonal: [0, -1]}}\n"
         "  sin: {dtypes: float32, checks: forward, args: {input: {shape: 3}}}\n"
     )
     env = cache | standin(faults=["tril-aborts-below-the-diagonal"], catalogue=[FAULTS])

@@ -39,7 +39,10 @@ def select(runner):
 
 def test_a_run_finds_a_wrong_gradient_and_raises_no_other_alarm(mpsdiff, standin, tmp_path):
     env = standin(faults=["gelu-gradient-is-doubled"], catalogue=[FAULTS])
-    ops = "nn.functional.gelu,view,empty,bernoulli,nn.functional.dropout,arange,double,tensor_split,__getitem__"
+    ops = (
+        "nn.functional.gelu,view,empty,bernoulli,nn.functional.dropout,"
+        "arange,double,tensor_split,__getitem__"
+    )
     done = mpsdiff(
         "run",
         "--opinfo",
@@ -62,7 +65,10 @@ def test_a_run_finds_a_wrong_gradient_and_raises_no_other_alarm(mpsdiff, standin
 
 def test_an_id_needs_no_flag_and_the_parent_never_imports_torch(tmp_path):
     wanted = "div/backward/float16/variant:trunc_rounding/opinfo:3"
-    code = f"import sys, harness.cli as c; c.main(['list', '--case', {wanted!r}]); print('torch' in sys.modules)"
+    code = (
+        f"import sys, harness.cli as c; c.main(['list', '--case', {wanted!r}]); "
+        "print('torch' in sys.modules)"
+    )
     done = subprocess.run(
         [sys.executable, "-c", code], cwd=tmp_path, capture_output=True, text=True
     )

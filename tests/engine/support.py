@@ -33,9 +33,14 @@ def not_passed(folder):
 def start(folder, words, env):
     command = [sys.executable, "-m", "harness", *words]
     return subprocess.Popen(
-        command, cwd=folder, env=os.environ | env, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
+        command,
+        cwd=folder,
+        env=os.environ | env,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
         start_new_session=True,
-    )  # fmt: skip
+    )
 
 
 def wait_until(condition, seconds=180):

@@ -19,7 +19,8 @@ def outcomes(tmp_path_factory):
     # Listed failures are not confirmed in a fresh process, which keeps this quick.
     (folder / "xfail").mkdir()
     (folder / "xfail" / "cpu.yaml").write_text(
-        f"version: 1\nentries:\n- {{op: '*', expect: [{', '.join(Kind)}], ceiling: 1e30, reason: planted}}\n"
+        "version: 1\nentries:\n"
+        f"- {{op: '*', expect: [{', '.join(Kind)}], ceiling: 1e30, reason: planted}}\n"
     )
     specs = ["--specs", PLANTED, "--import", PLANTED / "planted.py"]
     done = run_mpsdiff(

@@ -1,4 +1,7 @@
-"""Kills, full disks and rivals: none loses a recorded outcome, passes a case that did not run, or leaves a process."""
+"""Kills, full disks and rivals.
+
+None loses a recorded outcome, passes a case that did not run, or leaves a process.
+"""
 
 import gzip
 import os

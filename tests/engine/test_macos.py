@@ -38,12 +38,14 @@ def test_the_platform_of_a_virtual_mac_with_a_security_response(mpsdiff, standin
             "unsupported",
         ),
         (
-            "Cannot convert a MPS Tensor to float64 dtype as the MPS framework doesn't support float64.",
+            "Cannot convert a MPS Tensor to float64 dtype "
+            "as the MPS framework doesn't support float64.",
             "unsupported",
         ),
         ("float64 is not supported on MPS", "unsupported"),
         (
-            "Trying to convert Float8_e4m3fn to the MPS backend but it does not have support for that dtype.",
+            "Trying to convert Float8_e4m3fn to the MPS backend "
+            "but it does not have support for that dtype.",
             "unsupported",
         ),
         ("MPS BFloat16 is only supported on MacOS 14 or newer", "unsupported"),
@@ -64,7 +66,10 @@ def test_an_error_gets_its_category(text, category):
 
 
 def test_an_assertion_reads_the_same_in_every_macos_build():
-    printed = "/AppleInternal/Library/BuildRoots/{}/MPSGraphExecutable.mm:1650: failed assertion `MLIR pass manager failed'\n"
+    printed = (
+        "/AppleInternal/Library/BuildRoots/{}/MPSGraphExecutable.mm:1650: "
+        "failed assertion `MLIR pass manager failed'\n"
+    )
     reasons = {
         messages.abort_reason(printed.format(build)) for build in ("4e1473ee-9f66", "a0876c02-1788")
     }
