@@ -2,7 +2,7 @@
 
 import fnmatch
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple
@@ -12,9 +12,9 @@ from harness.model.ids import CaseId
 from harness.model.kernel_spec import KernelSpecs, StatedKernel
 from harness.model.paths import SHIPPED_SPECS
 from harness.spec import document
-from harness.spec.document import Node
-from harness.spec.inherit import Fields, overlay
+from harness.spec.inherit import overlay
 from harness.spec.kernel_specs import loosest_comparison, read_kernels
+from harness.spec.node import Fields, Node, listed, section
 from harness.spec.reader import OP_KEYS, read_op
 from harness.spec.types import Spec
 
@@ -23,6 +23,7 @@ SHIPPED_FOR_TORCH = "2.13"  # whose CPU takes every shipped case
 SECTIONS = ("templates", "ops", "kernels")
 TEMPLATES = "templates.yaml"
 MAX_LIKE_DEPTH = 16
+_SPEC_AXES = ("variant", "example", "error")
 
 
 class Catalog:
@@ -35,99 +36,95 @@ class Catalog:
 
     def add_file(self, path: Path, shared_templates: Fields) -> None:
         sections = _sections(path)
-        known = shared_templates | sections.ops | sections.templates
-        expander = _Expander(known)
+        expander = _Expander(shared_templates | sections.ops | sections.templates)
         shipped = path.resolve().is_relative_to(SHIPPED_SPECS)
         self.files[path.resolve()] = [op for op in sections.ops if op not in self.ops]
         self.kernels += sections.kernels
         for op, node in sections.ops.items():
             for spec in read_op(op, node, expander.expand, sections.version):
-                earlier = next(
-                    (each for each in self.ops.get(op, []) if each.steps == spec.steps), None
+                self._add(spec, shipped)
+
+    def _add(self, spec: Spec, shipped: bool) -> None:
+        variants = self.ops.setdefault(spec.op, [])
+        for earlier in variants:
+            if earlier.steps == spec.steps:
+                raise InputError(
+                    f"{spec.place}: {spec.op} is also at {earlier.place}. "
+                    "Remove one, or make it a variant."
                 )
-                if earlier:
-                    raise InputError(
-                        f"{spec.place}: {op} is also at {earlier.place}. Remove one, or make it a variant."
-                    )
-                for each in (spec, *spec.children) if shipped else ():
-                    each.written_for = SHIPPED_FOR_TORCH
-                self.ops.setdefault(op, []).append(spec)
+        if shipped:
+            for each in spec.with_children:
+                each.written_for = SHIPPED_FOR_TORCH
+        variants.append(spec)
 
     def digest(self, ops: Iterable[str]) -> str:
         """Changes with the files that describe these ops."""
         files = {spec.place.rpartition(":")[0] for op in ops for spec in self.ops[op]}
-        sums = sorted(
-            zlib.crc32(Path(file).read_bytes()) for file in {*files, str(SHIPPED_SPECS / TEMPLATES)}
-        )
+        files.add(str(SHIPPED_SPECS / TEMPLATES))
+        sums = sorted(zlib.crc32(Path(file).read_bytes()) for file in files)
         return f"{zlib.crc32(str(sums).encode()):08x}"
 
     def matching(self, pattern: str) -> list[str]:
-        """The ops that a name, an alias or a glob selects. `add_` and `torch.add` both select `add`."""
+        """The ops that a name, an alias or a glob selects. `add_` and `torch.add` select `add`."""
         name = pattern.strip().removeprefix("torch.").removeprefix("Tensor.")
-        name = "nn.functional." + name[2:] if name.startswith("F.") else name
+        if name.startswith("F."):
+            name = "nn.functional." + name.removeprefix("F.")
         for wanted in (name, name.removesuffix("_"), f"{name}_"):
-            found = [
-                op
-                for op, specs in self.ops.items()
-                if any(fnmatch.fnmatchcase(each, wanted) for each in (op, *specs[0].aliases))
-            ]
-            if found:
+            if found := [op for op in self.ops if self._is_called(op, wanted)]:
                 return found
-        raise InputError(
-            f"unknown op {pattern!r}. {suggest(name, self.ops)} `mpsdiff list --ops` prints them all."
-        )
+        hint = f"{suggest(name, self.ops)} `mpsdiff list --ops` prints them all."
+        raise InputError(f"unknown op {pattern!r}. {hint}")
+
+    def _is_called(self, op: str, pattern: str) -> bool:
+        names = (op, *self.ops[op][0].aliases)
+        return any(fnmatch.fnmatchcase(name, pattern) for name in names)
 
     def spec_of(self, case_id: CaseId) -> Spec:
         """The variant, example or error that an id belongs to."""
         if case_id.op not in self.ops:
             raise InputError(f"unknown op {case_id.op!r}. {suggest(case_id.op, self.ops)}")
-        steps = {
-            axis: label
-            for axis, label in case_id.point.items()
-            if axis in ("variant", "example", "error")
-        }
-        specs = [each for spec in self.ops[case_id.op] for each in (spec, *spec.children)]
+        steps = {axis: label for axis, label in case_id.point.items() if axis in _SPEC_AXES}
+        specs = [each for spec in self.ops[case_id.op] for each in spec.with_children]
         for spec in specs:
             if spec.steps == steps:
                 return spec
-        wanted, *known = (
-            "/".join(map(":".join, each.items()))
-            for each in (steps, *(spec.steps for spec in specs))
-        )
-        raise InputError(
-            f"{case_id.op} has no {wanted or 'spec without a variant'}. {suggest(wanted, known)}"
-        )
+        wanted = _spelled(steps)
+        hint = suggest(wanted, [_spelled(spec.steps) for spec in specs])
+        raise InputError(f"{case_id.op} has no {wanted or 'spec without a variant'}. {hint}")
+
+
+def _spelled(steps: dict[str, str]) -> str:
+    return "/".join(f"{axis}:{label}" for axis, label in steps.items())
 
 
 def load_catalog(paths: Iterable[Path | str] = ()) -> Catalog:
     """The specs in these files and folders; without any, the shipped ones."""
     roots = [Path(path) for path in paths] or [SHIPPED_SPECS]
-    files = list(
-        {file.resolve(): file for root in roots for file in document.yaml_files(root)}.values()
-    )
+    distinct = {file.resolve(): file for root in roots for file in document.yaml_files(root)}
     catalog = Catalog()
-    for file in files:
-        catalog.add_file(
-            file, _shared_templates([SHIPPED_SPECS / TEMPLATES, file.with_name(TEMPLATES)])
-        )
+    for file in distinct.values():
+        catalog.add_file(file, _shared_templates(file))
     return catalog
 
 
 @cache
 def shipped_kernel_specs() -> KernelSpecs:
     catalog = load_catalog(sorted(SHIPPED_SPECS.glob("*.yaml")))  # not the captured models
-    of_ops = [each for specs in catalog.ops.values() for spec in specs for each in spec.kernels]
-    comparisons = {op: loosest_comparison(specs) for op, specs in catalog.ops.items()}
-    return KernelSpecs(
-        stated=(*catalog.kernels, *of_ops),
-        comparisons={op: each for op, each in comparisons.items() if each},
-    )
+    stated = list(catalog.kernels)
+    comparisons = {}
+    for op, specs in catalog.ops.items():
+        stated += [kernel for spec in specs for kernel in spec.kernels]
+        if comparison := loosest_comparison(specs):
+            comparisons[op] = comparison
+    return KernelSpecs(stated=tuple(stated), comparisons=comparisons)
 
 
-def _shared_templates(paths: Sequence[Path]) -> Fields:
+def _shared_templates(file: Path) -> Fields:
+    """The shipped templates, and those beside the file."""
     found: Fields = {}
-    for path in paths:
-        found |= _templates(path, path.stat().st_mtime_ns) if path.is_file() else {}
+    for path in (SHIPPED_SPECS / TEMPLATES, file.with_name(TEMPLATES)):
+        if path.is_file():
+            found |= _templates(path, path.stat().st_mtime_ns)
     return found
 
 
@@ -145,13 +142,11 @@ class _Sections(NamedTuple):
 
 def _sections(path: Path) -> _Sections:
     fields = document.top_level(document.load(path), "a spec file", SECTIONS, FORMAT_VERSION)
-
-    def section(key: str) -> Fields:
-        return fields[key].mapping(key) if key in fields else {}
-
-    version = fields["version"].count("version")
     return _Sections(
-        version, section("templates"), section("ops"), read_kernels(fields.get("kernels"))
+        version=fields["version"].count("version"),
+        templates=section(fields, "templates"),
+        ops=section(fields, "ops"),
+        kernels=read_kernels(fields.get("kernels")),
     )
 
 
@@ -164,7 +159,7 @@ class _Expander:
 
     def expand(self, base: Fields, own: Fields, trail: tuple[str, ...] = ()) -> Fields:
         variants: Fields = {}
-        for item in own["like"].items() if "like" in own else []:
+        for item in listed(own, "like"):
             parent = self.flatten(item, trail)
             base = overlay(base, parent)
             if "variants" in parent:
@@ -174,15 +169,12 @@ class _Expander:
     def flatten(self, like: Node, trail: tuple[str, ...]) -> Fields:
         name = like.string("like")
         if name not in self.known:
-            raise like.error(
-                f"`like` names no template, and no op of this file: {name!r}. {suggest(name, self.known)}"
-            )
+            hint = suggest(name, self.known)
+            raise like.error(f"`like` names no template, and no op of this file: {name!r}. {hint}")
         if name in trail or len(trail) >= MAX_LIKE_DEPTH:
-            raise like.error(
-                f"`like` loops, or is over {MAX_LIKE_DEPTH} deep: {' -> '.join((*trail, name))}."
-            )
+            chain = " -> ".join((*trail, name))
+            raise like.error(f"`like` loops, or is over {MAX_LIKE_DEPTH} deep: {chain}.")
         if name not in self.flattened:
-            self.flattened[name] = self.expand(
-                {}, self.known[name].mapping(name, OP_KEYS), (*trail, name)
-            )
+            own = self.known[name].mapping(name, OP_KEYS)
+            self.flattened[name] = self.expand({}, own, (*trail, name))
         return self.flattened[name]

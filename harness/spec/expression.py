@@ -1,4 +1,4 @@
-"""The expressions in specs: a small subset of Python's syntax, parsed and interpreted, never `eval`ed."""
+"""The expressions in specs: a small subset of Python's syntax, interpreted and never `eval`ed."""
 
 import ast
 import math
@@ -89,30 +89,33 @@ def _remainder(left: Any, right: Any) -> Any:
 
 
 _OPERATORS: dict[type, Callable[..., Any]] = {
-    ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: _multiply, ast.Div: operator.truediv,
-    ast.FloorDiv: operator.floordiv, ast.Mod: _remainder, ast.Pow: _power,
-    ast.USub: operator.neg, ast.UAdd: operator.pos, ast.Not: operator.not_,
-    ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Lt: operator.lt, ast.LtE: operator.le,
-    ast.Gt: operator.gt, ast.GtE: operator.ge, ast.Is: operator.is_, ast.IsNot: operator.is_not,
-    ast.In: lambda item, items: item in items, ast.NotIn: lambda item, items: item not in items,
-}  # fmt: skip
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: _multiply,
+    ast.Div: operator.truediv,
+    ast.FloorDiv: operator.floordiv,
+    ast.Mod: _remainder,
+    ast.Pow: _power,
+    ast.USub: operator.neg,
+    ast.UAdd: operator.pos,
+    ast.Not: operator.not_,
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+    ast.Is: operator.is_,
+    ast.IsNot: operator.is_not,
+    ast.In: lambda item, items: item in items,
+    ast.NotIn: lambda item, items: item not in items,
+}
 
 
 @lru_cache(maxsize=4096)
 def parse(text: str) -> Expression:
-    if len(text) > MAX_LENGTH:
-        raise InputError(f"an expression has more than {MAX_LENGTH} characters. Split it.")
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            tree = ast.parse(text.strip(), mode="eval").body
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
-        fix = "For literal text, write {text: ...}."
-        if text.count("(") != text.count(")"):
-            fix = "Inside [...] or {...}, an expression that holds a comma needs quotes."
-        raise InputError(f"cannot read the expression {text!r}. {fix}") from None
     compiler = _Compiler(text)
-    evaluate = compiler.compile(tree, 0)
+    evaluate = compiler.compile(_syntax_tree(text), 0)
     expression = Expression(text, frozenset(compiler.names), evaluate)
     if not expression.names:
         try:
@@ -120,6 +123,20 @@ def parse(text: str) -> Expression:
         except Undefined as error:
             raise InputError(f"{error}. Correct it.") from None
     return expression
+
+
+def _syntax_tree(text: str) -> ast.expr:
+    if len(text) > MAX_LENGTH:
+        raise InputError(f"an expression has more than {MAX_LENGTH} characters. Split it.")
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return ast.parse(text.strip(), mode="eval").body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        fix = "For literal text, write {text: ...}."
+        if text.count("(") != text.count(")"):
+            fix = "Inside [...] or {...}, an expression that holds a comma needs quotes."
+        raise InputError(f"cannot read the expression {text!r}. {fix}") from None
 
 
 def constant(value: Any) -> Expression:
@@ -136,10 +153,15 @@ class _Compiler:
             raise InputError(
                 f"an expression is nested more than {MAX_DEPTH} levels deep. Simplify it."
             )
+        evaluate = self._leaf(node) or self._compound(node, depth)
+        if evaluate is None:
+            raise InputError(
+                f"{self.text!r} uses syntax that specs lack. They have arithmetic, comparisons, "
+                f"`and`, `or`, `if`, lists, indexing and the functions {', '.join(FUNCTIONS)}."
+            )
+        return evaluate
 
-        def parts(*nodes: ast.AST | None) -> list[_Evaluate]:
-            return [self.compile(each, depth + 1) for each in nodes]
-
+    def _leaf(self, node: ast.AST | None) -> _Evaluate | None:
         match node:
             case None:
                 return lambda _: None
@@ -154,6 +176,13 @@ class _Compiler:
             case ast.Attribute(value=ast.Name(id="torch"), attr=name):
                 named = Constant(dtypes.canonical(name))
                 return lambda _: named
+        return None
+
+    def _compound(self, node: ast.AST | None, depth: int) -> _Evaluate | None:
+        def parts(*nodes: ast.AST | None) -> list[_Evaluate]:
+            return [self.compile(each, depth + 1) for each in nodes]
+
+        match node:
             case ast.List(elts=items) | ast.Tuple(elts=items):
                 each = parts(*items)
                 return lambda lookup: tuple(item(lookup) for item in each)
@@ -162,35 +191,34 @@ class _Compiler:
             case ast.BinOp(left=left, op=binary, right=right) if type(binary) in _OPERATORS:
                 return _applied(_OPERATORS[type(binary)], parts(left, right))
             case ast.Call(func=ast.Name(id=name), args=args, keywords=[]):
-                if name not in FUNCTIONS:
-                    raise InputError(
-                        f"unknown function {name!r} in {self.text!r}. {suggest(name, FUNCTIONS)}"
-                    )
-                return _applied(FUNCTIONS[name], parts(*args))
+                return _applied(self._function(name), parts(*args))
             case ast.Subscript(value=base, slice=index):
                 return _applied(operator.getitem, parts(base, index))
             case ast.Slice(lower=lower, upper=upper, step=step):
                 return _applied(slice, parts(lower, upper, step))
             case ast.Compare(left=left, ops=ops, comparators=rest):
-                sides = parts(left, *rest)
-                tests = [
-                    _applied(_OPERATORS[type(op)], sides[i : i + 2]) for i, op in enumerate(ops)
-                ]
-                return (
-                    tests[0]
-                    if len(tests) == 1
-                    else lambda lookup: all(test(lookup) for test in tests)
-                )
+                return _compared(ops, parts(left, *rest))
             case ast.BoolOp(op=logic, values=values):
-                terms, combine = parts(*values), all if isinstance(logic, ast.And) else any
+                terms = parts(*values)
+                combine = all if isinstance(logic, ast.And) else any
                 return lambda lookup: combine(term(lookup) for term in terms)
             case ast.IfExp(test=test, body=body, orelse=orelse):
                 condition, then, otherwise = parts(test, body, orelse)
                 return lambda lookup: then(lookup) if condition(lookup) else otherwise(lookup)
-        raise InputError(
-            f"{self.text!r} uses syntax that specs lack. They have arithmetic, comparisons, `and`, `or`, `if`, "
-            f"lists, indexing and the functions {', '.join(FUNCTIONS)}."
-        )
+        return None
+
+    def _function(self, name: str) -> Callable[..., Any]:
+        if name not in FUNCTIONS:
+            hint = suggest(name, FUNCTIONS)
+            raise InputError(f"unknown function {name!r} in {self.text!r}. {hint}")
+        return FUNCTIONS[name]
+
+
+def _compared(ops: list[ast.cmpop], sides: list[_Evaluate]) -> _Evaluate:
+    tests = [_applied(_OPERATORS[type(op)], sides[i : i + 2]) for i, op in enumerate(ops)]
+    if len(tests) == 1:
+        return tests[0]
+    return lambda lookup: all(test(lookup) for test in tests)
 
 
 def _applied(function: Callable[..., Any], arguments: list[_Evaluate]) -> _Evaluate:

@@ -1,9 +1,8 @@
 """Lays one spec's keys over another's: for `like`, variants, examples and errors."""
 
 from harness.spec.arguments import OTHER_KEYS
-from harness.spec.document import Node
+from harness.spec.node import Fields, Node
 
-Fields = dict[str, Node]
 _OWN = ("like", "variants", "examples", "aliases", "kernels")  # never inherited
 _BOUNDS = ("range", "within", "index", "data")  # stating one replaces the others
 
@@ -23,7 +22,7 @@ def overlay(base: Fields, over: Fields, exact: bool = False) -> Fields:
 
 
 def _arguments(base: Fields, over: Fields, exact: bool) -> Fields:
-    """Arguments keep their places, and new ones follow; a spec that names them all sets the order."""
+    """Arguments keep their places, and new ones follow. Naming them all sets the order."""
     order = over if base.keys() <= over.keys() and not exact else base | over
     return {
         name: _argument(base.get(name), over[name], exact) if name in over else base[name]
@@ -44,9 +43,8 @@ def _argument(base: Node | None, over: Node, exact: bool) -> Node:
 
 def _change_tensors(choice: Node, over: Node) -> Node:
     if choice.is_mapping and "value" in choice.value:
-        return choice.holding(
-            choice.value | {"value": _change_tensors(choice.value["value"], over)}
-        )
+        changed = _change_tensors(choice.value["value"], over)
+        return choice.holding(choice.value | {"value": changed})
     if choice.is_list:
         return choice.holding([_change_tensors(item, over) for item in choice.items()])
     return _tensor(choice, over) if _is_tensor(choice) else choice

@@ -7,7 +7,7 @@ from typing import Any
 from harness.model import kernel_spec
 from harness.model.case import Comparison
 from harness.model.kernel_spec import StatedKernel
-from harness.spec.document import Node
+from harness.spec.node import Node
 from harness.spec.types import Spec
 
 _STRICTNESS = ("exact", "elementwise", "accumulating")
@@ -61,8 +61,10 @@ READERS: dict[str, Callable[[Node, str], Any]] = {
 
 def read_kernels(node: Node | None, property: str | None = None) -> list[StatedKernel]:
     """`property` is that of the op which names them, or of its first variant."""
+    if node is None:
+        return []
     stated = []
-    for patterns, entry in (node.mapping("kernels") if node else {}).items():
+    for patterns, entry in node.mapping("kernels").items():
         given = entry.mapping(f"the kernel {patterns}", READERS)
         fields = {key: READERS[key](item, key) for key, item in given.items()}
         if property:

@@ -35,43 +35,41 @@ class NativeFunctions:
         self.overloads: dict[str, MpsOverload] = {}
         for name, entry in entries.items():
             owner = name if "MPS" in dispatch[name] else entry.get("structured_delegate", name)
-            if "MPS" in dispatch[owner]:
-                on_cpu = "ufunc_inner_loop" in entries[owner] or not _SEEN_ON_THE_CPU.isdisjoint(
-                    dispatch[owner]
-                )
-                self.overloads[name] = MpsOverload(name, dispatch[owner]["MPS"], owner, on_cpu)
+            kernels = dispatch[owner]
+            if "MPS" in kernels:
+                is_ufunc = "ufunc_inner_loop" in entries[owner]
+                on_cpu = is_ufunc or not _SEEN_ON_THE_CPU.isdisjoint(kernels)
+                self.overloads[name] = MpsOverload(name, kernels["MPS"], owner, on_cpu)
         self.left_out = {
             area: [name for name in entries if key in dispatch[name]]
             for key, area in LEFT_OUT.items()
         }
 
     def matching(self, pattern: str) -> set[str]:
-        """The overloads that run a kernel, which is named by its op, by one overload, or by its MPS function."""
-        wanted = (
-            pattern.strip().removeprefix("torch.ops.").removeprefix("aten::").removeprefix("aten.")
-        )
-
-        def matches(*names: str) -> bool:
-            return any(fnmatch.fnmatchcase(name, wanted) for name in names)
-
-        found = {
-            name for name in self.names if matches(name, f"{name}.default", name.partition(".")[0])
-        }
-        found |= {name for name, each in self.overloads.items() if matches(each.kernel)}
+        """The overloads that run a kernel, named by its op, an overload or its MPS function."""
+        wanted = pattern.strip()
+        for prefix in ("torch.ops.", "aten::", "aten."):
+            wanted = wanted.removeprefix(prefix)
+        found = {name for name in self.names if self._is_called(name, wanted)}
         if not found:
-            known = [
-                *(name.partition(".")[0] for name in self.names),
-                *(o.kernel for o in self.overloads.values()),
-            ]
-            hint = f"{suggest(wanted, known)} `mpsdiff coverage` prints those of MPS."
+            ops = [name.partition(".")[0] for name in self.names]
+            kernels = [each.kernel for each in self.overloads.values()]
+            hint = f"{suggest(wanted, ops + kernels)} `mpsdiff coverage` prints those of MPS."
             raise InputError(f"unknown kernel {pattern!r}. {hint}")
         owners = {self.overloads[name].owner for name in found if name in self.overloads}
         return found | {name for name, each in self.overloads.items() if each.owner in owners}
 
+    def _is_called(self, overload: str, pattern: str) -> bool:
+        names = [overload, f"{overload}.default", overload.partition(".")[0]]
+        if overload in self.overloads:
+            names.append(self.overloads[overload].kernel)
+        return any(fnmatch.fnmatchcase(name, pattern) for name in names)
+
 
 def _dispatch(entry: dict[str, Any]) -> dict[str, str]:
-    return {
-        key.strip(): kernel
-        for keys, kernel in entry.get("dispatch", {}).items()
-        for key in keys.split(",")
-    }
+    """Dispatch key -> kernel. The file lists several keys on one line."""
+    kernels = {}
+    for keys, kernel in entry.get("dispatch", {}).items():
+        for key in keys.split(","):
+            kernels[key.strip()] = kernel
+    return kernels

@@ -17,22 +17,13 @@ FORMS = ("function", "method", "operator", "inplace", "out")
 CONTEXT = ("dtype", "device", "check", "backward", "floating", "integral", "complex")
 # The harness's own axes in an id, which no argument may be named after.
 RESERVED = (
-    "variant", "example", "error", "seed", "form", "gradient", "wrt", "after", "history", "grad_mode", "autocast",
-    "module_mode", "all", "out", "check", "rank",
+    "variant", "example", "error", "seed", "form", "gradient", "wrt", "after", "history",
+    "grad_mode", "autocast", "module_mode", "all", "out", "check", "rank",
 )  # fmt: skip
 NUMBERS = (
-    "ordinary",
-    "zero",
-    "one",
-    "negative",
-    "fraction",
-    "big",
-    "greatest",
-    "least",
-    "inf",
-    "-inf",
-    "nan",
-)
+    "ordinary", "zero", "one", "negative", "fraction", "big", "greatest", "least",
+    "inf", "-inf", "nan",
+)  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -47,9 +38,8 @@ class Avoidance:
 @dataclass(frozen=True)
 class TensorSpec:
     shape: tuple[Expression, ...]  # each gives one size, or several
-    dtypes: tuple[
-        str, ...
-    ] = ()  # none: the cell's. "same" is the cell's too, and "real" its real part
+    # If empty, the cell's. "same" is the cell's too, and "real" its real part.
+    dtypes: tuple[str, ...] = ()
     layouts: tuple[str, ...] = ()  # none: all
     strides: Shape | None = None
     offset: int = 0
@@ -108,6 +98,9 @@ class Size:
     def is_shape(self) -> bool:
         return isinstance(self.choices[0], tuple)
 
+    def allows(self, length: int) -> bool:
+        return self.greatest is None or length <= self.greatest
+
 
 @dataclass(eq=False)
 class Spec:
@@ -124,9 +117,7 @@ class Spec:
     reference: str | None = None
     positional: int = 1
     forms: tuple[str, ...] = ("function",)
-    form_calls: dict[str, str] = field(
-        default_factory=dict
-    )  # for the method, operator and inplace forms
+    form_calls: dict[str, str] = field(default_factory=dict)  # for method, operator and inplace
     checks: tuple[str, ...] = ()
     require: tuple[Expression, ...] = ()
     cost: Expression | None = None
@@ -150,6 +141,10 @@ class Spec:
         return {**(self.init or {}), **self.args}
 
     @property
+    def with_children(self) -> tuple["Spec", ...]:
+        return (self, *self.children)
+
+    @property
     def callables(self) -> set[str]:
         of_forms = (self.form_calls.get(form) for form in self.forms)
         return {name for name in (self.call, self.reference, *of_forms) if name}
@@ -163,7 +158,7 @@ class Spec:
 
 
 def tensors_in(name: str, choice: Any) -> Iterator[tuple[str, TensorSpec]]:
-    """The tensors of a choice, under their operand names: `tensors0`, `tensors1` for the items of a list."""
+    """The tensors of a choice, under their operand names: `tensors0`, `tensors1` in a list."""
     if isinstance(choice, TensorSpec):
         yield name, choice
     elif isinstance(choice, tuple):
