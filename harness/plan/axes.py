@@ -16,17 +16,8 @@ from harness.spec.types import Spec, TensorSpec
 
 # At infinities, NaN and the edges of the range, no derivative is defined.
 DIFFERENTIABLE_RECIPES = (
-    "positive",
-    "negative",
-    "ties",
-    "zeros",
-    "ones",
-    "large",
-    "small",
-    "edges",
-    "rows",
-    "shifted",
-)
+    "positive", "negative", "ties", "zeros", "ones", "large", "small", "edges", "rows", "shifted",
+)  # fmt: skip
 _MIXES = {
     "float32": ("float16", "int64", "bfloat16", "bool", "int32", "uint8", "complex64"),
     "float16": ("float32", "bfloat16", "int64"),
@@ -52,15 +43,22 @@ class Context:
         return any(0 in operand.shape for operand in self.operands.values())
 
 
+def main_check(spec: Spec) -> str:
+    """Forward, unless the spec holds in another check alone."""
+    if spec.raises:
+        return "error"
+    return spec.checks[0] if spec.checks else "forward"
+
+
 class Axes:
     def __init__(self, spec: Spec, dtype: str) -> None:
-        self.spec, self.dtype = spec, dtype
-        self.check = "error" if spec.raises else (*spec.checks, "forward")[0]
+        self.spec = spec
+        self.dtype = dtype
+        self.check = main_check(spec)
 
     def attempt(self, step: Step, may_be_too_large: bool = True) -> Resolution | None:
-        resolution = Resolution(
-            self.spec, CaseId(self.spec.op, self.check, self.dtype, self.spec.steps | step)
-        )
+        case_id = CaseId(self.spec.op, self.check, self.dtype, self.spec.steps | step)
+        resolution = Resolution(self.spec, case_id)
         try:
             resolution.case()
         except NoSuchCase:
@@ -80,17 +78,15 @@ class Axes:
 
     @cached_property
     def _declared(self) -> list[Step]:
-        sizes = [
-            {name: size_label(each)}
-            for name, size in self.spec.sizes.items()
-            for each in size.choices[1:]
-        ]
-        args = [
-            {axis_of(name): label}
-            for name, each in self.spec.arguments.items()
-            for label in list(each)[1:]
-        ]
-        return sizes + args + [{"module_mode": "eval"}] * (self.spec.init is not None)
+        """A step to each choice that the spec lists after its default."""
+        steps: list[Step] = []
+        for name, size in self.spec.sizes.items():
+            steps += [{name: size_label(choice)} for choice in size.choices[1:]]
+        for name, choices in self.spec.arguments.items():
+            steps += [{axis_of(name): label} for label in list(choices)[1:]]
+        if self.spec.init is not None:
+            steps.append({"module_mode": "eval"})
+        return steps
 
     @cached_property
     def base(self) -> Context | None:
@@ -120,8 +116,9 @@ class Axes:
         """Each operand, optional ones included, and the contexts in which it has elements."""
         found: dict[str, list[Context]] = {}
         for context in self.contexts:
-            for name in () if context.is_empty else context.operands:
-                found.setdefault(name, []).append(context)
+            if not context.is_empty:
+                for name in context.operands:
+                    found.setdefault(name, []).append(context)
         return found
 
     def layout_fits(self, context: Context, name: str, label: str) -> bool:
@@ -135,25 +132,22 @@ class Axes:
         self, labels: Iterable[str] = layout.LAYOUTS, first_only: bool = False
     ) -> Iterator[Step]:
         """Each layout for each operand on its own, in the first context that has room for it."""
-        for name, contexts in list(self.contexts_with.items())[: 1 if first_only else None]:
+        for name, contexts in self.contexts_with.items():
             for label in labels:
-                if context := next(
-                    (each for each in contexts if self.layout_fits(each, name, label)), None
-                ):
+                roomy = (each for each in contexts if self.layout_fits(each, name, label))
+                if context := next(roomy, None):
                     yield context.step | {f"{name}.layout": label}
+            if first_only:
+                return
 
     def layouts_together(
         self, context: Context, labels: Iterable[str] = layout.LAYOUTS
     ) -> Iterator[tuple[str, Step]]:
         """Each layout for all the operands that can take it at once."""
         for label in labels:
-            step = {
-                f"{name}.layout": label
-                for name in context.operands
-                if self.layout_fits(context, name, label)
-            }
-            if step:
-                yield label, context.step | step
+            takers = [name for name in context.operands if self.layout_fits(context, name, label)]
+            if takers:
+                yield label, context.step | {f"{name}.layout": label for name in takers}
 
     def shared(self) -> Iterator[Step]:
         """One tensor passed twice."""
@@ -166,12 +160,9 @@ class Axes:
     def values(self, backward: bool = False) -> Iterator[Step]:
         """Each kind of values for each operand on its own."""
         for name, contexts in self.contexts_with.items():
+            stated = contexts[0].tensors[name].recipes
             for recipe in self._recipes(contexts[0], name):
-                if (
-                    not backward
-                    or recipe in DIFFERENTIABLE_RECIPES
-                    or recipe in contexts[0].tensors[name].recipes
-                ):
+                if not backward or recipe in DIFFERENTIABLE_RECIPES or recipe in stated:
                     yield self._with_values(contexts, name, recipe)
 
     def _with_values(self, contexts: list[Context], name: str, recipe: str) -> Step:
@@ -187,8 +178,10 @@ class Axes:
     def values_together(
         self, context: Context, only: Iterable[str] | None = None
     ) -> Iterator[Step]:
-        """Each kind of values in all the operands that can take it. Where some operands avoid it in some calls,
-        also in the others alone."""
+        """Each kind of values in all the operands that can take it.
+
+        Where some operands avoid it in some calls, also in the others alone.
+        """
         takers: dict[str, list[str]] = {}
         for name in context.operands:
             for recipe in self._recipes(context, name):
@@ -211,9 +204,8 @@ class Axes:
         for name, contexts in self.contexts_with.items():
             context = contexts[0]
             if not context.tensors[name].accepts:
-                context = next(
-                    (each for each in contexts if not each.operands[name].shape), context
-                )
+                as_scalar = (each for each in contexts if not each.operands[name].shape)
+                context = next(as_scalar, context)
             tensor, shape = context.tensors[name], context.operands[name].shape
             for label in labels:
                 kind = operand_kinds.BY_LABEL.get(label)
@@ -228,32 +220,39 @@ class Axes:
 
     def mixes(self, most: int | None = None) -> Iterator[Step]:
         """One operand in another dtype than the rest."""
-        free = {
-            name: contexts[0]
-            for name, contexts in self.contexts_with.items()
-            if not contexts[0].tensors[name].dtypes
-        }
-        others = [other for other in _MIXES.get(self.dtype, ()) if other in self.spec.dtypes]
-        if not self.spec.promotes:
-            others = [other for other in others if dtypes.is_float(other)][:1]
-        for name, context in free.items() if len(free) > 1 or self.spec.init is not None else ():
-            for other in others[:most]:
+        first = {name: contexts[0] for name, contexts in self.contexts_with.items()}
+        free = [name for name, context in first.items() if not context.tensors[name].dtypes]
+        if len(free) < 2 and self.spec.init is None:
+            return
+        others = self._other_dtypes()[:most]
+        for name in free:
+            context = first[name]
+            for other in others:
                 if dtypes.is_float(other) or not operands.is_structured(context.tensors[name]):
                     yield context.step | {f"{name}.dtype": other}
 
+    def _other_dtypes(self) -> list[str]:
+        others = [other for other in _MIXES.get(self.dtype, ()) if other in self.spec.dtypes]
+        if self.spec.promotes:
+            return others
+        return [other for other in others if dtypes.is_float(other)][:1]
+
     def differentiable(self, context: Context) -> list[str]:
-        return [
+        names = [
             name
             for name, tensor in context.tensors.items()
-            if tensor.grad
-            and not tensor.written
-            and dtypes.has_gradient(context.operands[name].dtype)
-        ] + ["parameters"] * (self.spec.init is not None)
+            if operands.is_differentiable(tensor, context.operands[name].dtype)
+        ]
+        if self.spec.init is not None:
+            names.append("parameters")
+        return names
 
     def gradient_subsets(self, context: Context) -> Iterator[Step]:
         """Each differentiable operand alone, and all but each."""
         names = self.differentiable(context)
-        for name in names if len(names) > 1 else ():
+        if len(names) < 2:
+            return
+        for name in names:
             yield context.step | {"wrt": name}
             yield context.step | {"wrt": "+".join(other for other in names if other != name)}
 
@@ -261,10 +260,8 @@ class Axes:
         """For each step, a call with it after one without it, and the reverse."""
         known = defaults(self.spec)
         for step in filter(None, steps):
-            axis = next(
-                (axis for axis in reversed(step) if axis not in self.spec.sizes), next(iter(step))
-            )
+            not_sizes = [axis for axis in step if axis not in self.spec.sizes]
+            axis = not_sizes[-1] if not_sizes else next(iter(step))
+            without = {other: label for other, label in step.items() if other != axis}
             yield step | {"after": f"{axis}:{known[axis]}"}
-            yield {other: label for other, label in step.items() if other != axis} | {
-                "after": f"{axis}:{step[axis]}"
-            }
+            yield without | {"after": f"{axis}:{step[axis]}"}

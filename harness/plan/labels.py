@@ -1,5 +1,6 @@
-"""Reads an id against a spec: the label of each axis, whether the id gives it or leaves it to the default."""
+"""Reads an id against a spec: the label of each axis, from the id or else by default."""
 
+import math
 from functools import cache
 
 from harness import checks
@@ -7,7 +8,7 @@ from harness.model.errors import InputError, NoSuchCase
 from harness.model.ids import CaseId, axis_of, shape_label
 from harness.model.layout import Shape
 from harness.model.messages import Topic
-from harness.spec.types import Spec, tensors_in
+from harness.spec.types import Spec, TensorSpec, tensors_in
 
 _DEFAULT_FORMS = ("function", "method")
 
@@ -20,29 +21,44 @@ def size_label(value: int | Shape) -> str:
     return shape_label(value) if isinstance(value, tuple) else str(value)
 
 
+def size_elements(value: int | Shape) -> int:
+    return math.prod(value) if isinstance(value, tuple) else value
+
+
 @cache
 def defaults(spec: Spec) -> dict[str, str]:
     """The label of each axis where an id is silent."""
     labels = {name: size_label(size.choices[0]) for name, size in spec.sizes.items()}
     for name, choices in spec.arguments.items():
-        labels |= {axis_of(name): next(iter(choices))} if len(choices) > 1 else {}
-        for operand, tensor in (
-            each for choice in choices.values() for each in tensors_in(name, choice)
-        ):
-            named = "stated" if tensor.strides is not None else (*tensor.layouts, "contiguous")[0]
-            labels.setdefault(f"{operand}.layout", named)
-            labels.setdefault(f"{operand}.values", (*tensor.recipes, "ordinary")[0])
-            labels.setdefault(f"{operand}.dtype", (*tensor.dtypes, "same")[0])
-            labels.setdefault(f"{operand}.shape", "full")
+        if len(choices) > 1:
+            labels[axis_of(name)] = next(iter(choices))
+        for choice in choices.values():
+            for operand, tensor in tensors_in(name, choice):
+                for axis, label in _tensor_defaults(tensor).items():
+                    labels.setdefault(f"{operand}.{axis}", label)
     labels["form"] = next((form for form in spec.forms if form in _DEFAULT_FORMS), spec.forms[0])
-    return labels | ({"module_mode": "train"} if spec.init is not None else {})
+    if spec.init is not None:
+        labels["module_mode"] = "train"
+    return labels
+
+
+def _tensor_defaults(tensor: TensorSpec) -> dict[str, str]:
+    layout = tensor.layouts[0] if tensor.layouts else "contiguous"
+    return {
+        "layout": "stated" if tensor.strides is not None else layout,
+        "values": tensor.recipes[0] if tensor.recipes else "ordinary",
+        "dtype": tensor.dtypes[0] if tensor.dtypes else "same",
+        "shape": "full",
+    }
 
 
 class Labels:
-    """It notes which of the id's axes nothing has asked for, and what the labels that were asked for imply."""
+    """Notes which of the id's axes nothing has asked for, and what the others imply."""
 
     def __init__(self, spec: Spec, case_id: CaseId) -> None:
-        self.spec, self.id, self.dtype = spec, case_id, case_id.dtype
+        self.spec = spec
+        self.id = case_id
+        self.dtype = case_id.dtype
         self.defaults = defaults(spec)
         self.unused = {axis for axis in case_id.point if axis not in spec.steps}
         self.cpu_may_refuse = False
@@ -58,6 +74,13 @@ class Labels:
     def label(self, axis: str) -> str | None:
         self.unused.discard(axis)
         return self.id.point.get(axis) or self.defaults.get(axis)
+
+    def given(self, axis: str) -> str | None:
+        """The label, if the id itself has one."""
+        return self.label(axis) if axis in self.id.point else None
+
+    def _is_in_wrt(self, name: str) -> bool:
+        return self._wrt is None or name in self._wrt
 
     def one_of(self, axis: str, labels: tuple[str, ...]) -> str | None:
         label = self.label(axis)

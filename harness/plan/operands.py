@@ -1,4 +1,4 @@
-"""The labels that an operand's own axes (`.dtype`, `.shape`, `.layout`, `.values`) can take."""
+"""The labels of an operand's own axes: `.dtype`, `.shape`, `.layout` and `.values`."""
 
 from functools import cache
 from typing import Any
@@ -14,6 +14,7 @@ SHAPE_LABELS = (*operand_kinds.BY_LABEL, *BROADCASTS)
 
 _ANY_FLOAT = ("ordinary", "positive", "negative", "ties", "zeros", "ones", "large", "small")
 _NONFINITE = ("special", "nan", "infinite", "masked")
+_ANY_INTEGER = ("ordinary", "limits", "ties", "zeros", "ones", "positive")
 
 
 def dtype_named(label: str, cell: str) -> str:
@@ -36,45 +37,51 @@ def is_structured(tensor: TensorSpec) -> bool:
     return any(recipe in STRUCTURED_RECIPES for recipe in tensor.recipes)
 
 
+def is_differentiable(tensor: TensorSpec, dtype: str) -> bool:
+    return tensor.grad and not tensor.written and dtypes.has_gradient(dtype)
+
+
 def layout_named(label: str, shape: Shape, dtype: str, may_overlap: bool) -> Layout | None:
     if label not in layout.LAYOUTS or not layout.suits(label, dtype):
         return None
-    return (
-        layout.lay_out(label, shape)
-        if may_overlap or label not in layout.SELF_OVERLAPPING
-        else None
-    )
+    if label in layout.SELF_OVERLAPPING and not may_overlap:
+        return None
+    return layout.lay_out(label, shape)
 
 
 def recipes(spec: Spec, tensor: TensorSpec, dtype: str) -> tuple[str, ...]:
     """The kinds of values for which the op's result is defined, the default first."""
-    suitable = _recipes_for(dtype, spec.comparison.rule, tensor.confined)
     if tensor.recipes:
-        every = _recipes_for(dtype, "any", False)
-        return tuple(r for r in tensor.recipes if r in STRUCTURED_RECIPES or r in every) or (
-            "ordinary",
-        )
-    always = [each for each in (*spec.avoid, *tensor.avoid) if each.when is None]
-    return ("ordinary", *(r for r in suitable[1:] if not any(r in each.recipes for each in always)))
+        possible = _possible_recipes(dtype)
+        stated = tuple(recipe for recipe in tensor.recipes if recipe in possible)
+        return stated or ("ordinary",)
+    avoided: set[str] = set()
+    for avoidance in (*spec.avoid, *tensor.avoid):
+        if avoidance.when is None:
+            avoided |= avoidance.recipes
+    default, *others = _recipes_for(dtype, spec.comparison.rule, tensor.confined)
+    return (default, *(recipe for recipe in others if recipe not in avoided))
 
 
 def avoided_at_times(spec: Spec, tensor: TensorSpec, recipe: str) -> list[Expression]:
     """The conditions under which the op's result is undefined for these values."""
     if tensor.recipes:  # the spec asks for them
         return []
-    return [
-        each.when for each in (*spec.avoid, *tensor.avoid) if each.when and recipe in each.recipes
-    ]
+    avoidances = (*spec.avoid, *tensor.avoid)
+    return [each.when for each in avoidances if each.when and recipe in each.recipes]
+
+
+@cache
+def _possible_recipes(dtype: str) -> frozenset[str]:
+    """Those that a spec may ask for."""
+    possible = {*STRUCTURED_RECIPES, *_recipes_for(dtype, "exact", False), "edges"}
+    if dtypes.has_gradient(dtype):
+        possible.add("shifted")
+    return frozenset(possible)
 
 
 @cache
 def _recipes_for(dtype: str, rule: str, confined: bool) -> tuple[str, ...]:
-    if rule == "any":
-        return (
-            *_recipes_for(dtype, "exact", False),
-            "edges",
-            *(("shifted",) * dtypes.has_gradient(dtype)),
-        )
     if rule == "metadata" or (rule == "random" and not confined):
         return ("ordinary",)
     if dtype == "bool":
@@ -82,18 +89,10 @@ def _recipes_for(dtype: str, rule: str, confined: bool) -> tuple[str, ...]:
     if confined:
         return ("ordinary", "edges", "ties")
     if dtypes.is_integer(dtype):
-        return (
-            "ordinary",
-            "limits",
-            "ties",
-            "zeros",
-            "ones",
-            "positive",
-            *(("negative",) * (dtype[0] != "u")),
-        )
+        return _ANY_INTEGER if dtype.startswith("u") else (*_ANY_INTEGER, "negative")
     if dtypes.is_complex(dtype):
         # What complex arithmetic makes of infinities is left to each library.
-        return (*_ANY_FLOAT, *(_NONFINITE if rule == "exact" else ()))
+        return (*_ANY_FLOAT, *_NONFINITE) if rule == "exact" else _ANY_FLOAT
     if rule == "accumulating":
         # Whether a sum of huge terms overflows depends on their order.
         return (*_ANY_FLOAT, *_NONFINITE, "shifted")
@@ -101,27 +100,21 @@ def _recipes_for(dtype: str, rule: str, confined: bool) -> tuple[str, ...]:
 
 
 def number(name: str, dtype: str) -> Any:
-    """The Python scalar that a `{number: ...}` choice means for a dtype, or None where it has none."""
-    least, greatest = dtypes.limits(dtype)
+    """The Python scalar that `{number: name}` means for a dtype, or None where it has none."""
     if dtype == "bool":
         return {"ordinary": True, "zero": False}.get(name)
+    least, greatest = dtypes.limits(dtype)
     values: dict[str, Any] = {"zero": 0, "one": 1, "fraction": 0.375}
     if dtypes.is_integer(dtype):
-        values |= {
-            "ordinary": 3,
-            "big": min(2**24 + 1, int(greatest) - 8),
-            "greatest": min(greatest, 2**63 - 1),
-        }
-        values |= {"negative": -2, "least": least} if least else {}
+        values["ordinary"] = 3
+        values["big"] = min(2**24 + 1, int(greatest) - 8)
+        values["greatest"] = min(greatest, 2**63 - 1)
+        if least < 0:
+            values |= {"negative": -2, "least": least}
     elif dtypes.is_complex(dtype):
         values |= {"ordinary": 1.625 - 0.5j, "negative": -2.5, "big": 1000.0}
     else:
-        values |= {
-            "ordinary": 1.625,
-            "negative": -2.5,
-            "big": 1000.0,
-            "greatest": greatest,
-            "least": least,
-        }
+        values |= {"ordinary": 1.625, "negative": -2.5, "big": 1000.0}
+        values |= {"greatest": greatest, "least": least}
         values |= {word: float(word) for word in ("inf", "-inf", "nan")}
     return values.get(name)

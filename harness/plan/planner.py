@@ -6,8 +6,8 @@ from itertools import product
 from harness.checks import Check
 from harness.model.case import Case
 from harness.model.errors import InputError, NoSuchCase
-from harness.model.ids import CaseId
-from harness.plan.axes import Axes
+from harness.model.ids import CaseId, parse_shape
+from harness.plan.axes import Axes, main_check
 from harness.plan.labels import TooLarge, defaults, size_label
 from harness.plan.resolve import resolve
 from harness.plan.space import Space
@@ -16,11 +16,8 @@ from harness.spec.types import TIERS, Spec
 
 
 def cell_dtypes(specs: Sequence[Spec]) -> list[str]:
-    return list(
-        dict.fromkeys(
-            dtype for spec in specs for each in (spec, *spec.children) for dtype in each.dtypes
-        )
-    )
+    entries = [entry for spec in specs for entry in spec.with_children]
+    return list(dict.fromkeys(dtype for entry in entries for dtype in entry.dtypes))
 
 
 def plan_cell(
@@ -37,39 +34,62 @@ def plan_cell(
 
     `requested` are checks that no tier has by itself.
     """
-    spaces = _spaces(specs, dtype)
-    children = [child for spec in specs for child in spec.children if dtype in child.dtypes]
-    depth = TIERS.index(tier) + 1
-    seen: set[str] = set()
+    cell = _CellPlanner(specs, dtype, seed)
+    tiers = TIERS[: TIERS.index(tier) + 1]
+    for name in tiers:
+        for case in cell.added_by(name, examples):
+            yield name, case
+    for case in cell.on_request(tiers, huge, requested):
+        yield tier, case
 
-    def cases(name: str, spec: Spec, wanted: Iterable[Trial]) -> Iterator[tuple[str, Case]]:
-        for case_id in _ids(spec, dtype, seed, wanted):
-            if (text := str(case_id)) not in seen:
-                seen.add(text)
-                try:
-                    yield name, resolve(spec, case_id)
-                except (NoSuchCase, TooLarge):
-                    continue
 
-    for index, name in enumerate(TIERS[:depth]):
-        for space in spaces:
-            stage = index - TIERS.index(space.spec.from_tier)
+class _CellPlanner:
+    """Gives each valid case once, however many trials lead to it."""
+
+    def __init__(self, specs: Sequence[Spec], dtype: str, seed: int | None) -> None:
+        self.dtype = dtype
+        self.seed = seed
+        self.spaces = _spaces(specs, dtype)
+        self.children = [child for spec in specs for child in spec.children]
+        self.seen: set[str] = set()
+
+    def added_by(self, tier: str, examples: bool) -> Iterator[Case]:
+        for space in self.spaces:
+            # A spec that begins at a later tier takes its first stage there.
+            stage = TIERS.index(tier) - TIERS.index(space.spec.from_tier)
             if stage >= 0:
-                yield from cases(name, space.spec, trials(space, TIERS[stage], seed))
-        for child in children:
-            if child.from_tier == name and (examples or child.raises):
-                yield from cases(name, child, _exact_trials(child))
-    for space in spaces:
-        if huge:
-            yield from cases(tier, space.spec, huge_trials(space))
-        for check, name in product(requested, TIERS[:depth]):
-            yield from cases(tier, space.spec, trials_of(check, space, name))
+                yield from self._cases(space.spec, trials(space, TIERS[stage], self.seed))
+        for child in self.children:
+            is_due = self.dtype in child.dtypes and child.from_tier == tier
+            if is_due and (examples or child.raises):
+                yield from self._cases(child, _exact_trials(child))
+
+    def on_request(
+        self, tiers: Sequence[str], huge: bool, checks: Sequence[Check]
+    ) -> Iterator[Case]:
+        for space in self.spaces:
+            if huge:
+                yield from self._cases(space.spec, huge_trials(space))
+            for check, tier in product(checks, tiers):
+                yield from self._cases(space.spec, trials_of(check, space, tier))
+
+    def _cases(self, spec: Spec, wanted: Iterable[Trial]) -> Iterator[Case]:
+        for case_id in _ids(spec, self.dtype, self.seed, wanted):
+            text = str(case_id)
+            if text in self.seen:
+                continue
+            self.seen.add(text)
+            try:
+                yield resolve(spec, case_id)
+            except (NoSuchCase, TooLarge):
+                continue
 
 
 def _spaces(specs: Sequence[Spec], dtype: str) -> list[Space]:
     spaces: list[Space] = []
-    for axes in (Axes(spec, dtype) for spec in specs if dtype in spec.dtypes):
-        if axes.base:
+    for spec in specs:
+        axes = Axes(spec, dtype)
+        if dtype in spec.dtypes and axes.base:
             spaces.append(Space(axes, axes.base, is_first_variant=not spaces))
     return spaces
 
@@ -92,7 +112,7 @@ def _exact_trials(spec: Spec) -> Iterator[Trial]:
 
 
 def _exact_check(spec: Spec) -> str:
-    return "error" if spec.raises else spec.pinned.get("check", (*spec.checks, "forward")[0])
+    return "error" if spec.raises else spec.pinned.get("check", main_check(spec))
 
 
 def validate(specs: Sequence[Spec]) -> None:
@@ -100,18 +120,26 @@ def validate(specs: Sequence[Spec]) -> None:
     for spec in specs:
         axes = Axes(spec, spec.dtypes[0])
         axes.attempt({}, may_be_too_large=False)
-        for exact in [*spec.children, *([] if axes.base else [spec])]:
-            check, point = next(_exact_trials(exact))
-            try:
-                resolve(exact, CaseId(exact.op, check, exact.dtypes[0], exact.steps | point))
-            except NoSuchCase as error:
-                raise InputError(
-                    f"{exact.place}: {spec.op} has no valid case here: {error}. Mend the first choices."
-                ) from None
+        for child in spec.children:
+            _require_a_case(child)
+        if not axes.base:
+            _require_a_case(spec)
         for name, size in spec.sizes.items():
             for label in map(size_label, size.choices[1:]):
-                if (
-                    any(len(length) > 3 for length in label.split("x") if length.isdigit())
-                    or len(label) > 12
-                ):
+                if _may_be_too_large(label):
                     axes.attempt({name: label}, may_be_too_large=False)
+
+
+def _require_a_case(spec: Spec) -> None:
+    check, point = next(_exact_trials(spec))
+    try:
+        resolve(spec, CaseId(spec.op, check, spec.dtypes[0], spec.steps | point))
+    except NoSuchCase as error:
+        raise InputError(
+            f"{spec.place}: {spec.op} has no valid case here: {error}. Mend the first choices."
+        ) from None
+
+
+def _may_be_too_large(label: str) -> bool:
+    """A size with many dimensions, or a long one. Trying every size would slow each start."""
+    return len(label) > 12 or any(length >= 1000 for length in parse_shape(label) or ())

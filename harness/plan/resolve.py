@@ -1,10 +1,10 @@
-"""Spec + id -> Case. An id names its content, so any id resolves, whether or not today's plan would choose it."""
+"""Spec + id -> Case. An id names its content, so it resolves whether or not a plan chooses it."""
 
-import math
 import re
 import zlib
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import takewhile
 from typing import Any
 
 from harness.model import dtypes, layout
@@ -12,6 +12,7 @@ from harness.model.case import (
     Arguments,
     Call,
     Case,
+    Comparison,
     Constant,
     Gradient,
     Operand,
@@ -22,6 +23,7 @@ from harness.model.errors import InputError, NoSuchCase
 from harness.model.ids import CaseId, axis_of, parse_id, parse_shape
 from harness.model.layout import Shape
 from harness.plan import operands
+from harness.plan.labels import size_elements
 from harness.plan.tensors import TensorResolution
 from harness.spec import expression
 from harness.spec.catalog import Catalog
@@ -47,7 +49,7 @@ def case_named(catalog: Catalog, text: str) -> Case:
 
 
 class Resolution(TensorResolution):
-    """Works out one case. Arguments are resolved when first named, so they may refer to each other in any order."""
+    """Works out one case. Arguments are resolved when first named, so any may refer to another."""
 
     def __init__(self, spec: Spec, case_id: CaseId) -> None:
         super().__init__(spec, case_id)
@@ -55,29 +57,21 @@ class Resolution(TensorResolution):
         self._values: dict[str, Any] = {}
 
     def case(self) -> Case:
-        spec, check = self.spec, self.id.check
-        if self.dtype not in spec.dtypes and not (
-            "example" in spec.steps and self.dtype in dtypes.ITEM_SIZES
-        ):
-            raise NoSuchCase(f"the spec has no dtype {self.dtype}")
-        if (check == "error") != (spec.raises is not None) or check not in (*spec.checks, "error"):
-            raise NoSuchCase(f"the spec has no {check} check here")
+        self._refuse_what_the_spec_lacks()
         try:
-            for condition in spec.require:
-                if not condition(self.lookup):
-                    raise NoSuchCase(f"it needs {condition.text}")
+            self._refuse_unmet_requirements()
             call = self._call()
             self._refuse_undefined_values()
-            support = spec.support and (spec.support[0](self.lookup), spec.support[1](self.lookup))
+            comparison = self._comparison()
         except Undefined as error:
             raise NoSuchCase(str(error)) from None
         case = Case(
             id=str(self.id),
-            op=spec.op,
-            check=check,
+            op=self.spec.op,
+            check=self.id.check,
             dtype=self.dtype,
             call=call,
-            comparison=replace(spec.comparison, support=support) if support else spec.comparison,
+            comparison=comparison,
             refusals=self._refusals(),
             gradient=self._gradient(),
             in_place=self.form == "inplace",
@@ -93,6 +87,23 @@ class Resolution(TensorResolution):
     def neighbour(self, changes: Mapping[str, str | None]) -> Case:
         """The case of this id with other labels."""
         return resolve(self.spec, self.id.changed(changes))
+
+    def _refuse_what_the_spec_lacks(self) -> None:
+        spec, check = self.spec, self.id.check
+        takes_any_dtype = "example" in spec.steps
+        if self.dtype not in (dtypes.ITEM_SIZES if takes_any_dtype else spec.dtypes):
+            raise NoSuchCase(f"the spec has no dtype {self.dtype}")
+        if (check == "error") != (spec.raises is not None) or check not in (*spec.checks, "error"):
+            raise NoSuchCase(f"the spec has no {check} check here")
+
+    def _refuse_unmet_requirements(self) -> None:
+        for condition in self.spec.require:
+            if not condition(self.lookup):
+                raise NoSuchCase(f"it needs {condition.text}")
+
+    def _comparison(self) -> Comparison:
+        support = self._pair(self.spec.support)
+        return replace(self.spec.comparison, support=support) if support else self.spec.comparison
 
     def _refusals(self) -> Refusals:
         spec = self.spec
@@ -114,11 +125,8 @@ class Resolution(TensorResolution):
             stated = int(self.spec.cost(self.lookup)) if self.spec.cost else 0
         except Undefined:
             stated = 0
-        sizes = (self.lookup(name) for name in self.spec.sizes)
-        largest = max(
-            (math.prod(size) if isinstance(size, tuple) else size for size in sizes), default=0
-        )
-        return max(stated, largest, sum(operand.numel for operand in self.operands.values()))
+        sizes = [size_elements(self._size(name)) for name in self.spec.sizes]
+        return max(stated, *sizes, sum(operand.numel for operand in self.operands.values()))
 
     def lookup(self, name: str) -> Any:
         """What a name means in an expression. A tensor stands for its shape."""
@@ -163,34 +171,29 @@ class Resolution(TensorResolution):
         spec, form = self.spec, self.form or "function"
         if form not in spec.forms or form == "out":
             raise NoSuchCase(f"the spec has no {form} form")
-        arguments, init = (
-            self._arguments(spec.args),
-            None if spec.init is None else self._arguments(spec.init),
-        )
-        first = arguments[0][1] if arguments else None
-        self.operands = {
-            each.name: each for _, value in arguments for each in operands_in(value)
-        }  # in their order
-        self._refuse_a_call_off_the_device(form, first)
+        arguments = self._arguments(spec.args)
+        init = None if spec.init is None else self._arguments(spec.init)
+        # They were resolved as they were named. From here on they are in the order of the call.
+        self.operands = {each.name: each for _, value in arguments for each in operands_in(value)}
+        self._refuse_a_call_off_the_device(form, first=arguments[0][1] if arguments else None)
         if form == "operator" and len(arguments) > max(spec.positional, 1):
             raise NoSuchCase("an operator takes no further arguments")
-        # An omitted argument ends those that go by position.
-        passed = [name for name, _ in arguments]
-        positional = next(
-            (i for i, name in enumerate(spec.args) if name not in passed), len(passed)
-        )
         default_form = form == self.defaults["form"] and form != "inplace"
         return Call(
             target=spec.call if default_form else spec.form_calls.get(form, spec.call),
             arguments=arguments,
-            positional=min(spec.positional, positional),
+            positional=self._positional(arguments),
             reference=spec.reference if default_form else None,
             init=init,
-            training=self.one_of("module_mode", ("train", "eval")) != "eval"
-            if init is not None
-            else True,
+            training=init is None or self.one_of("module_mode", ("train", "eval")) != "eval",
             seed=zlib.crc32(self._seed.encode()),
         )
+
+    def _positional(self, arguments: Arguments) -> int:
+        """An omitted argument ends those that go by position."""
+        passed = {name for name, _ in arguments}
+        unbroken = list(takewhile(passed.__contains__, self.spec.args))
+        return min(self.spec.positional, len(unbroken))
 
     def _refuse_a_call_off_the_device(self, form: str, first: Any) -> None:
         operands = self.operands.values()
@@ -212,7 +215,8 @@ class Resolution(TensorResolution):
         if name in self._values:
             if self._values[name] is _PENDING:
                 raise InputError(
-                    f"{self.spec.place}: `{name}` of {self.spec.op} depends on itself. Break the loop."
+                    f"{self.spec.place}: `{name}` of {self.spec.op} depends on itself. "
+                    "Break the loop."
                 )
             return self._values[name]
         self._values[name] = _PENDING
@@ -235,46 +239,49 @@ class Resolution(TensorResolution):
             case Slice(parts):
                 return slice(*(part(self.lookup) for part in parts))
             case Number(kind):
-                value = operands.number(kind, self.dtype)
-                if value is None:
-                    raise NoSuchCase(f"{self.dtype} has no {kind} number")
-                self.cpu_may_refuse |= isinstance(value, float) and not dtypes.has_gradient(
-                    self.dtype
-                )
-                return value
-            case Dims(of, dims, extra):
-                shape = of(self.lookup)
-                if not isinstance(shape, tuple):
-                    raise NoSuchCase(f"{of.text} has no dimensions")
-                rank = max(len(shape) + extra, 1)
-                listed = dims if isinstance(dims, tuple) else (dims,)
-                if len({dim % rank for dim in listed if -rank <= dim < rank}) != len(listed):
-                    raise NoSuchCase(f"{of.text} has no such dimension")
-                return dims
+                return self._number(kind)
+            case Dims():
+                return self._dims(choice)
         return choice
+
+    def _number(self, kind: str) -> Any:
+        value = operands.number(kind, self.dtype)
+        if value is None:
+            raise NoSuchCase(f"{self.dtype} has no {kind} number")
+        if isinstance(value, float) and not dtypes.has_gradient(self.dtype):
+            self.cpu_may_refuse = True
+        return value
+
+    def _dims(self, choice: Dims) -> int | tuple[int, ...]:
+        shape = choice.of(self.lookup)
+        if not isinstance(shape, tuple):
+            raise NoSuchCase(f"{choice.of.text} has no dimensions")
+        rank = max(len(shape) + choice.extra, 1)
+        listed = choice.dims if isinstance(choice.dims, tuple) else (choice.dims,)
+        distinct = {dim % rank for dim in listed if -rank <= dim < rank}
+        if len(distinct) != len(listed):
+            raise NoSuchCase(f"{choice.of.text} has no such dimension")
+        return choice.dims
 
     def _gradient(self) -> Gradient | None:
         if not self._backward:
             return None
-        parameters = self.spec.init is not None and (self._wrt is None or "parameters" in self._wrt)
-        wanted = {operand.name for operand in self.operands.values() if operand.requires_grad}
-        wanted |= {"parameters"} if parameters else set()
-        if (
-            "backward" not in self.spec.checks
-            or not wanted
-            or not wanted.issuperset(self._wrt or ())
-        ):
+        parameters = self.spec.init is not None and self._is_in_wrt("parameters")
+        leaves = {operand.name for operand in self.operands.values() if operand.requires_grad}
+        if parameters:
+            leaves.add("parameters")
+        has_the_leaves = bool(leaves) and leaves.issuperset(self._wrt or ())
+        if "backward" not in self.spec.checks or not has_the_leaves:
             raise NoSuchCase("there is no such gradient")
         if self._grad_mode or self.check.form:
             raise NoSuchCase("this check takes no gradient")
         incoming = self.one_of("gradient", ("random", "sum", *layout.LAYOUTS)) or "random"
-        return Gradient(
-            incoming, parameters, max(self.check.derivatives, 1), self.spec.differentiate
-        )
+        order = max(self.check.derivatives, 1)
+        return Gradient(incoming, parameters, order, self.spec.differentiate)
 
 
 def _unlisted(name: str, label: str, choices: Choices) -> Any:
-    """A literal that the spec no longer lists, or never did: the id itself says what it is."""
+    """A literal that the spec does not list: the id itself says what it is."""
     items = label.removesuffix("_").split("_")
     if not all(_LITERAL.match(item) for item in items):
         raise NoSuchCase(f"{name} is one of {', '.join(choices)}, not {label}")

@@ -1,4 +1,4 @@
-"""The plan of `--opinfo`: torch's own samples as cases. An op's spec, if it has one, says how to compare them."""
+"""The plan of `--opinfo`: torch's own samples as cases, compared as the op's spec says, if any."""
 
 import fnmatch
 from collections.abc import Collection, Iterator, Sequence
@@ -24,13 +24,8 @@ from harness.plan.selection import Plan, Selection
 from harness.spec.catalog import Catalog
 from harness.spec.types import Spec, tensors_in
 
-_LENIENCE = (
-    "random",
-    "metadata",
-    "exact",
-    "elementwise",
-    "accumulating",
-)  # the first two say nothing of other calls
+# The first two say nothing of other calls.
+_LENIENCE = ("random", "metadata", "exact", "elementwise", "accumulating")
 _NOT_ON_MPS = ("float64", "complex128")
 
 
@@ -40,35 +35,34 @@ class SamplePlan(Plan):
     ) -> None:
         self._ask = ask
         self._ops = ask(ListOpInfoOps())
-        self._specs = {
-            alias: specs for specs in catalog.ops.values() for alias in specs[0].aliases
-        } | catalog.ops
+        by_alias = {alias: specs for specs in catalog.ops.values() for alias in specs[0].aliases}
+        self._specs = by_alias | catalog.ops
         self._latest: tuple[Cell, dict[str, Case]] | None = None
         super().__init__(selection, catalog, only)
 
     def digest(self) -> str:
-        return self.catalog.digest(
-            {self._specs[cell.op][0].op for cell in self.cells if cell.op in self._specs}
-        )
+        described = {self._specs[cell.op][0].op for cell in self.cells if cell.op in self._specs}
+        return self.catalog.digest(described)
 
     def op_names(self) -> Collection[str]:
         return self._ops
 
     def ops_matching(self, pattern: str) -> list[str]:
-        names = {op: (op, *known.aliases) for op, known in self._ops.items()}
-        found = [
-            op
-            for op, known in names.items()
-            if any(fnmatch.fnmatchcase(each, pattern) for each in known)
-        ]
-        try:
-            found = found or [op for op in self.catalog.matching(pattern) if op in names]
-        except InputError:
-            found = []
+        found = [op for op in self._ops if self._is_called(op, pattern)]
+        found = found or self._matching_in_the_specs(pattern)
         if not found:
-            hint = f"{suggest(pattern, names)} `mpsdiff list --opinfo --ops` prints them all."
+            hint = f"{suggest(pattern, self._ops)} `mpsdiff list --opinfo --ops` prints them all."
             raise InputError(f"OpInfo has no op {pattern!r}. {hint}")
         return found
+
+    def _is_called(self, op: str, pattern: str) -> bool:
+        return any(fnmatch.fnmatchcase(name, pattern) for name in (op, *self._ops[op].aliases))
+
+    def _matching_in_the_specs(self, pattern: str) -> list[str]:
+        try:
+            return [op for op in self.catalog.matching(pattern) if op in self._ops]
+        except InputError:
+            return []
 
     def dtypes_of(self, op: str) -> list[str]:
         return self._ops[op].dtypes
@@ -79,62 +73,69 @@ class SamplePlan(Plan):
             raise InputError(
                 f"{text} is no OpInfo sample. Run it apart from those, and without --opinfo."
             )
-        known = case_id.op in self._ops and case_id.dtype in self.dtypes_of(case_id.op)
-        if not known or not (
-            case := self._cases_of(Cell(case_id.op, case_id.dtype)).get(str(case_id))
-        ):
-            raise InputError(
-                f"this torch has no sample {text}. `mpsdiff list --opinfo --op {case_id.op}` prints ids."
-            )
+        cell = Cell(case_id.op, case_id.dtype)
+        known = cell.op in self._ops and cell.dtype in self.dtypes_of(cell.op)
+        case = self._cases_of(cell).get(str(case_id)) if known else None
+        if case is None:
+            hint = f"`mpsdiff list --opinfo --op {cell.op}` prints ids."
+            raise InputError(f"this torch has no sample {text}. {hint}")
         return case
 
     def planned(self, cell: Cell, only_tier: str | None) -> Iterator[tuple[str, Case]]:
-        return (
-            ("smoke", case)
-            for case in (self._cases_of(cell).values() if only_tier in (None, "smoke") else ())
-        )
+        if only_tier in (None, "smoke"):
+            for case in self._cases_of(cell).values():
+                yield "smoke", case
 
     def _cases_of(self, cell: Cell) -> dict[str, Case]:
         if self._latest is None or self._latest[0] != cell:
-            cases = (
-                _case(cell, each, self._specs.get(cell.op, ()))
-                for each in self._ask(ListSamples(*cell))
-            )
+            specs = self._specs.get(cell.op, ())
+            cases = (_case(cell, sample, specs) for sample in self._ask(ListSamples(*cell)))
             self._latest = cell, {case.id: case for case in cases if case}
         return self._latest[1]
 
 
 def _case(cell: Cell, sample: Sample, specs: Sequence[Spec]) -> Case | None:
     """None for the backward of a sample with no gradient, or with none that the spec trusts."""
-    spec, check = _fitting(specs, sample), "backward" if sample.backward else "forward"
-    point = {SAMPLE_AXIS: str(sample.index)} | (
-        {"variant": sample.variant} if sample.variant else {}
-    )
+    spec = _fitting(specs, sample)
+    case_id = _sample_id(cell, sample)
+    gradient = Gradient(results=spec.differentiate if spec else None)
     case = Case(
-        id=str(CaseId(cell.op, check, cell.dtype, point)),
+        id=str(case_id),
         op=cell.op,
-        check=check,
+        check=case_id.check,
         dtype=cell.dtype,
         call=_as_the_spec_says(sample.call, spec, specs) if spec else sample.call,
         comparison=_comparison(sample, spec),
-        gradient=Gradient(results=spec.differentiate if spec else None)
-        if sample.backward
-        else None,
+        gradient=gradient if sample.backward else None,
     )
-    differentiable = any(each.requires_grad for each in case.operands)
-    if sample.backward and (
-        not differentiable or (spec and spec.comparison.property and check not in spec.checks)
-    ):
+    if sample.backward and not _has_a_trusted_gradient(case, spec):
         return None
-    named = [value.name for _, value in case.call.arguments if isinstance(value, Constant)]
-    wide = any(dtype in _NOT_ON_MPS for dtype in (*named, *(each.dtype for each in case.operands)))
-    if sample.refusable or wide or any(each.optional for each in specs):
+    if sample.refusable or _has_a_dtype_not_on_mps(case) or any(each.optional for each in specs):
         return replace(case, refusals=Refusals(device=frozenset([Topic.DTYPES])))
     return case
 
 
+def _sample_id(cell: Cell, sample: Sample) -> CaseId:
+    point = {SAMPLE_AXIS: str(sample.index)}
+    if sample.variant:
+        point["variant"] = sample.variant
+    return CaseId(cell.op, "backward" if sample.backward else "forward", cell.dtype, point)
+
+
+def _has_a_trusted_gradient(case: Case, spec: Spec | None) -> bool:
+    if spec and spec.comparison.property and "backward" not in spec.checks:
+        return False
+    return any(operand.requires_grad for operand in case.operands)
+
+
+def _has_a_dtype_not_on_mps(case: Case) -> bool:
+    named = [value.name for _, value in case.call.arguments if isinstance(value, Constant)]
+    named += [operand.dtype for operand in case.operands]
+    return any(dtype in _NOT_ON_MPS for dtype in named)
+
+
 def _fitting(specs: Sequence[Spec], sample: Sample) -> Spec | None:
-    """The most lenient of the variants that may be the sample's. `max(x)` is not `max(x, dim)`, for one."""
+    """The most lenient variant that may be the sample's. `max(x)` is not `max(x, dim)`, for one."""
     values = [value for _, value in sample.call.arguments]
     if sample.random:
         return next((spec for spec in specs if spec.comparison.rule == "random"), None)
@@ -151,39 +152,36 @@ def _fitting(specs: Sequence[Spec], sample: Sample) -> Spec | None:
 def _comparison(sample: Sample, spec: Spec | None) -> Comparison:
     known = spec.comparison if spec else Comparison()
     if sample.random:
-        return Comparison(
-            "random" if spec and (not sample.backward or "backward" in spec.checks) else "metadata"
-        )
+        is_described = spec and (not sample.backward or "backward" in spec.checks)
+        return Comparison("random" if is_described else "metadata")
     if sample.undefined or (sample.distrusted and not spec):
         return Comparison("metadata", strides="read", transfers=known.transfers)
-    # Such a sample of a random op draws nothing, as dropout in eval mode. The reference always gets the sample's own
-    # strides, since no spec may be there to say that the op reads them.
+    # Such a sample of a random op draws nothing, as dropout in eval mode.
     rule = "accumulating" if known.rule == "random" else known.rule
+    # The reference gets the sample's own strides: there may be no spec to say that they are read.
     return replace(known, rule=rule, strides=known.strides or "read", support=None)
 
 
 def _as_the_spec_says(call: Call, spec: Spec, variants: Sequence[Spec]) -> Call:
-    """Keeps on the CPU what must stay there, and spells out a default that the spec's property needs."""
-    hosts = {
-        position
-        for variant in variants
-        for i, (name, choices) in enumerate(variant.args.items())
-        if any(tensor.host for choice in choices.values() for _, tensor in tensors_in(name, choice))
-        for position in (name, f"arg{i}")
-    }
-    arguments = [
-        (
-            name,
-            replace(value, kind=ON_HOST) if name in hosts and isinstance(value, Operand) else value,
-        )
-        for name, value in call.arguments
-    ]
-    if (
-        spec.comparison.property
-        and "null" in spec.args.get("dim", ())
-        and "dim" not in dict(arguments)
-    ):
-        arguments.append(
-            ("dim", None)
-        )  # the op's default, where the property's own is the last dimension
+    """Keeps on the CPU what must stay there, and spells out a default that a property needs."""
+    hosts = _host_arguments(variants)
+    arguments = []
+    for name, value in call.arguments:
+        if name in hosts and isinstance(value, Operand):
+            value = replace(value, kind=ON_HOST)
+        arguments.append((name, value))
+    may_have_no_dim = "null" in spec.args.get("dim", ())
+    if spec.comparison.property and may_have_no_dim and "dim" not in dict(arguments):
+        # The op's default, where the property's own is the last dimension.
+        arguments.append(("dim", None))
     return replace(call, arguments=tuple(arguments))
+
+
+def _host_arguments(variants: Sequence[Spec]) -> set[str]:
+    """Those that stay on the CPU, both by name and by position."""
+    hosts = set()
+    for variant in variants:
+        for position, (name, choices) in enumerate(variant.args.items()):
+            if any(tensor.host for _, tensor in tensors_in(name, tuple(choices.values()))):
+                hosts |= {name, f"arg{position}"}
+    return hosts

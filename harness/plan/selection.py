@@ -26,9 +26,8 @@ class Selection:
     ops: list[str] = field(default_factory=list)
     dtypes: list[str] = field(default_factory=list)
     checks: list[str] = field(default_factory=list)
-    cases: list[str] = field(
-        default_factory=list
-    )  # ids, which need not be in the tier, and globs over the tier
+    # Ids, which need not be in the tier, and globs over the tier.
+    cases: list[str] = field(default_factory=list)
     specs: list[str] = field(default_factory=list)
     shard: str | None = None
     seed: int | None = None
@@ -48,7 +47,8 @@ class Plan:
         only: Collection[str] | None = None,
     ) -> None:
         """`only` are the ops that reach the selection's kernels, which takes torch to tell."""
-        self.selection, self._only = selection, only
+        self.selection = selection
+        self._only = only
         self.catalog = catalog or load_catalog(selection.specs)
         self._checks = {check for pattern in selection.checks for check in _checks(pattern)}
         self._globs = [text for text in selection.cases if _GLOB.search(text)]
@@ -61,19 +61,16 @@ class Plan:
 
     def cases(self, cell: Cell, only_tier: str | None = None) -> list[Case]:
         """With `only_tier`, just those that this tier adds to the one before."""
-        found = dict(self._named.get(cell, {})) if only_tier in (None, "smoke") else {}
+        named = self._named.get(cell, {})
+        found = dict(named) if only_tier in (None, "smoke") else {}
         if self._globs or not self.selection.cases:
             for tier, case in self.planned(cell, only_tier):
-                wanted = not self._globs or any(
-                    fnmatch.fnmatchcase(case.id, glob) for glob in self._globs
-                )
-                if (
-                    wanted
-                    and only_tier in (None, tier)
-                    and case.id not in self._named.get(cell, ())
-                ):
+                if only_tier in (None, tier) and case.id not in named and self._matches(case):
                     found[case.id] = case
         return [case for case in found.values() if not self._checks or case.check in self._checks]
+
+    def _matches(self, case: Case) -> bool:
+        return not self._globs or any(fnmatch.fnmatchcase(case.id, glob) for glob in self._globs)
 
     def digest(self) -> str:
         return self.catalog.digest({cell.op for cell in self.cells})
@@ -116,26 +113,35 @@ class Plan:
     def _cells(self) -> Iterator[Cell]:
         chosen = self.selection
         ops = {op for pattern in chosen.ops for op in self.ops_matching(pattern)}
-        kinds = {dtype for pattern in chosen.dtypes for dtype in _dtypes(pattern)}
+        wanted_dtypes = {dtype for pattern in chosen.dtypes for dtype in _dtypes(pattern)}
         index, count = parse_shard(chosen.shard) if chosen.shard else (1, 1)
-        prefixes = [_GLOB.split(glob)[0] for glob in self._globs] if chosen.cases else [""]
         for op in self.op_names():
-            planned = any(
-                f"{op}/".startswith(prefix) or prefix.startswith(f"{op}/") for prefix in prefixes
-            )
-            named = [cell.dtype for cell in self._named if cell.op == op]
-            if (
-                (ops and op not in ops)
-                or (self._only is not None and op not in self._only)
-                or not (planned or named)
-            ):
+            if ops and op not in ops:
                 continue
-            for dtype in dict.fromkeys([*(self.dtypes_of(op) if planned else ()), *named]):
-                # A cell's shard depends on its name alone, so new specs move no old cell.
-                if (not kinds or dtype in kinds) and zlib.crc32(
-                    f"{op}/{dtype}".encode()
-                ) % count == index - 1:
-                    yield Cell(op, dtype)
+            if self._only is not None and op not in self._only:
+                continue
+            for cell in self._cells_of(op):
+                is_wanted = not wanted_dtypes or cell.dtype in wanted_dtypes
+                if is_wanted and _shard_of(cell, count) == index:
+                    yield cell
+
+    def _cells_of(self, op: str) -> list[Cell]:
+        planned = self.dtypes_of(op) if self._is_planned(op) else []
+        named = [cell.dtype for cell in self._named if cell.op == op]
+        return [Cell(op, dtype) for dtype in dict.fromkeys([*planned, *named])]
+
+    def _is_planned(self, op: str) -> bool:
+        """Where the selection lists cases, only an op that one of its globs could match is."""
+        if not self.selection.cases:
+            return True
+        start = f"{op}/"
+        prefixes = (_GLOB.split(glob)[0] for glob in self._globs)
+        return any(start.startswith(prefix) or prefix.startswith(start) for prefix in prefixes)
+
+
+def _shard_of(cell: Cell, count: int) -> int:
+    """It depends on the cell's name alone, so new specs move no old cell."""
+    return zlib.crc32(str(cell).encode()) % count + 1
 
 
 def parse_shard(text: str) -> tuple[int, int]:
@@ -146,19 +152,15 @@ def parse_shard(text: str) -> tuple[int, int]:
 
 
 def _dtypes(pattern: str) -> list[str]:
-    return (
-        _matching(pattern, list(dtypes.ITEM_SIZES))
-        if _GLOB.search(pattern)
-        else list(dtypes.expand(pattern))
-    )
+    if _GLOB.search(pattern):
+        return _matching(pattern, list(dtypes.ITEM_SIZES))
+    return list(dtypes.expand(pattern))
 
 
 def _checks(pattern: str) -> list[str]:
-    return (
-        _matching(pattern, list(checks.NAMES))
-        if _GLOB.search(pattern)
-        else [checks.canonical(pattern)]
-    )
+    if _GLOB.search(pattern):
+        return _matching(pattern, list(checks.NAMES))
+    return [checks.canonical(pattern)]
 
 
 def _matching(pattern: str, names: list[str]) -> list[str]:

@@ -2,11 +2,13 @@
 
 import math
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from harness.model.ids import shape_label
+from harness.model.layout import Shape
 from harness.model.steps import Step
 from harness.plan.axes import Axes
-from harness.plan.labels import size_label
+from harness.plan.labels import size_elements, size_label
 from harness.spec.arguments import FREE_SHAPE
 
 _POWERS = [2**exponent for exponent in range(4, 17)]
@@ -21,24 +23,23 @@ CI_ELEMENTS = 300_000
 NIGHTLY_ELEMENTS = 1_400_000
 RANDOM_ELEMENTS = 20_000  # a random op is called many times in one case
 WIDE = 16  # the background for a kernel that needs several sizes to be large at once
+_NO_LIMIT = 2**62
+_TRIAL_LENGTH = 1024  # at which a size is tried, to see how the tensors grow with it
 
 
 def grown(
     axes: Axes, lengths: Iterable[int], limit: int, background: Step | None = None, shapes: int = 1
 ) -> list[Step]:
-    """Each size at each length. A size that is a shape grows in up to three `shapes`: (n,), (3, n) and (n, 3)."""
+    """Each size at each length. The free shape grows in so many `shapes`: (n,), (3, n), (n, 3)."""
     if axes.base is None:
         return []
     limit = _affordable(axes, limit)
-    steps = []
+    steps: list[Step] = []
     for name, size in axes.spec.sizes.items():
+        count = shapes if name == FREE_SHAPE else 1
         for length in lengths:
-            if size.greatest is None or length <= size.greatest:
-                fits = (
-                    _fit(axes, name, label, length, limit, background or {})
-                    for label in _labels(axes, name, length)
-                )
-                steps += _first(fits, shapes if name == FREE_SHAPE else 1)
+            if size.allows(length):
+                steps += islice(_fits(axes, name, length, limit, background or {}), count)
     return steps
 
 
@@ -46,13 +47,7 @@ def boundaries(axes: Axes) -> Iterator[Step]:
     """The lengths that the spec declares, whatever they cost."""
     for name, size in axes.spec.sizes.items():
         for length in size.boundaries:
-            yield from _first(
-                (
-                    _fit(axes, name, label, length, 2**62, {})
-                    for label in _labels(axes, name, length)
-                ),
-                1,
-            )
+            yield from islice(_fits(axes, name, length, _NO_LIMIT, {}), 1)
 
 
 def all_at(axes: Axes, length: int) -> Step:
@@ -60,87 +55,102 @@ def all_at(axes: Axes, length: int) -> Step:
     step: Step = {}
     limit = _affordable(axes, NIGHTLY_ELEMENTS)
     for name, size in axes.spec.sizes.items():
-        if size.greatest is None or length <= size.greatest:
+        if size.allows(length) and not _is_batch(axes, name):
             label = shape_label((length, length)) if name == FREE_SHAPE else str(length)
-            if (name == FREE_SHAPE or not size.is_shape) and _cost(
-                axes, step | {name: label}
-            ) <= limit:
+            if _cost(axes, step | {name: label}) <= limit:
                 step[name] = label
     return step
 
 
 def total(axes: Axes, elements: int) -> list[Step]:
-    """A free shape, or else the first size that can, grown until the largest tensor has just over this many."""
-    if axes.base is None or axes.spec.comparison.rule == "random":
+    """One size, the free shape if it can, grown until the largest tensor has just over so many."""
+    spec = axes.spec
+    # A module's sequence, like a batch of matrices, may be worked through one at a time.
+    if axes.base is None or spec.comparison.rule == "random" or spec.init is not None:
         return []
-    for name, size in sorted(axes.spec.sizes.items(), key=lambda item: item[0] != FREE_SHAPE):
-        # A batch of matrices, or a module's sequence, may be worked through one at a time.
-        grows = (
-            size.greatest is None
-            and axes.spec.init is None
-            and (name == FREE_SHAPE or not size.is_shape)
-        )
-        for label in _labels(axes, name, 1024) if grows else ():
-            if probe := axes.attempt(axes.base.step | {name: label}):
-                largest = max(
-                    (operand.numel for operand in probe.operands.values()), default=probe.cost()
-                )
-                length = elements * 1024 // max(largest, 1024) + 3
-                step = axes.base.step | {name: label.replace("1024", str(length))}
-                if probe.cost() <= 1024 * 512 and _cost(axes, step) <= 3.5 * elements:
-                    return [step]
+    for name in sorted(spec.sizes, key=lambda name: name != FREE_SHAPE):
+        if spec.sizes[name].greatest is not None or _is_batch(axes, name):
+            continue
+        for label in _labels(axes, name, _TRIAL_LENGTH):
+            if step := _scaled_up(axes, axes.base.step | {name: label}, name, elements):
+                return [step]
     return []
+
+
+def _scaled_up(axes: Axes, trial: Step, name: str, elements: int) -> Step | None:
+    found = axes.attempt(trial)
+    if found is None:
+        return None
+    largest = max((operand.numel for operand in found.operands.values()), default=found.cost())
+    length = elements * _TRIAL_LENGTH // max(largest, _TRIAL_LENGTH) + 3
+    step = trial | {name: trial[name].replace(str(_TRIAL_LENGTH), str(length))}
+    is_affordable = found.cost() <= _TRIAL_LENGTH * 512 and _cost(axes, step) <= 3.5 * elements
+    return step if is_affordable else None
+
+
+def _is_batch(axes: Axes, name: str) -> bool:
+    """Any shape but the free one."""
+    return name != FREE_SHAPE and axes.spec.sizes[name].is_shape
 
 
 def _affordable(axes: Axes, limit: int) -> int:
     return min(limit, RANDOM_ELEMENTS) if axes.spec.comparison.rule == "random" else limit
 
 
-def _first(steps: Iterable[Step | None], count: int) -> list[Step]:
-    return [step for _, step in zip(range(count), filter(None, steps))]
-
-
 def _labels(axes: Axes, name: str, length: int) -> list[str]:
+    """The ways in which a size can have this length, the plainest first."""
     default = axes.spec.sizes[name].choices[0]
     if not isinstance(default, tuple):
         return [str(length)]
-    own = [(*default[:-1], length)]
-    shapes = [(length,), (3, length), (length, 3), *own, (2, length, 3), (2, 3, 2, length)]
-    return [
-        shape_label(shape)
-        for shape in (shapes if name == FREE_SHAPE else [(1,) * (len(default) - 1) + (length,)])
-    ]
+    if name != FREE_SHAPE:
+        ones = (1,) * (len(default) - 1)
+        return [shape_label((*ones, length))]
+    own = (*default[:-1], length)
+    shapes = [(length,), (3, length), (length, 3), own, (2, length, 3), (2, 3, 2, length)]
+    return [shape_label(shape) for shape in shapes]
 
 
 def _cost(axes: Axes, step: Step) -> float:
+    """Infinite for a step that is not valid."""
     found = axes.attempt(step)
     return found.cost() if found else math.inf
 
 
-def _fit(
-    axes: Axes, name: str, label: str, length: int, limit: int, background: Step
-) -> Step | None:
-    step = (axes.base.step if axes.base else {}) | background | {name: label}
-    others = {other: size for other, size in axes.spec.sizes.items() if other != name}
-    cost = _cost(axes, step)
-    if cost == math.inf:  # another size may have to grow with it, as the input does with a kernel
-        repairs = (
-            step | {other: _labels(axes, other, longer)[0]}
-            for longer in (length, 2 * length + 1)
-            for other, size in others.items()
-            if size.greatest is None or longer <= size.greatest
-        )
-        cost, step = next(
-            ((c, each) for each in repairs if (c := _cost(axes, each)) < math.inf), (cost, step)
-        )
-    least = {other: size_label(min(size.choices, key=_weight)) for other, size in others.items()}
+def _fits(axes: Axes, name: str, length: int, limit: int, background: Step) -> Iterator[Step]:
+    """The valid and affordable steps that give a size this length."""
+    base = axes.base.step if axes.base else {}
+    for label in _labels(axes, name, length):
+        for step in _with_repairs(axes, base | background | {name: label}, name, length):
+            cost = _cost(axes, step)
+            if cost < math.inf:
+                if cheap := _cheapened(axes, step, name, cost, limit):
+                    yield cheap
+                break
+
+
+def _with_repairs(axes: Axes, step: Step, name: str, length: int) -> Iterator[Step]:
+    """The step, and then with another size grown too, as the input must grow with a kernel."""
+    yield step
+    for longer in (length, 2 * length + 1):
+        for other, size in axes.spec.sizes.items():
+            if other != name and size.allows(longer):
+                yield step | {other: _labels(axes, other, longer)[0]}
+
+
+def _cheapened(axes: Axes, step: Step, name: str, cost: float, limit: int) -> Step | None:
+    """Shrinks the other sizes, the one that saves most first, until the cost is in the limit."""
+    least = {
+        other: size_label(min(size.choices, key=_weight))
+        for other, size in axes.spec.sizes.items()
+        if other != name
+    }
     while limit < cost < math.inf and least:
-        cost, other = min(
-            (_cost(axes, step | {other: label}), other) for other, label in least.items()
-        )
-        step[other] = least.pop(other)
+        costs = [(_cost(axes, step | {other: label}), other) for other, label in least.items()]
+        cost, other = min(costs)
+        step = step | {other: least.pop(other)}
     return step if cost <= limit else None
 
 
-def _weight(choice: int | tuple[int, ...]) -> float:
-    return (math.prod(choice) if isinstance(choice, tuple) else choice) or math.inf
+def _weight(choice: int | Shape) -> float:
+    """An empty choice is the last to shrink to."""
+    return size_elements(choice) or math.inf

@@ -16,6 +16,7 @@ from harness.model.messages import Topic
 from harness.model.operand_kinds import ON_DEVICE, ON_HOST, OperandKind
 from harness.plan import operands
 from harness.plan.labels import Labels, TooLarge
+from harness.spec.expression import Expression
 from harness.spec.types import Spec, TensorSpec
 
 MAX_ELEMENTS = 2**34
@@ -38,47 +39,47 @@ class TensorResolution(Labels, ABC):
     def _argument(self, name: str) -> Any:
         """An argument's value."""
 
+    def _pair(self, ends: tuple[Expression, Expression] | None) -> tuple[Any, Any] | None:
+        if ends is None:
+            return None
+        low, high = ends
+        return low(self.lookup), high(self.lookup)
+
     def _operand(self, name: str, tensor: TensorSpec) -> Operand:
         self._full_shapes[name] = full = self._stated_shape(tensor)
         dtype = self._operand_dtype(name, tensor)
         shape, kind = self._operand_shape(name, tensor, full)
+        values = self._operand_values(name, tensor, dtype)
+        _check_values(name, shape, values)
+        if self.given(f"{name}.layout") == "same":
+            operand = self._same_tensor(name, tensor, shape, dtype)
+        else:
+            laid = self._operand_layout(name, tensor, shape, dtype, kind)
+            requires_grad = kind.is_tensor and self._requires_grad(name, tensor, dtype)
+            written = self._is_written(name, tensor)
+            operand = Operand(name, shape, dtype, laid, values, kind, requires_grad, written)
+        self.tensors[name] = tensor
+        self.operands[name] = operand
+        return operand
+
+    def _operand_values(self, name: str, tensor: TensorSpec, dtype: str) -> Values:
         allowed = operands.recipes(self.spec, tensor, dtype)
-        recipe = (
-            self.one_of(f"{name}.values", allowed)
-            if f"{name}.values" in self.id.point
-            else allowed[0]
-        )
-        values = Values(
-            recipe=recipe or allowed[0],
+        axis = f"{name}.values"
+        asked = self.one_of(axis, allowed) if axis in self.id.point else None
+        return Values(
+            recipe=asked or allowed[0],
             seed=zlib.crc32(f"{self._seed}{name}".encode()),
-            bounds=tensor.bounds and (tensor.bounds[0](self.lookup), tensor.bounds[1](self.lookup)),
+            bounds=self._pair(tensor.bounds),
             phase=len(self.operands),
             along=tensor.along(self.lookup) if tensor.along else None,
             nonzero=tensor.nonzero,
             data=tensor.data and tuple(item(self.lookup) for item in tensor.data),
         )
-        _check_values(name, shape, values)
-        wanted = (self._backward or self._grad_mode is not None) and (
-            self._wrt is None or name in self._wrt
-        )
-        requires_grad = wanted and tensor.grad and not tensor.written and dtypes.has_gradient(dtype)
-        if self.id.point.get(f"{name}.layout") == "same":
-            operand = self._same_tensor(name, tensor, shape, dtype)
-        else:
-            laid = self._operand_layout(name, tensor, shape, dtype, kind)
-            requires_grad &= kind.is_tensor
-            operand = Operand(
-                name,
-                shape,
-                dtype,
-                laid,
-                values,
-                kind,
-                requires_grad,
-                self._is_written(name, tensor),
-            )
-        self.tensors[name], self.operands[name] = tensor, operand
-        return operand
+
+    def _requires_grad(self, name: str, tensor: TensorSpec, dtype: str) -> bool:
+        if not self._backward and self._grad_mode is None:
+            return False
+        return self._is_in_wrt(name) and operands.is_differentiable(tensor, dtype)
 
     def _stated_shape(self, tensor: TensorSpec) -> Shape:
         sizes: list[Any] = []
@@ -89,7 +90,8 @@ class TensorResolution(Labels, ABC):
             raise NoSuchCase(f"{sizes} is not a shape")
         if len(sizes) > MAX_RANK or math.prod(filter(None, sizes)) > MAX_ELEMENTS:
             raise TooLarge(
-                f"{self.spec.place}: {self.spec.op} would have a tensor of shape {sizes[:MAX_RANK]}. "
+                f"{self.spec.place}: {self.spec.op} would have a tensor "
+                f"of shape {sizes[:MAX_RANK]}. "
                 f"The limits are 2**34 elements and rank {MAX_RANK}: use smaller sizes."
             )
         return tuple(sizes)
@@ -124,27 +126,15 @@ class TensorResolution(Labels, ABC):
         return smaller, usual
 
     def _is_written(self, name: str, tensor: TensorSpec) -> bool:
-        first = name.startswith(next(iter(self.spec.args)))
-        return tensor.written or (
-            first and (self.form == "inplace" or self.id.point.get("out.layout") == "input")
-        )
+        is_first = name.startswith(next(iter(self.spec.args)))
+        writes_the_first = self.form == "inplace" or self.id.point.get("out.layout") == "input"
+        return tensor.written or (is_first and writes_the_first)
 
     def _operand_layout(
         self, name: str, tensor: TensorSpec, shape: Shape, dtype: str, kind: OperandKind
     ) -> Layout:
-        asked = self.label(f"{name}.layout") if f"{name}.layout" in self.id.point else None
-        if (
-            asked in (None, "stated")
-            and tensor.strides is not None
-            and len(tensor.strides) == len(shape)
-        ):
-            stated = Layout("stated", tensor.strides, tensor.offset)
-            if stated.buffer_length(shape) > MAX_ELEMENTS:
-                raise InputError(
-                    f"{self.spec.place}: the strides of {name} span over 2**34 elements. Reduce them."
-                )
-            if stated.overlaps(shape) and self._is_written(name, tensor):
-                raise NoSuchCase(f"{name} overlaps itself, so it cannot be written")
+        asked = self.given(f"{name}.layout")
+        if asked in (None, "stated") and (stated := self._stated_layout(name, tensor, shape)):
             return stated
         if asked is None and not tensor.layouts:
             return layout.contiguous(shape)
@@ -154,36 +144,49 @@ class TensorResolution(Labels, ABC):
             raise NoSuchCase(f"{name} cannot have the layout {asked}")
         return found or layout.contiguous(shape)
 
+    def _stated_layout(self, name: str, tensor: TensorSpec, shape: Shape) -> Layout | None:
+        if tensor.strides is None or len(tensor.strides) != len(shape):
+            return None
+        stated = Layout("stated", tensor.strides, tensor.offset)
+        if stated.buffer_length(shape) > MAX_ELEMENTS:
+            raise InputError(
+                f"{self.spec.place}: the strides of {name} span over 2**34 elements. Reduce them."
+            )
+        if stated.overlaps(shape) and self._is_written(name, tensor):
+            raise NoSuchCase(f"{name} overlaps itself, so it cannot be written")
+        return stated
+
     def _same_tensor(self, name: str, tensor: TensorSpec, shape: Shape, dtype: str) -> Operand:
-        self.label(f"{name}.layout")
-        free = not (
-            tensor.recipes or tensor.confined or tensor.nonzero or tensor.written or tensor.host
-        )
-        before = takewhile(lambda argument: argument != self._resolving[-1], self.spec.args)
-        candidates = [each for argument in before for each in operands_in(self._argument(argument))]
-        siblings = [
-            each
-            for each in self.operands.values()
-            if each.name.rstrip("0123456789") == self._resolving[-1]
-        ]
-        for earlier in (*candidates, *siblings):
-            alike = (earlier.shape, earlier.dtype, earlier.kind) == (
-                shape,
-                dtype,
-                ON_DEVICE,
-            ) and not earlier.same_as
-            alike &= tensor.grad or not earlier.requires_grad
-            if (
-                free
-                and alike
-                and earlier.values.recipe in operands.recipes(self.spec, tensor, dtype)
-            ):
-                if earlier.written and not (
-                    self.form == "inplace" and "broadcast" in tensor.accepts
-                ):
-                    break
-                return replace(earlier, name=name, same_as=earlier.name)
-        raise NoSuchCase(f"no earlier operand can stand for {name}")
+        """An earlier operand, passed again."""
+        candidates = self._earlier_operands()
+        suitable = (each for each in candidates if self._can_stand_for(each, tensor, shape, dtype))
+        earlier = next(suitable, None)
+        may_be_written = self.form == "inplace" and "broadcast" in tensor.accepts
+        if earlier is None or (earlier.written and not may_be_written):
+            raise NoSuchCase(f"no earlier operand can stand for {name}")
+        return replace(earlier, name=name, same_as=earlier.name)
+
+    def _earlier_operands(self) -> list[Operand]:
+        """Those of the arguments before the one in hand, then the earlier items of its own list."""
+        current = self._resolving[-1]
+        earlier: list[Operand] = []
+        for argument in takewhile(lambda name: name != current, self.spec.args):
+            earlier += operands_in(self._argument(argument))
+        for operand in self.operands.values():
+            if operand.name.rstrip("0123456789") == current:
+                earlier.append(operand)
+        return earlier
+
+    def _can_stand_for(
+        self, earlier: Operand, tensor: TensorSpec, shape: Shape, dtype: str
+    ) -> bool:
+        if tensor.recipes or tensor.confined or tensor.nonzero or tensor.written or tensor.host:
+            return False
+        if (earlier.shape, earlier.dtype, earlier.kind) != (shape, dtype, ON_DEVICE):
+            return False
+        if earlier.same_as or (earlier.requires_grad and not tensor.grad):
+            return False
+        return earlier.values.recipe in operands.recipes(self.spec, tensor, dtype)
 
 
 def _check_values(name: str, shape: Shape, values: Values) -> None:
@@ -192,8 +195,8 @@ def _check_values(name: str, shape: Shape, values: Values) -> None:
     if not all(isinstance(end, int | float) and math.isfinite(end) for end in values.bounds):
         raise NoSuchCase(f"the bounds of {name} are not finite numbers")
     low, high = values.bounds
-    needed = (
-        math.prod(shape) if values.along is None or not shape else shape[values.along % len(shape)]
-    )
+    needed = math.prod(shape)
+    if values.along is not None and shape:
+        needed = shape[values.along % len(shape)]
     if 0 not in shape and (high < low or (values.recipe == "unique" and needed > high - low + 1)):
         raise NoSuchCase(f"too few values are valid for {name}")

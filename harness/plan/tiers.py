@@ -60,8 +60,10 @@ def _pairs(steps: Iterable[Step]) -> Iterator[Step]:
 
 class _Sweep:
     def __init__(self, space: Space) -> None:
-        self.space, self.axes, self.base = space, space.axes, space.base
-        self.main_check = self.axes.check  # forward, unless the spec holds in another check alone
+        self.space = space
+        self.axes = space.axes
+        self.base = space.base
+        self.main_check = self.axes.check
         has_gradient = self.axes.differentiable(self.base) and "backward" in space.spec.checks
         self.deepest_check = "backward" if has_gradient else self.main_check
 
@@ -231,12 +233,18 @@ class _Sweep:
         layouts = list(axes.layouts())
         # Extreme values in a narrower dtype would be a cast that overflows, so a row has only one.
         values_or_dtypes = [*axes.values(backward=True), *axes.mixes(2), *axes.stated_dtypes()]
-        families = [*[space.every] * 3, layouts, layouts, values_or_dtypes, list(axes.broadcasts())]
-        count = 12 if space.leads_class else 4
-        for _ in range(60 if space.leads else count):
+        broadcasts = list(axes.broadcasts())
+        every = space.every
+        families = [every, every, every, layouts, layouts, values_or_dtypes, broadcasts]
+        for _ in range(self._random_row_count()):
             row: Step = {}
             for family in filter(None, families):
                 longer = join(row, family[int(draw() * len(family))])
                 if draw() < 0.7 and longer and axes.attempt(longer):
                     row = longer
             yield Trial(names[int(draw() * len(names))], row)
+
+    def _random_row_count(self) -> int:
+        if self.space.leads:
+            return 60
+        return 12 if self.space.leads_class else 4
