@@ -8,6 +8,7 @@ from pathlib import Path
 import torch
 
 from harness.model import messages
+from harness.model.case import Case
 from harness.model.errors import InputError
 from harness.model.kinds import Kind
 from harness.model.outcome import Outcome
@@ -15,9 +16,11 @@ from harness.model.text import printable
 from harness.model.wire import WriteScript
 from harness.script.body import Body
 from harness.script.ending import Ending
-from harness.script.operands import Builder
+from harness.script.operands import OperandWriter
 from harness.script.rehearsal import Rehearsal
 from harness.script.source import Source, indented, literal
+
+_LONGEST_HEADING = 400  # characters of a line
 
 
 def script_for(request: WriteScript) -> str:
@@ -26,9 +29,8 @@ def script_for(request: WriteScript) -> str:
     source = Source()
     for name in request.imports:
         source.imports.add(f"import {Path(name).stem if name.endswith('.py') else name}")
-    builder = Builder(source, request.folder)
-    cases = [each for one in (*request.before, request.case) for each in (one.earlier, one) if each]
-    *earlier, last = (Body(Rehearsal(case), builder, request.device) for case in cases)
+    writer = OperandWriter(source, request.folder)
+    *earlier, last = (Body(Rehearsal(case), writer, request.device) for case in _cases(request))
 
     functions = []
     calls = _watchers(source, outcome, request.seconds)
@@ -40,13 +42,27 @@ def script_for(request: WriteScript) -> str:
     ending = Ending(last, outcome, request.thorough)
     last.write()
     last_lines, assertions = ending.write()
-    builder.save()
+    writer.save()
 
-    heading = [request.case.id]
-    if outcome:
-        heading.append(f"{outcome.kind}: {outcome.detail}")
     blocks = [*functions, last.function("run", last_lines), [*calls, *assertions]]
-    return source.text((" ".join(printable(line).split())[:400] for line in heading), blocks)
+    return source.text(_heading(request.case, outcome), blocks)
+
+
+def _cases(request: WriteScript) -> list[Case]:
+    """Every call that the script makes, in order."""
+    cases = []
+    for case in (*request.before, request.case):
+        if case.earlier:
+            cases.append(case.earlier)
+        cases.append(case)
+    return cases
+
+
+def _heading(case: Case, outcome: Outcome | None) -> list[str]:
+    lines = [case.id]
+    if outcome:
+        lines.append(f"{outcome.kind}: {outcome.detail}")
+    return [" ".join(printable(line).split())[:_LONGEST_HEADING] for line in lines]
 
 
 def _check_device(name: str) -> None:

@@ -13,7 +13,7 @@ from harness.execution.gradients import gradient_of
 from harness.model import dtypes
 from harness.model.case import Arguments, Case, Constant, Gradient, Operand
 from harness.model.evidence import Output, Role
-from harness.script.operands import Builder
+from harness.script.operands import OperandWriter
 from harness.script.quote import quote
 from harness.script.rehearsal import Rehearsal
 from harness.script.source import Names, attribute, indented, is_name, literal, sequence
@@ -22,8 +22,8 @@ from harness.tensors.placed import elements_of
 Spelled = list[tuple[str, str]]  # each argument's name and text
 _DECORATORS = {"no_grad": "@torch.no_grad()", "inference": "@torch.inference_mode()"}
 _SYMBOLS = {
-    "add": "+", "sub": "-", "mul": "*", "truediv": "/", "floordiv": "//", "mod": "%", "matmul": "@",
-    "and_": "&", "or_": "|", "xor": "^", "lshift": "<<", "rshift": ">>",
+    "add": "+", "sub": "-", "mul": "*", "truediv": "/", "floordiv": "//", "mod": "%",
+    "matmul": "@", "and_": "&", "or_": "|", "xor": "^", "lshift": "<<", "rshift": ">>",
     "eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">=",
 }  # fmt: skip
 
@@ -33,11 +33,13 @@ class Body:
 
     sequence = staticmethod(sequence)
 
-    def __init__(self, rehearsal: Rehearsal, builder: Builder, device: str) -> None:
-        self.rehearsal, self.builder, self.device = rehearsal, builder, device
+    def __init__(self, rehearsal: Rehearsal, writer: OperandWriter, device: str) -> None:
+        self.rehearsal = rehearsal
+        self.writer = writer
+        self.device = device
         self.case: Case = rehearsal.case
         self.check = checks.named(self.case.check)
-        self.source = builder.source
+        self.source = writer.source
         self.device_type = torch.device(device).type
         self.on_cpu = self.device_type == "cpu"  # so the two sides differ in their layouts alone
         self.under_test = "not plain" if self.on_cpu else 'device != "cpu"'
@@ -51,20 +53,14 @@ class Body:
         self.lines = list(self.check.script_setup)
 
     def write(self) -> None:
-        case, seen = self.case, self.rehearsal.seen
+        case = self.case
         if case.call.init is not None:
             self._module(case.call.init)
         arguments = self._arguments() + self.check.script_arguments(self)
         self._dirty_memory()
         call = self._call(arguments)
         self.lines += self.check.script_call(self, call)
-        for output in seen.values if seen else ():
-            if output.source:
-                self.outputs[output] = output.source
-            elif output.role is Role.OPERAND and output.name in self.variables:
-                self.outputs[output] = self.variables[output.name]
-            elif output.role is Role.BUFFER:
-                self.outputs[output] = attribute("module", output.name.split("."))
+        self._name_outputs()
         if case.gradient:
             self._backward(case.gradient)
 
@@ -95,7 +91,7 @@ class Body:
             self.bases[operand] = self.names.new(f"{name}_base")
         if device is None and operand.kind.on_device:
             device = "device"
-        lines = self.builder.lines(operand, name, device, self.bases.get(operand, ""), self.check)
+        lines = self.writer.lines(operand, name, device, self.bases.get(operand, ""), self.check)
         plain = self._plain(operand) if self.on_cpu else ""
         if plain:
             lines.append(f"{name} = {name}{plain} if plain else {name}")
@@ -106,6 +102,17 @@ class Body:
                 lines[-1] += ".requires_grad_()"
         self.lines += lines
         return name
+
+    def _name_outputs(self) -> None:
+        if self.rehearsal.seen is None:
+            return
+        for output in self.rehearsal.seen.values:
+            if output.source:
+                self.outputs[output] = output.source
+            elif output.role is Role.OPERAND and output.name in self.variables:
+                self.outputs[output] = self.variables[output.name]
+            elif output.role is Role.BUFFER:
+                self.outputs[output] = attribute("module", output.name.split("."))
 
     def _plain(self, operand: Operand) -> str:
         """What turns it into the reference's operand."""
@@ -121,7 +128,7 @@ class Body:
         if self.rehearsal.module is not None:
             for _, operand in parameters_of(self.rehearsal.module, self.case):
                 data = attribute("module", [*operand.name.split("."), "data"])
-                self.lines += self.builder.lines(operand, data, None, "", self.check)
+                self.lines += self.writer.lines(operand, data, None, "", self.check)
         moved = "module.to(device)"
         if self.case.gradient and not self.case.gradient.parameters:
             moved += ".requires_grad_(False)"
@@ -171,7 +178,8 @@ class Body:
         call = self.case.call
         if call.reference is None:
             return self._callable(call.target)
-        own, reference = self._callable(call.target), self._callable(call.reference)
+        own = self._callable(call.target)
+        reference = self._callable(call.reference)
         self.lines.append(f"function = {own} if {self.under_test} else {reference}")
         return "function"
 
@@ -200,8 +208,8 @@ class Body:
             if not incoming:  # nothing depends on the leaves, and the harness counts zeros
                 return
             grads = [gradient_of(name, order) for name in leaves]
-            options = self._flowing(incoming, gradient)
-            options.insert(1, f"[{', '.join(listed)}]")
+            differentiated, *flowing = self._flowing(incoming, gradient)
+            options = [differentiated, f"[{', '.join(listed)}]", *flowing]
             if order < gradient.order:
                 options.append("create_graph=True")
             if self._may_be_idle(grads):
@@ -240,9 +248,9 @@ class Body:
     def _may_be_idle(self, grads: list[Output]) -> bool:
         """Whether a leaf may have no part in the result."""
         seen = self.rehearsal.seen
-        return seen is None or any(
-            not seen.values[each].any() for each in grads if each in seen.values
-        )
+        if seen is None:
+            return True
+        return any(not seen.values[each].any() for each in grads if each in seen.values)
 
 
 def bundled(items: list[str]) -> str:

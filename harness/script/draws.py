@@ -45,11 +45,12 @@ def compare_draws(ending: Ending, seen: Observation) -> tuple[Lines, Lines]:
 
 def _compare_quantiles(real: str, support: tuple[float, float] | None) -> Lines:
     share_below = "(draws[:, None] <= edges + edges.abs() / 64).double().mean(0)"
+    assertion = "torch.testing.assert_close(*below, rtol=0, atol=0.15)"
     lines = [
         f"actual, expected = actual{real}.double(), expected{real}.double()",
         f"edges = expected.sort(0).values[{[_DRAWS // 10, _DRAWS // 2, _DRAWS * 9 // 10]}]",
         f"below = [{share_below} for draws in (actual, expected)]",
-        "torch.testing.assert_close(*below, rtol=0, atol=0.15)  # each element's share below each edge",
+        f"{assertion}  # each element's share below each edge",
     ]
     if support:
         low, high = map(literal, support)

@@ -32,7 +32,9 @@ class Ending:
     """Given a failure it looks at what was wrong alone. Else, or if `thorough`, at everything."""
 
     def __init__(self, body: Body, outcome: Outcome | None, thorough: bool) -> None:
-        self.body, self.case, self.thorough = body, body.case, thorough
+        self.body = body
+        self.case = body.case
+        self.thorough = thorough
         self.kind = outcome.kind if outcome else None
         self.evidence = outcome.known if outcome else Evidence()
         self.actual = f"run({literal(body.device)})"
@@ -84,9 +86,8 @@ class Ending:
             caught.append(f"assert {literal(refusals.message)} in str(error)")
         if evidence.aspect is Aspect.ERROR_CATEGORY:
             other_class = f"type(error).__name__ != {literal(evidence.error)}"
-            caught.append(
-                f"assert {other_class} or {literal(evidence.message[:80])} not in str(error)"
-            )
+            other_words = f"{literal(evidence.message[:80])} not in str(error)"
+            caught.append(f"assert {other_class} or {other_words}")
         lines = ["try:", *indented([self.actual, self.wait])]
         lines += ["except Exception as error:", *indented(caught)]
         if refusals.required or self.kind is Kind.DID_NOT_RAISE:
@@ -98,17 +99,26 @@ class Ending:
         last_lines: Lines = []
         compared = [*self._values(seen, last_lines), *self._guards(seen, last_lines)]
         facts = self._facts(seen)
-        returned = [bundled(each) for each in ([each.text for each in compared], facts) if each]
+        last_lines += self._return([each.text for each in compared], facts)
+        return last_lines, [*self._calls(), *self._assertions(compared, facts)]
+
+    def _return(self, compared: list[str], facts: list[str]) -> Lines:
+        lines: Lines = []
+        returned = [bundled(texts) for texts in (compared, facts) if texts]
         download = self.body.check.script_download("found", self.wait) if compared else []
         if download:
-            last_lines += [f"found = [{', '.join(each.text for each in compared)}]", *download]
+            lines = [f"found = [{', '.join(compared)}]", *download]
             returned[0] = "found" if len(compared) > 1 else "found[0]"
-        last_lines.append(f"return {', '.join(returned) or 'None'}")
+        return [*lines, f"return {', '.join(returned) or 'None'}"]
 
-        calls = [f"actual = {self.actual}"]
+    def _calls(self) -> Lines:
+        on_device = [f"actual = {self.actual}"]
         if self.body.check.script_repeats or self.case.history == "repeat":
-            calls.insert(0, f"first = {self.actual}")
-        lines = [*self.attempt(calls), f"expected = {self.expected}"]
+            on_device.insert(0, f"first = {self.actual}")
+        return [*self.attempt(on_device), f"expected = {self.expected}"]
+
+    def _assertions(self, compared: list[_Compared], facts: list[str]) -> Lines:
+        lines: Lines = []
         of_values, of_facts = ("[0]", "[1]") if compared and facts else ("", "")
         if compared:
             lines += self._assert_close(compared, of_values)
@@ -118,7 +128,7 @@ class Ending:
         if compared and self.body.check.script_repeats:
             pair = f"actual{of_values}, first{of_values}"
             lines.append(f"torch.testing.assert_close({pair}, rtol=0, atol=0, equal_nan=True)")
-        return last_lines, lines
+        return lines
 
     def _assert_close(self, compared: list[_Compared], part: str) -> Lines:
         options = ["check_device=False"]
@@ -138,7 +148,9 @@ class Ending:
             loop = f"for got, wanted, (rtol, atol) in zip({pair}, [{listed}]):"
             return [loop, *indented([assertion("got, wanted", "rtol", "atol")])]
         lines = [assertion(pair, *tolerances[0])]
-        return lines + self._assert_worst_element(f"actual{part}") if len(compared) == 1 else lines
+        if len(compared) == 1:
+            lines += self._assert_worst_element(f"actual{part}")
+        return lines
 
     def _assert_worst_element(self, actual: str) -> Lines:
         """One pair of tolerances must hold for every element, so a near miss may lie within it."""
@@ -169,7 +181,8 @@ class Ending:
             wanted = values.comparable(self.case, seen)
             unique = [output for output in wanted if output.role is Role.INVARIANT]
             if not self.thorough and any(map(self._was_wrong, unique)):
-                unique, gradients = list(filter(self._was_wrong, unique)), {}
+                unique = list(filter(self._was_wrong, unique))
+                gradients = {}
             texts = {output: f"unique[{literal(output.name)}]" for output in unique} | gradients
         compared = []
         for output, text in texts.items():
@@ -234,9 +247,8 @@ class Ending:
         if comparison.rule in ("random", "metadata"):
             facts += [f"{text}.shape", f"{text}.dtype"]
         if comparison.strides == "promised" and seen.values[output].numel():
-            facts.append(
-                f"[stride for size, stride in zip({text}.shape, {text}.stride()) if size > 1]"
-            )
+            dimensions = f"zip({text}.shape, {text}.stride())"
+            facts.append(f"[stride for size, stride in {dimensions} if size > 1]")
         alias = seen.placements[output].alias
         if aspect is Aspect.ALIAS:
             facts += [self._is_alias(text, each) for each in self._passed()]
@@ -252,6 +264,7 @@ class Ending:
         return f"torch._C._is_alias_of({text}, {self.body.variables[operand]})"
 
     def _passed(self) -> list[str]:
+        """The operands of the call itself, without the incoming gradients."""
         execution = self.body.rehearsal.execution
         incoming = {each.name for each in execution.incoming.values()} if execution else set()
         return [name for name in self.body.variables if name not in incoming]

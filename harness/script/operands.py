@@ -2,6 +2,7 @@
 
 import math
 from pathlib import Path
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -10,7 +11,7 @@ from harness.checks import Check
 from harness.model.case import Operand
 from harness.model.layout import CONJUGATED
 from harness.script import elements
-from harness.script.source import Source, literal
+from harness.script.source import Source, literal, viewed_as
 from harness.script.views import View, view_for
 from harness.tensors import recipes
 from harness.tensors.placed import elements_of, guarded_buffer
@@ -20,10 +21,18 @@ SHORT = 160  # characters of a literal that is still better than a formula
 MOST_SPELLED = 512  # elements
 
 
-class Builder:
+class _Base(NamedTuple):
+    """The contiguous tensor of which an operand is a view."""
+
+    text: str
+    setup: tuple[str, ...] = ()  # lines to run first
+
+
+class OperandWriter:
     def __init__(self, source: Source, folder: Path | None) -> None:
-        """Given a folder, long stated data goes into a file there, which the script expects beside itself."""
-        self.source, self.folder = source, folder
+        """Given the script's folder, long stated data goes into a file there."""
+        self.source = source
+        self.folder = folder
         self._saved: list[Tensor] = []
 
     def lines(
@@ -32,8 +41,8 @@ class Builder:
         """`device` is Python text. A variable named `base`, if any, holds the guarded buffer."""
         view = view_for(operand.shape, operand.layout, guarded=bool(base))
         upload = check.script_upload(self.source) if device else None
-        place = f", device={device}" if device and not upload else ""
-        lines, made = self._base(operand, view, base or name, place)
+        made, setup = self._base(operand, view, base or name, None if upload else device)
+        lines = list(setup)
         if upload:
             made = f"{upload}({made}, {device})"
         if base:
@@ -49,44 +58,50 @@ class Builder:
             self.folder.mkdir(parents=True, exist_ok=True)
             torch.save(self._saved, self.folder / SAVED_FILE)
 
-    def _base(self, operand: Operand, view: View, name: str, place: str) -> tuple[list[str], str]:
-        """Lines to run first, and an expression for the base."""
+    def _base(self, operand: Operand, view: View, name: str, device: str | None) -> _Base:
+        """In the shortest spelling that there is for it."""
         base, guard = _contents(operand, view)
-        if simple := elements.constant(base, place):
-            return [], simple
-        spelled = elements.spelled_out(base, place) if base.numel() <= MOST_SPELLED else None
+        if simple := elements.constant(base, device):
+            return _Base(simple)
+        spelled = elements.spelled_out(base, device) if base.numel() <= MOST_SPELLED else None
         if spelled and len(spelled) <= SHORT:
-            return [], spelled
-        overlaps = operand.layout.overlaps(operand.shape)
-        shape = (operand.layout.span(operand.shape),) if overlaps else operand.shape
-        text = elements.formula(
-            self.source, operand.values, recipes.make(operand.values, shape, operand.dtype)
-        )
+            return _Base(spelled)
+        shape = operand.shape
+        if operand.layout.overlaps(shape):
+            shape = (operand.layout.span(shape),)
+        made = recipes.make(operand.values, shape, operand.dtype)
+        text = elements.formula(self.source, operand.values, made)
         if text is None and spelled:
-            return [], spelled
+            return _Base(spelled)
         if text is None and operand.values.data is not None:
-            return [], self._stated(base, place)
+            return _Base(self._stated(base, device))
         text = text or elements.by_recipe(self.source, operand.values, shape, operand.dtype)
-        if not view.steps and not _lazily(operand):
-            return [], text + elements.moved(place)
-        if overlaps and base.numel() == shape[0]:
-            return [], text + f".view{view.base}" * (len(view.base) > 1) + elements.moved(place)
-        start = operand.layout.offset
-        steps = (
-            f".view(-1)[{start}:{start + shape[0]}]" if overlaps else view.steps + _lazily(operand)
-        )
-        blank = f"torch.full({view.base}, {literal(guard.item())}, dtype={base.dtype})"
-        return [f"{name} = {blank}", f"{name}{steps}.copy_({text})"], name + elements.moved(place)
+        filled = _filled(operand, view, name, text, guard)
+        return _Base(elements.moved(filled.text, device), filled.setup)
 
-    def _stated(self, base: Tensor, place: str) -> str:
+    def _stated(self, base: Tensor, device: str | None) -> str:
         if self.folder is None:
-            return elements.spelled_out(base, place)
+            return elements.spelled_out(base, device)
         self._saved.append(base.clone())
         self.source.imports.add("from pathlib import Path")
-        self.source.helpers["saved"] = (
-            f'saved = torch.load(Path(__file__).with_name("{SAVED_FILE}"), weights_only=True)'
-        )
-        return f"saved[{len(self._saved) - 1}].clone(){elements.moved(place)}"
+        path = f'Path(__file__).with_name("{SAVED_FILE}")'
+        self.source.helpers["saved"] = f"saved = torch.load({path}, weights_only=True)"
+        return elements.moved(f"saved[{len(self._saved) - 1}].clone()", device)
+
+
+def _filled(operand: Operand, view: View, name: str, values: str, guard: Tensor) -> _Base:
+    """A base on the CPU, with the expression `values` in the operand's place and guards around."""
+    steps = view.steps + _lazily(operand)
+    if not steps:
+        return _Base(values)
+    if operand.layout.overlaps(operand.shape):
+        start = operand.layout.offset
+        span = operand.layout.span(operand.shape)
+        if math.prod(view.base) == span:
+            return _Base(viewed_as(values, view.base))
+        steps = f".view(-1)[{start}:{start + span}]"
+    blank = f"torch.full({view.base}, {literal(guard.item())}, dtype={guard.dtype})"
+    return _Base(name, setup=(f"{name} = {blank}", f"{name}{steps}.copy_({values})"))
 
 
 def _contents(operand: Operand, view: View) -> tuple[Tensor, Tensor]:
@@ -99,11 +114,9 @@ def _contents(operand: Operand, view: View) -> tuple[Tensor, Tensor]:
 
 
 def _lazily(operand: Operand) -> str:
-    return (
-        ".conj()"
-        if operand.layout.name in CONJUGATED
-        else "._neg_view()" * (operand.layout.name == "negated")
-    )
+    if operand.layout.name in CONJUGATED:
+        return ".conj()"
+    return "._neg_view()" if operand.layout.name == "negated" else ""
 
 
 def _is_detached(operand: Operand, base: str) -> bool:

@@ -1,4 +1,4 @@
-"""Copies a function of this package into a script, with all that it needs, so that the script needs only torch."""
+"""Copies a function of this package, and all that it uses, into a script that needs only torch."""
 
 import ast
 import importlib
@@ -37,40 +37,42 @@ def _definitions(module: str) -> dict[str, ast.stmt]:
     found: dict[str, ast.stmt] = {}
     for statement in tree.body:
         _drop_annotations(statement)
-        match statement:
-            case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
-                found[name] = statement
-            case ast.AnnAssign(target=ast.Name(id=name) as target, value=ast.expr() as value):
-                found[name] = ast.Assign([target], value, lineno=0)
-            case ast.Assign(targets=targets):
-                found |= {
-                    each.id: statement
-                    for t in targets
-                    for each in ast.walk(t)
-                    if isinstance(each, ast.Name)
-                }
-            case ast.Import(names=names):
-                found |= {
-                    each.asname or each.name.partition(".")[0]: ast.Import([each]) for each in names
-                }
-            case ast.ImportFrom(module=origin, names=names):
-                found |= {
-                    each.asname or each.name: ast.ImportFrom(origin, [each], 0) for each in names
-                }
+        found |= _defined_by(statement)
     return found
+
+
+def _defined_by(statement: ast.stmt) -> dict[str, ast.stmt]:
+    """Each name that it binds, with the least statement that does so."""
+    match statement:
+        case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
+            return {name: statement}
+        case ast.AnnAssign(target=ast.Name(id=name)):
+            return {name: _unannotated(statement)} if statement.value else {}
+        case ast.Assign(targets=targets):
+            nodes = [node for target in targets for node in ast.walk(target)]
+            return {node.id: statement for node in nodes if isinstance(node, ast.Name)}
+        case ast.Import(names=names):
+            return {_bound_name(alias): ast.Import([alias]) for alias in names}
+        case ast.ImportFrom(module=origin, names=names):
+            return {_bound_name(alias): ast.ImportFrom(origin, [alias], 0) for alias in names}
+    return {}
+
+
+def _bound_name(alias: ast.alias) -> str:
+    return alias.asname or alias.name.partition(".")[0]
 
 
 def _drop_annotations(statement: ast.stmt) -> None:
     """Those of signatures and of local variables. A class needs those of its fields."""
-    for function in ast.walk(statement):
-        if isinstance(function, ast.FunctionDef):
-            function.returns = None
-            for node in ast.walk(function):
-                if isinstance(node, ast.arg):
-                    node.annotation = None
-            function.body = [
-                ast.Assign([each.target], each.value, lineno=0)
-                if isinstance(each, ast.AnnAssign) and each.value
-                else each
-                for each in function.body
-            ]
+    for node in ast.walk(statement):
+        if isinstance(node, ast.arg):
+            node.annotation = None
+        elif isinstance(node, ast.FunctionDef):
+            node.returns = None
+            node.body = [_unannotated(each) for each in node.body]
+
+
+def _unannotated(statement: ast.stmt) -> ast.stmt:
+    if isinstance(statement, ast.AnnAssign) and statement.value:
+        return ast.Assign([statement.target], statement.value, lineno=0)
+    return statement

@@ -52,6 +52,6 @@ class Rehearsal:
 
 @contextlib.contextmanager
 def _apart() -> Iterator[None]:
-    """A script may be written from inside a user's program, whose state must neither matter nor change."""
+    """A script may be written inside a user's program, whose state must not matter or change."""
     with torch.random.fork_rng(devices=[]), torch.enable_grad():
         yield
