@@ -48,9 +48,13 @@ def _table(path: Path, text: str) -> dict[str, Any]:
     if "mpsdiff" not in text:
         return {}
     try:
-        return tomllib.loads(text).get("tool", {}).get("mpsdiff", {})
+        tools = tomllib.loads(text).get("tool", {})
     except tomllib.TOMLDecodeError as error:
         raise InputError(f"{path}: not valid TOML: {error}. Correct it.") from None
+    table = tools.get("mpsdiff", {}) if isinstance(tools, dict) else {}
+    if not isinstance(table, dict):
+        raise InputError(f"{path}: tool.mpsdiff is not a table. Write it as [tool.mpsdiff].")
+    return table
 
 
 def _line_of(key: str, text: str) -> int:

@@ -149,6 +149,13 @@ def test_a_project_sets_defaults_and_flags_override_them(tmp_path, monkeypatch, 
     assert "pyproject.toml:2: unknown key 'teir'" in capsys.readouterr().err
 
 
+def test_project_defaults_that_are_no_table_are_bad_input(tmp_path, monkeypatch, capsys):
+    (tmp_path / "pyproject.toml").write_text('[[tool.mpsdiff]]\ntier = "ci"\n')
+    monkeypatch.chdir(tmp_path)
+    assert main(["list"]) == 4
+    assert "tool.mpsdiff is not a table" in capsys.readouterr().err
+
+
 def test_the_child_has_no_fallback_and_validates_metal_on_request(mpsdiff, tmp_path):
     (tmp_path / "probe.py").write_text(
         "import os\nopen('seen', 'w').write(repr(dict(os.environ)))\n"
