@@ -1,4 +1,7 @@
-"""The recipes for values. All derive from integer draws, since seeded `randn` differs between CPUs."""
+"""The recipes for values. All derive from integer draws, since seeded `randn` differs between CPUs.
+
+A script that needs a recipe quotes this code, with its docstrings.
+"""
 
 import math
 from collections.abc import Callable
@@ -9,9 +12,8 @@ from torch import Tensor, inf, nan
 from harness.model.case import Values
 from harness.model.layout import Shape
 
-PERIOD = (
-    1_048_573  # longer tensors repeat their draws; a prime, so that no row or block repeats another
-)
+# Longer tensors repeat their draws. It is a prime, so that no row or block repeats another.
+PERIOD = 1_048_573
 _SPECIAL = (nan, inf, -inf, 0.0, -0.0, 1.0, -2.5)
 _SMALL_CACHE: dict[tuple[Values, Shape, str], Tensor] = {}
 
@@ -44,7 +46,7 @@ def _make(values: Values, shape: Shape, dtype: torch.dtype) -> Tensor:
 
 
 def _cast(wide: Tensor, dtype: torch.dtype) -> Tensor:
-    """A NaN's bits after a cast to bfloat16 depend on the CPU's vector code, so they are set here."""
+    """Sets the bits of a NaN in bfloat16, which otherwise depend on the CPU's vector code."""
     cast = wide.to(dtype)
     return cast.masked_fill(wide.isnan(), math.nan) if dtype == torch.bfloat16 else cast
 
@@ -85,7 +87,7 @@ class _Draws:
                 else self.integers() * (width >> 24) + int(low)
             )
         if self.count == 1:
-            # A scalar may be given to a narrower dtype than its own, so every dtype must hold it exactly.
+            # A scalar may be given to a narrower dtype, so every dtype must hold it exactly.
             return (self.integers(16) * 2 + 1).double() / 32 * (high - low) + low
         return self.integers().double() / 2**24 * (high - low) + low
 
@@ -99,7 +101,7 @@ class _Draws:
         return torch.tensor(table, dtype=torch.float64 if self.inexact else torch.int64)
 
     def in_turn(self, table: tuple[float, ...] | list[float]) -> Tensor:
-        """Every entry in turn, at a pace set by the operand's position, so that two operands meet in every pair."""
+        """At a pace set by the operand's position, so that two operands meet in every pair."""
         place = torch.arange(self.count)
         return self.table(table)[(place + self.values.phase * (place // len(table))) % len(table)]
 
@@ -201,7 +203,10 @@ def _masked(draws: _Draws, shape: Shape) -> Tensor:
 
 
 def _unique(draws: _Draws, shape: Shape) -> Tensor:
-    """No repeats along a dimension, or else none at all: each lane walks the range in steps coprime to its width."""
+    """No repeats along a dimension, or else none at all.
+
+    Each lane walks the range in steps coprime to its width.
+    """
     width, flat = int(draws.high - draws.low + 1), draws.values.along is None or not shape
     moved = (
         (draws.count,)
@@ -237,7 +242,7 @@ def _probabilities(draws: _Draws, shape: Shape) -> Tensor:
 
 
 def _matrix(draws: _Draws, shape: Shape) -> Tensor:
-    """Off-diagonal noise, small enough that adding the identity leaves it, and its triangles, well conditioned."""
+    """Noise so small that, with the identity added, it and its triangles are well conditioned."""
     scale = 2 ** math.ceil(math.log2(8 * math.sqrt(max(shape[-2:]))))
     return draws.elements("ordinary").view(shape) / scale
 
@@ -256,7 +261,7 @@ def _symmetric(draws: _Draws, shape: Shape) -> Tensor:
 
 
 def _invertible(draws: _Draws, shape: Shape) -> Tensor:
-    """With its rows rolled, so that LU has to pivot; and by more in every second matrix of a batch."""
+    """Rows are rolled, so that LU has to pivot; and by more in every second matrix of a batch."""
     matrices = _dominant(draws, shape).view(-1, *shape[-2:]).roll(1, -2)
     matrices[1::2] = matrices[1::2].roll(1, -2)
     return matrices.view(shape)
