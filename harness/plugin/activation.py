@@ -8,6 +8,7 @@ import pytest
 
 from harness.model.errors import InputError, NothingSelected
 from harness.model.text import printable
+from harness.plugin.project import project_defaults
 from harness.plugin.session import Session
 from harness.plugin.settings import given_flags, settings_from
 
@@ -16,6 +17,15 @@ SPECS_FOLDER = "opspecs"
 
 def activate(config: pytest.Config) -> None:
     """Does nothing in a pytest run that is not about specs."""
+    try:
+        _join(config)
+    except NothingSelected as error:
+        pytest.exit(str(error), error.exit_code)
+    except InputError as error:
+        raise pytest.UsageError(printable(str(error))) from None
+
+
+def _join(config: pytest.Config) -> None:
     handed_over = config.getoption("mpsdiff_settings")  # by `mpsdiff run`
     flags = json.loads(handed_over) if handed_over else given_flags(config.option, "mpsdiff_")
     roots = _spec_roots(config, flags)
@@ -23,13 +33,8 @@ def activate(config: pytest.Config) -> None:
         return
     if roots:
         flags["specs"] = roots
-    try:
-        session = Session(config, settings_from(flags), roots, standalone=bool(handed_over))
-        config.pluginmanager.register(session, "mpsdiff")
-    except NothingSelected as error:
-        pytest.exit(str(error), error.exit_code)
-    except InputError as error:
-        raise pytest.UsageError(printable(str(error))) from None
+    session = Session(config, settings_from(flags), roots, standalone=bool(handed_over))
+    config.pluginmanager.register(session, "mpsdiff")
 
 
 def _spec_roots(config: pytest.Config, flags: dict[str, Any]) -> list[str] | None:
@@ -41,8 +46,17 @@ def _spec_roots(config: pytest.Config, flags: dict[str, Any]) -> list[str] | Non
         return []
     has_arguments = config.args_source is pytest.Config.ArgsSource.ARGS
     roots = _roots_among(config.args) if has_arguments else []
-    asked_for = "harness.plugin" in config.option.plugins and not has_arguments
-    return roots if roots or asked_for or "specs" in flags else None
+    if roots or "specs" in flags:
+        return roots
+    if "harness.plugin" not in config.option.plugins:
+        return None
+    return [] if not has_arguments or _hold_the_projects_specs(config.args) else None
+
+
+def _hold_the_projects_specs(arguments: list[str]) -> bool:
+    folders = {Path(each).resolve() for each in arguments}
+    specs = [Path(each).resolve() for each in project_defaults().get("specs", [])]
+    return any(folders.intersection([path, *path.parents]) for path in specs)
 
 
 def _roots_among(arguments: list[str]) -> list[str]:

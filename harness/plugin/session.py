@@ -153,7 +153,7 @@ class Session:
         self, file_path: Path, parent: pytest.Collector
     ) -> pytest.Collector | None:
         ops = self.plan.catalog.files.get(file_path.resolve())
-        if not ops:
+        if not ops or not self.roots:
             return None
         cells = [cell for op in ops for cell in self._cells_by_op[op]]
         return nodes.SpecFile.from_parent(parent, path=file_path, cells=cells, tiers=self.tiers)

@@ -105,6 +105,9 @@ class _Draws:
         place = torch.arange(self.count)
         return self.table(table)[(place + self.values.phase * (place // len(table))) % len(table)]
 
+    def positive(self) -> Tensor:
+        return self.between(0.25 if self.inexact else 1, 3)
+
     def scaled(self, least_exponent: int, greatest_exponent: int) -> Tensor:
         """Either sign, and magnitudes spread evenly over the binades."""
         powers = self.pick([2.0**exponent for exponent in range(least_exponent, greatest_exponent)])
@@ -127,30 +130,29 @@ class _Draws:
         match recipe:
             case "ordinary":
                 return self.ordinary()
-            case "positive" | "negative":
-                return self.between(0.25 if self.inexact else 1, 3) * (
-                    1 if recipe == "positive" else -1
-                )
+            case "positive":
+                return self.positive()
+            case "negative":
+                return -self.positive()
             case "zeros" | "ones":
                 return self.table([int(recipe == "ones")]).expand(self.count).clone()
             case "signs":
                 return self.pick((-1, 1))
             case "ties" if self.inexact and self.values.bounds is None:
                 return self.pick((-3, -2.5, -1, -0.5, 0, 0, 0.5, 1, 1.5, 2, 3))
+            case "ties" if self.inexact:
+                return self.pick([low + (high - low) * n / 4 for n in (1, 2, 3)])
             case "ties":
-                quarters = [
-                    low + (high - low) * n / 4 if self.inexact else low + (high - low) * n // 4
-                    for n in (1, 2, 3)
-                ]
-                return self.pick(quarters)
+                return self.pick([low + (high - low) * n // 4 for n in (1, 2, 3)])
             case "edges":
                 return self.scattered((low, high), 2)
-            case "large" | "small":
-                return self.ordinary() * (40 if recipe == "large" else 2**-8)
+            case "large":
+                return self.ordinary() * 40
+            case "small":
+                return self.ordinary() * 2**-8
             case "shifted":
-                return self.ordinary() + (
-                    1000 if self.dtype in (torch.float32, torch.complex64) else 24
-                )
+                is_single = self.dtype in (torch.float32, torch.complex64)
+                return self.ordinary() + (1000 if is_single else 24)
             case "special":
                 return self.in_turn(_SPECIAL)
             case "nan":
@@ -166,24 +168,10 @@ class _Draws:
 
     def _limits(self) -> list[float]:
         least, greatest = self.least, self.greatest
-        middle = (
-            2**24 + 1,
-            -(2**24) - 3,
-            2**31 + 5,
-            -(2**40) - 1,
-            2**53 + 1,
-            greatest // 2 + 2,
-            1,
-            -1,
-            0,
-        )
-        return [
-            greatest,
-            least,
-            greatest - 1,
-            least + 1,
-            *(value for value in middle if least <= value <= greatest),
-        ]
+        ends = [greatest, least, greatest - 1, least + 1]
+        past_exact_floats = [2**24 + 1, -(2**24) - 3, 2**31 + 5, -(2**40) - 1, 2**53 + 1]
+        middle = [*past_exact_floats, greatest // 2 + 2, 1, -1, 0]
+        return [*ends, *(value for value in middle if least <= value <= greatest)]
 
 
 def _along(draws: _Draws, shape: Shape) -> int:
@@ -207,18 +195,19 @@ def _unique(draws: _Draws, shape: Shape) -> Tensor:
 
     Each lane walks the range in steps coprime to its width.
     """
-    width, flat = int(draws.high - draws.low + 1), draws.values.along is None or not shape
-    moved = (
-        (draws.count,)
-        if flat
-        else torch.empty(shape, device="meta").movedim(_along(draws, shape), -1).shape
-    )
-    step = next(
-        step for step in range(width * 5 // 8 + 1, 2 * width + 3) if math.gcd(step, width) == 1
-    )
-    starts = draws.integers().view(moved)[..., :1]
-    made = (starts + torch.arange(moved[-1]) * step) % width + int(draws.low)
-    return made.view(shape) if flat else made.movedim(-1, _along(draws, shape))
+    width = int(draws.high - draws.low + 1)
+    if draws.values.along is None or not shape:
+        return _walks(draws, (draws.count,), width).view(shape)
+    dim = _along(draws, shape)
+    lanes = (*shape[:dim], *shape[dim + 1 :], shape[dim])
+    return _walks(draws, lanes, width).movedim(-1, dim)
+
+
+def _walks(draws: _Draws, shape: Shape, width: int) -> Tensor:
+    candidates = range(width * 5 // 8 + 1, 2 * width + 3)
+    step = next(each for each in candidates if math.gcd(each, width) == 1)
+    starts = draws.integers().view(shape)[..., :1]
+    return (starts + torch.arange(shape[-1]) * step) % width + int(draws.low)
 
 
 def _distinct(draws: _Draws, shape: Shape) -> Tensor:
@@ -239,6 +228,11 @@ def _offsets(draws: _Draws, shape: Shape) -> Tensor:
 def _probabilities(draws: _Draws, shape: Shape) -> Tensor:
     weights = (draws.integers(1000) + 50).double().view(shape)
     return weights / weights.sum(_along(draws, shape), keepdim=True)
+
+
+def _log_probabilities(draws: _Draws, shape: Shape) -> Tensor:
+    """Rounded, since the last bits of a logarithm differ between libraries."""
+    return (_probabilities(draws, shape).log() * 2**16).round() / 2**16
 
 
 def _matrix(draws: _Draws, shape: Shape) -> Tensor:
@@ -281,10 +275,7 @@ _SHAPED: dict[str, Callable[[_Draws, Shape], Tensor]] = {
     "sorted": _sorted,
     "offsets": _offsets,
     "probabilities": _probabilities,
-    # Rounded, since the last bits of a logarithm differ between libraries.
-    "log_probabilities": lambda draws, shape: (
-        (_probabilities(draws, shape).log() * 2**16).round() / 2**16
-    ),
+    "log_probabilities": _log_probabilities,
     "symmetric": _symmetric,
     "positive_definite": lambda draws, shape: _hermitian(_dominant(draws, shape)),
     "dominant": _dominant,

@@ -87,10 +87,12 @@ def rms_norm_backward_twin(
 ) -> Any:
     dims = tuple(range(-len(shape), 0))
     rstd = rstd.reshape(*input.shape[: -len(shape)], *[1] * len(shape))
-    unit, scaled = input * rstd, grad.to(rstd.dtype) * (1 if weight is None else weight)
-    return (
-        ((scaled - unit * (scaled * unit).mean(dims, keepdim=True)) * rstd).to(input.dtype)
-        if mask[0]
-        else None,
-        (grad * unit).sum_to_size(shape).to(weight.dtype) if mask[1] else None,
-    )
+    unit = input * rstd
+    scaled = grad.to(rstd.dtype) * (1 if weight is None else weight)
+    grad_input = grad_weight = None
+    if mask[0]:
+        along_the_input = unit * (scaled * unit).mean(dims, keepdim=True)
+        grad_input = ((scaled - along_the_input) * rstd).to(input.dtype)
+    if mask[1]:
+        grad_weight = (grad * unit).sum_to_size(shape).to(weight.dtype)
+    return grad_input, grad_weight

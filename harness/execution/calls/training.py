@@ -75,9 +75,8 @@ def moved_state(
         return module
 
     source = holding(parameter, buffer).to(to)
-    target = holding(
-        *(torch.ones(each.shape, dtype=each.dtype) for each in (parameter, buffer))
-    ).to(to)
+    blanks = [torch.ones(each.shape, dtype=each.dtype) for each in (parameter, buffer)]
+    target = holding(*blanks).to(to)
     target.load_state_dict(source.state_dict(), assign=assign)
     loaded = {
         name: value.clone().to(parameter.device) for name, value in target.state_dict().items()
