@@ -1,6 +1,6 @@
 """Ids -> cases, and the edits of an id that triage tries."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 
@@ -22,12 +22,10 @@ _OF_GRADIENT = ("gradient", "wrt")
 
 
 def catalog_of(run: Run, given: Sequence[str] | None, project: Sequence[str]) -> Catalog:
-    """The specs given on the command line, or else those that the run names; if those are gone, the project's."""
-    own = (
-        []
-        if run.selection.get("opinfo")
-        else [str(each) for each in run.selection.get("specs") or ()]
-    )
+    """The specs given, or else those that the run names; if those are gone, the project's."""
+    own = []
+    if not run.selection.get("opinfo"):
+        own = [str(each) for each in run.selection.get("specs") or ()]
     missing = next((each for each in own if not Path(each).exists()), None)
     if missing and not project:
         raise InputError(
@@ -44,7 +42,8 @@ def arguments_of(spec: Spec) -> dict[str, Choices]:
 class Cases:
     def __init__(self, catalog: Catalog, ask: Ask) -> None:
         """`ask` reaches a child, which only torch's own samples need."""
-        self.catalog, self._ask = catalog, ask
+        self.catalog = catalog
+        self._ask = ask
 
     @cached_property
     def _samples(self) -> SamplePlan:
@@ -60,6 +59,10 @@ class Cases:
         except InputError:
             return None
 
+    def find_all(self, ids: Iterable[str]) -> list[Case]:
+        """Those that exist."""
+        return [case for case in map(self.find, ids) if case]
+
     def spec(self, case_id: CaseId) -> Spec | None:
         try:
             return None if SAMPLE_AXIS in case_id.point else self.catalog.spec_of(case_id)
@@ -74,36 +77,33 @@ class Cases:
 
     def edited(self, case_id: CaseId, changes: Mapping[str, str | None]) -> CaseId:
         """As the plan would spell it: with no default label, and no axis that a new check lacks."""
-        spec = self.spec(case_id)
-        known = defaults(spec) if spec else {}
         check = changes.get("check") or case_id.check
-        stale = [*checks.named(case_id.check).axes]
         has_gradient = checks.named(check).derivatives > 0
-        if not has_gradient:
-            stale += _OF_GRADIENT
-        changed = case_id.changed(
-            dict.fromkeys(stale if check != case_id.check else ()) | dict(changes)
-        )
-        plain = (
-            known | {"out.layout": "contiguous"} | ({"gradient": "random"} if has_gradient else {})
-        )
-        return changed.changed(
-            {axis: None for axis, label in changed.point.items() if plain.get(axis) == label}
-        )
+        stale: list[str] = []
+        if check != case_id.check:
+            stale += checks.named(case_id.check).axes
+            if not has_gradient:
+                stale += _OF_GRADIENT
+        changed = case_id.changed(dict.fromkeys(stale) | dict(changes))
+
+        spec = self.spec(case_id)
+        usual = (defaults(spec) if spec else {}) | {"out.layout": "contiguous"}
+        if has_gradient:
+            usual["gradient"] = "random"
+        needless = [axis for axis, label in changed.point.items() if usual.get(axis) == label]
+        return changed.changed(dict.fromkeys(needless))
 
     def lifted(self, case_id: CaseId) -> CaseId:
-        """An example's case, spelled as steps from the op's own defaults, as far as labels can say it."""
-        example, outside = self.spec(case_id), case_id.changed({"example": None})
+        """An example's case as steps from the op's own defaults, as far as labels can say it."""
+        outside = case_id.changed({"example": None})
+        example = self.spec(case_id)
         parent = self.spec(outside)
         if example is None or parent is None:
             return case_id
-        own, known = defaults(example), defaults(parent)
-        own |= {
-            name: next(iter(choices))
-            for name, choices in arguments_of(example).items()
-            if name in known
-        }
-        return self.edited(
-            outside,
-            {axis: own[axis] for axis in known if axis in own and axis not in case_id.point},
-        )
+        axes = defaults(parent)
+        labels = dict(defaults(example))
+        for axis, choices in arguments_of(example).items():
+            if axis in axes:
+                labels[axis] = next(iter(choices))
+        unstated = [axis for axis in axes if axis in labels and axis not in case_id.point]
+        return self.edited(outside, {axis: labels[axis] for axis in unstated})

@@ -1,103 +1,134 @@
-"""Puts an experiment into words: the simplest statement that holds wherever the case fails, and nowhere else."""
+"""The simplest statement that holds wherever a case fails, and nowhere else."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from harness.model import dtypes, operand_kinds
 from harness.model.case import Case, Operand
 from harness.model.layout import CONJUGATED, Layout, Shape, dense
-from harness.triage.finding import Sweep
+from harness.triage.finding import AxisResult
 
 _T = TypeVar("_T")
-_Laid = tuple[Layout, Shape]
+_MOST_LISTED = 8
 _VALUES = {
-    "nan": "a NaN", "special": "non-finite values", "infinite": "infinities", "masked": "-inf",
-    "rows": "a row of zeros", "limits": "integers near the dtype's limits", "ties": "ties", "zeros": "all zeros",
-    "ones": "all ones", "edges": "the ends of its range", "shifted": "values far from zero",
-}  # fmt: skip
+    "nan": "a NaN",
+    "special": "non-finite values",
+    "infinite": "infinities",
+    "masked": "-inf",
+    "rows": "a row of zeros",
+    "limits": "integers near the dtype's limits",
+    "ties": "ties",
+    "zeros": "all zeros",
+    "ones": "all ones",
+    "edges": "the ends of its range",
+    "shifted": "values far from zero",
+}
 _PLACES = {
     **{label: kind.words for label, kind in operand_kinds.BY_LABEL.items()},
-    "scalar": "a 0-d tensor", "row": "a broadcast row",
-    "column": "a broadcast column", "first": "broadcast along its first dimension", "ones": "a broadcast element",
-}  # fmt: skip
+    "scalar": "a 0-d tensor",
+    "row": "a broadcast row",
+    "column": "a broadcast column",
+    "first": "broadcast along its first dimension",
+    "ones": "a broadcast element",
+}
 
 
-def _is_contiguous(laid: Layout, shape: Shape) -> bool:
-    return all(
-        size == 1 or stride == wanted
-        for size, stride, wanted in zip(shape, laid.strides, dense(shape))
-    )
+class LaidOut(NamedTuple):
+    layout: Layout
+    shape: Shape
 
+    @property
+    def is_contiguous(self) -> bool:
+        dimensions = zip(self.shape, self.layout.strides, dense(self.shape))
+        return all(size == 1 or stride == wanted for size, stride, wanted in dimensions)
 
-def _is_channels_last(laid: Layout, shape: Shape) -> bool:
-    return len(shape) > 2 and laid.strides == dense(shape, [0, *range(2, len(shape)), 1])
+    @property
+    def is_channels_last(self) -> bool:
+        rank = len(self.shape)
+        return rank > 2 and self.layout.strides == dense(self.shape, [0, *range(2, rank), 1])
+
+    @property
+    def has_offset(self) -> bool:
+        return bool(self.layout.offset)
+
+    @property
+    def has_gaps(self) -> bool:
+        return self.layout.span(self.shape) > Layout("", dense(self.shape)).span(self.shape)
 
 
 # The narrowest first.
-_LAYOUTS: dict[str, Callable[[_Laid], bool]] = {
-    "is lazily conjugated": lambda each: each[0].name in CONJUGATED,
-    "is lazily negated": lambda each: each[0].name == "negated",
-    "is channels-last": lambda each: _is_channels_last(*each),
-    "has a stride of 0": lambda each: 0 in each[0].strides,
-    "is contiguous with a storage offset": lambda each: (
-        bool(each[0].offset) and _is_contiguous(*each)
-    ),
-    "has a storage offset": lambda each: bool(each[0].offset),
-    "has gaps between its elements": lambda each: each[0].span(each[1]) > _count(each[1]),
-    "is not contiguous": lambda each: not _is_contiguous(*each),
+_LAYOUTS: dict[str, Callable[[LaidOut], bool]] = {
+    "is lazily conjugated": lambda each: each.layout.name in CONJUGATED,
+    "is lazily negated": lambda each: each.layout.name == "negated",
+    "is channels-last": lambda each: each.is_channels_last,
+    "has a stride of 0": lambda each: 0 in each.layout.strides,
+    "is contiguous with a storage offset": lambda each: each.has_offset and each.is_contiguous,
+    "has a storage offset": lambda each: each.has_offset,
+    "has gaps between its elements": lambda each: each.has_gaps,
+    "is not contiguous": lambda each: not each.is_contiguous,
     "is not contiguous, or has a storage offset": lambda each: (
-        bool(each[0].offset) or not _is_contiguous(*each)
+        each.has_offset or not each.is_contiguous
     ),
 }
 
 
-def _count(shape: Shape) -> int:
-    return Layout("", dense(shape)).span(shape)
-
-
 def listed(words: Sequence[str], last: str = "or") -> str:
     words = list(dict.fromkeys(words))
-    words = words if len(words) <= 8 else [*words[:7], f"{len(words) - 7} more"]
-    return f"{', '.join(words[:-1])} {last} {words[-1]}" if len(words) > 1 else "".join(words)
+    if len(words) < 2:
+        return "".join(words)
+    if len(words) > _MOST_LISTED:
+        shown = words[: _MOST_LISTED - 1]
+        words = [*shown, f"{len(words) - len(shown)} more"]
+    return f"{', '.join(words[:-1])} {last} {words[-1]}"
 
 
-def telling(
+def quoted(names: Iterable[object]) -> list[str]:
+    return [f"`{name}`" for name in names]
+
+
+def _best_statement(
     tests: dict[str, Callable[[_T], bool]], fails: Sequence[_T], passes: Sequence[_T]
 ) -> str | None:
     """Of the statements that hold for every failure, the first that holds for the fewest passes."""
-    wrong = {
-        words: sum(map(test, passes)) for words, test in tests.items() if all(map(test, fails))
-    }
-    best = min(wrong, key=wrong.__getitem__, default=None)
-    return best if best and wrong[best] < len(passes) else None
+    best = None
+    fewest = len(passes)
+    for words, holds in tests.items():
+        if not all(map(holds, fails)):
+            continue
+        exceptions = sum(map(holds, passes))
+        if exceptions < fewest:
+            best, fewest = words, exceptions
+    return best
 
 
-def layout_clause(name: str, fails: list[_Laid], passes: list[_Laid]) -> str:
-    words = (
-        telling(_LAYOUTS, fails, passes)
-        or f"has the layout {listed([laid.name for laid, _ in fails])}"
-    )
-    return f"{name} {words}"
+def layout_clause(name: str, fails: list[LaidOut], passes: list[LaidOut]) -> str:
+    if words := _best_statement(_LAYOUTS, fails, passes):
+        return f"{name} {words}"
+    return f"{name} has the layout {listed([each.layout.name for each in fails])}"
 
 
-def size_clause(axis: str, fails: list[Case], passes: list[Case]) -> str | None:
+def size_clause(fails: list[Case], passes: list[Case]) -> str | None:
     """In terms of the argument that the size sets, or else of the first operand that it shapes."""
-    for name, value in (*(fails[0].call.init or ()), *fails[0].call.arguments):
+    for name, value in all_arguments(fails[0]):
         if isinstance(value, int) and value not in [argument(each, name) for each in passes]:
             return argument_clause(name, fails, passes)
     for operand in fails[0].operands:
-        shapes = [
-            [each.shape for case in cases for each in case.operands if each.name == operand.name]
-            for cases in (fails, passes)
-        ]
-        if shapes[1] and not set(shapes[0]) & set(shapes[1]):
-            words = (
-                telling(dict(_shape_tests(shapes[0])), *shapes)
-                or f"has shape {listed(list(map(str, shapes[0])))}"
-            )
-            return f"`{operand.name}` {words}"
+        bad = [each.shape for each in _operands(fails) if each.name == operand.name]
+        good = [each.shape for each in _operands(passes) if each.name == operand.name]
+        if good and set(bad).isdisjoint(good):
+            return f"`{operand.name}` {_shape_words(bad, good)}"
     return None
+
+
+def _operands(cases: list[Case]) -> Iterator[Operand]:
+    for case in cases:
+        yield from case.operands
+
+
+def _shape_words(fails: list[Shape], passes: list[Shape]) -> str:
+    words = _best_statement(dict(_shape_tests(fails)), fails, passes)
+    return words or f"has shape {listed([str(shape) for shape in fails])}"
 
 
 def _shape_tests(fails: list[Shape]) -> Iterator[tuple[str, Callable[[Any], bool]]]:
@@ -120,32 +151,36 @@ def _has_length(dim: int, length: int, shape: Shape) -> bool:
 
 
 def sequence_sentence(earlier: list[Case], last: Case | None) -> str:
-    sentence = (
-        f"The shortest sequence found has {listed([f'`{each.id}`' for each in earlier], 'and')}"
-    )
+    ids = quoted(each.id for each in earlier)
+    sentence = f"The shortest sequence found has {listed(ids, 'and')}"
     if last is None or earlier[-1].signature != last.signature:
         return f"{sentence}."
-    pairs = (
-        (name, _spelled(argument(earlier[-1], name)), _spelled(own))
-        for name, own in last.call.arguments
-    )
-    changes = [f"`{name}` = {before}" for name, before, own in pairs if before != own]
-    return f"{sentence}, with {listed(['the same shapes', *changes], 'and')}."
+    particulars = ["the same shapes"]
+    for name, value in last.call.arguments:
+        before = _spelled(argument(earlier[-1], name))
+        if before != _spelled(value):
+            particulars.append(f"`{name}` = {before}")
+    return f"{sentence}, with {listed(particulars, 'and')}."
+
+
+def all_arguments(case: Case) -> list[tuple[str, Any]]:
+    """Those that make a module, and then those of the call."""
+    return [*(case.call.init or ()), *case.call.arguments]
 
 
 def argument(case: Case, name: str) -> Any:
-    return dict((*(case.call.init or ()), *case.call.arguments)).get(name, NotImplemented)
+    """NotImplemented where it is omitted."""
+    return dict(all_arguments(case)).get(name, NotImplemented)
 
 
 def argument_clause(name: str, fails: list[Case], passes: list[Case]) -> str | None:
-    bad, good = ([_spelled(argument(case, name)) for case in cases] for cases in (fails, passes))
+    bad = [_spelled(argument(case, name)) for case in fails]
+    good = [_spelled(argument(case, name)) for case in passes]
     if set(bad) & set(good):
         return None
-    return (
-        f"`{name}` is {listed(bad)}"
-        if len(set(bad)) <= max(len(set(good)), 2)
-        else f"`{name}` is not {listed(good)}"
-    )
+    if len(set(bad)) <= max(len(set(good)), 2):
+        return f"`{name}` is {listed(bad)}"
+    return f"`{name}` is not {listed(good)}"
 
 
 def _spelled(value: Any) -> str:
@@ -157,58 +192,53 @@ def _spelled(value: Any) -> str:
 
 
 def frozen_clause(fails: list[Case], passes: list[Case]) -> str | None:
-    wanted, never = (
-        [each.name for case in cases for each in case.operands if each.requires_grad]
-        for cases in (fails, passes)
-    )
-    frozen = [f"`{name}`" for name in dict.fromkeys(never) if name not in wanted]
-    return (
-        f"{listed(frozen, 'and')} {'do' if frozen[1:] else 'does'} not require grad"
-        if frozen
-        else None
-    )
+    in_fails = {each.name for each in _operands(fails) if each.requires_grad}
+    in_passes = dict.fromkeys(each.name for each in _operands(passes) if each.requires_grad)
+    frozen = quoted(name for name in in_passes if name not in in_fails)
+    if not frozen:
+        return None
+    verb = "do" if len(frozen) > 1 else "does"
+    return f"{listed(frozen, 'and')} {verb} not require grad"
 
 
-def label_clause(experiment: Sweep, dtype: str) -> str:
+def label_clause(result: AxisResult, dtype: str) -> str:
     """For the axes whose labels say it all."""
-    axis, fails = experiment.axis, experiment.fails
-    name, _, suffix = axis.rpartition(".")
+    fails = result.fails
+    name, _, suffix = result.axis.rpartition(".")
     match suffix:
         case "values":
-            return (
-                f"`{name}` holds {listed([_VALUES.get(each, f'{each} values') for each in fails])}"
-            )
+            values = [_VALUES.get(each, f"{each} values") for each in fails]
+            return f"`{name}` holds {listed(values)}"
         case "dtype" if name:
             return f"`{name}` is {listed(fails)} in a {dtype} call"
         case "shape":
             return f"`{name}` is {listed([_PLACES.get(each, each) for each in fails])}"
         case "form":
-            return f"the call is in its {listed([each.replace('inplace', 'in-place') for each in fails])} form"
+            forms = [each.replace("inplace", "in-place") for each in fails]
+            return f"the call is in its {listed(forms)} form"
         case "wrt":
-            return f"just {listed([f'`{each}`' for each in fails])} requires grad"
+            return f"just {listed(quoted(fails))} requires grad"
         case "after":
             earlier, _, label = fails[0].partition(":")
             return f"an earlier call had the same shapes and `{earlier}` = {label}"
         case "history":
             return "the call is made twice" if fails[0] == "repeat" else "recycled memory is dirty"
-    return f"`{axis}` is {listed(fails)}"
+    return f"`{result.axis}` is {listed(fails)}"
 
 
-def dtype_sentence(experiment: Sweep, every: Sequence[str]) -> str:
-    fails, passes = experiment.fails, experiment.passes
-    if not passes:
-        whole = set(fails) >= set(every)
-        kind = "float " * all(map(dtypes.is_float, fails))
-        return f"Fails in every {kind}dtype" + (
-            "." if whole else f" that was tried: {listed(fails, 'and')}."
-        )
-    return f"Fails only in {dtype_words(fails)}; passes in {dtype_words(passes)}."
+def dtype_sentence(result: AxisResult, every: Sequence[str]) -> str:
+    fails = result.fails
+    if result.passes:
+        return f"Fails only in {dtype_words(fails)}; passes in {dtype_words(result.passes)}."
+    noun = "float dtype" if all(map(dtypes.is_float, fails)) else "dtype"
+    if set(fails) >= set(every):
+        return f"Fails in every {noun}."
+    return f"Fails in every {noun} that was tried: {listed(fails, 'and')}."
 
 
 def dtype_words(names: Sequence[str]) -> str:
     for word, group in (("float", dtypes.FLOATS), ("integer", dtypes.INTEGERS)):
         if set(names) >= set(group):
-            return listed(
-                [f"every {word} dtype", *(name for name in names if name not in group)], "and"
-            )
+            others = [name for name in names if name not in group]
+            return listed([f"every {word} dtype", *others], "and")
     return listed(names, "and")

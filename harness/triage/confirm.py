@@ -23,28 +23,32 @@ class Confirmation(NamedTuple):
 
 
 def run_script(path: Path, outcome: Outcome, options: ChildOptions, timeout: float) -> Confirmation:
-    folders = [
-        str(Path(name).resolve().parent) if name.endswith(".py") else os.getcwd()
-        for name in options.imports
-    ]
-    variables = environment(options)
-    variables["PYTHONPATH"] = os.pathsep.join(filter(None, [variables.get("PYTHONPATH"), *folders]))
+
     try:
         done = subprocess.run(
             [options.python or sys.executable, str(path.resolve())],
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            env=variables,
+            env=_variables(options),
             timeout=timeout + START_SECONDS,
             preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_CORE, (0, 0)),
         )
     except subprocess.TimeoutExpired:
         return Confirmation(outcome.kind is Kind.HANG, "")
     text = done.stdout.decode(errors="replace")
-    return Confirmation(
-        done.returncode != 0 and _shows(outcome, done.returncode, text), _ending(text)
-    )
+    fails = done.returncode != 0 and _shows(outcome, done.returncode, text)
+    return Confirmation(fails, _ending(text))
+
+
+def _variables(options: ChildOptions) -> dict[str, str]:
+    """The child's environment, in which the user's own imports can be found too."""
+    variables = environment(options)
+    folders = [variables["PYTHONPATH"]] if variables.get("PYTHONPATH") else []
+    for name in options.imports:
+        folders.append(str(Path(name).resolve().parent) if name.endswith(".py") else os.getcwd())
+    variables["PYTHONPATH"] = os.pathsep.join(folders)
+    return variables
 
 
 def _shows(outcome: Outcome, code: int, text: str) -> bool:
@@ -59,6 +63,5 @@ def _shows(outcome: Outcome, code: int, text: str) -> bool:
 
 def _ending(text: str) -> str:
     lines = text.rpartition("Traceback (most recent call last):\n")[2].splitlines()
-    return "\n".join(
-        [line[:300] for line in lines if line.strip() and not line.startswith("  ")][-_KEPT_LINES:]
-    )
+    unindented = [line for line in lines if line.strip() and not line.startswith("  ")]
+    return "\n".join(line[:300] for line in unindented[-_KEPT_LINES:])

@@ -1,24 +1,26 @@
 """Changes a failed case along one axis at a time, and records where it still fails."""
 
+import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from harness.model import dtypes, layout
-from harness.model.case import GENERAL_RECIPES
+from harness.model.case import GENERAL_RECIPES, Case
 from harness.model.ids import CaseId
 from harness.model.status import Status
 from harness.plan import operands
 from harness.plan.labels import defaults, size_label
 from harness.spec.types import Spec
 from harness.triage.cases import arguments_of
-from harness.triage.finding import Sweep
+from harness.triage.finding import AxisResult
 from harness.triage.shrink import lengths_of, resized
 from harness.triage.symptom import Symptom, symptom_of
 from harness.triage.traits import LARGE
 from harness.triage.trials import Trials
 
 RESTARTS = 7  # that the experiments on one finding may cost; the run's own outcomes are free
-_PER_AXIS = 2
+_RESTARTS_PER_AXIS = 2
+_ONE_OF_EACH_CLASS = ("float32", "float16", "int64", "bool")
 _SILENT_DEFAULTS = {"gradient": "random", "out.layout": "contiguous"}
 NONE = "none"  # the label of an axis that a case does not have
 
@@ -32,86 +34,107 @@ class Boundary(NamedTuple):
 
 class Prober:
     def __init__(self, trials: Trials, spec: Spec, case_id: CaseId, symptom: Symptom) -> None:
-        self.trials, self.spec, self.id, self.symptom = trials, spec, case_id, symptom
-        self._spent = trials.restarts + RESTARTS
+        self.trials = trials
+        self.spec = spec
+        self.id = case_id
+        self.symptom = symptom
+        self._restart_limit = trials.restarts + RESTARTS
 
     def at(self, axis: str, label: str) -> CaseId:
-        return self.trials.cases.edited(
-            self.id,
-            {axis: None if label == NONE and axis not in arguments_of(self.spec) else label},
-        )
+        is_absent = label == NONE and axis not in arguments_of(self.spec)
+        return self.trials.cases.edited(self.id, {axis: None if is_absent else label})
+
+    def case_at(self, axis: str, label: str) -> Case:
+        return self.trials.cases.named(str(self.at(axis, label)))
 
     def label(self, axis: str) -> str:
-        own = {"dtype": self.id.dtype, "check": self.id.check}
-        return (_SILENT_DEFAULTS | defaults(self.spec) | dict(self.id.point) | own).get(axis, NONE)
+        own = {**self.id.point, "dtype": self.id.dtype, "check": self.id.check}
+        return own.get(axis, self._default(axis))
 
     def boundaries(self) -> Iterator[Boundary]:
         for axis, shape in lengths_of(self.spec, self.id).items():
             for dim, length in enumerate(shape):
-                if (
-                    length >= LARGE
-                    and self._fails(self.at(axis, resized(shape, dim, length - 1))) is False
-                ):
-                    above = self._fails(self.at(axis, resized(shape, dim, length + 1)))
-                    yield Boundary(axis, dim, length, above is False)
+                if length >= LARGE and self._passes_at(axis, resized(shape, dim, length - 1)):
+                    alone = self._passes_at(axis, resized(shape, dim, length + 1))
+                    yield Boundary(axis, dim, length, alone)
 
-    def experiments(self, needed: list[str]) -> Iterator[Sweep]:
-        """The axes that the failure is known to need come first, since the allowance may not reach the rest."""
-        others = [name for name, choices in arguments_of(self.spec).items() if len(choices) > 1]
-        others += ["module_mode"] * (self.spec.init is not None)
-        others += ["gradient"] * (self.id.check == "backward")
-        costly = self.trials.is_costly(self.id.op, self.symptom)
-        for axis in dict.fromkeys([*needed, "dtype", "check", *others, *self.spec.sizes]):
-            share = (
-                _PER_AXIS
-                if axis in (*needed, "dtype")
-                else 0
-                if costly and axis in self.spec.sizes
-                else 1
-            )
-            experiment, spent = Sweep(axis, [self.label(axis)], []), self.trials.restarts + share
-            for label in dict.fromkeys(self._labels(axis)):
-                if label != experiment.fails[0]:
-                    fails = self._fails(
-                        self.at(axis, label), run=not costly or self.trials.restarts < spent
-                    )
-                    if fails is not None:
-                        (experiment.fails if fails else experiment.passes).append(label)
-            if axis in needed and not experiment.passes:
+    def experiments(self, needed: list[str]) -> Iterator[AxisResult]:
+        """The axes that the failure needs come first, since the restarts may not last."""
+        is_costly = self.trials.is_costly(self.id.op, self.symptom)
+        for axis in dict.fromkeys([*needed, *self._usual_axes()]):
+            result = self._along(axis, self._restarts_for(axis, needed) if is_costly else math.inf)
+            if axis in needed and not result.passes:
                 continue
-            if len(experiment.fails) + len(experiment.passes) > 1:
-                yield experiment
+            if len(result.fails) + len(result.passes) > 1:
+                yield result
 
     def others_with(self, axis: str) -> list[str]:
         """The other operands that make the case fail if they take this operand's step instead."""
         name, _, suffix = axis.rpartition(".")
         case = self.trials.cases.find(self.id)
         names = [each.name for each in case.operands] if case else []
-        free = [each for each in names if name in names and f"{each}.{suffix}" not in self.id.point]
-        moved = {
-            each: self.trials.cases.edited(
-                self.id, {axis: None, f"{each}.{suffix}": self.label(axis)}
-            )
-            for each in free
-        }
-        return [each for each, case_id in moved.items() if self._fails(case_id)]
+        if name not in names:
+            return []
+        found = []
+        for other in names:
+            other_axis = f"{other}.{suffix}"
+            if other_axis in self.id.point:
+                continue
+            moved = self.trials.cases.edited(self.id, {axis: None, other_axis: self.label(axis)})
+            if self._fails(moved):
+                found.append(other)
+        return found
+
+    def _usual_axes(self) -> Iterator[str]:
+        yield "dtype"
+        yield "check"
+        yield from (axis for axis, choices in arguments_of(self.spec).items() if len(choices) > 1)
+        if self.spec.init is not None:
+            yield "module_mode"
+        if self.id.check == "backward":
+            yield "gradient"
+        yield from self.spec.sizes
+
+    def _restarts_for(self, axis: str, needed: list[str]) -> int:
+        if axis in needed or axis == "dtype":
+            return _RESTARTS_PER_AXIS
+        return 0 if axis in self.spec.sizes else 1
+
+    def _along(self, axis: str, restarts: float) -> AxisResult:
+        """Once the `restarts` are spent, only outcomes that are known already count."""
+        own = self.label(axis)
+        result = AxisResult(axis, fails=[own], passes=[])
+        limit = self.trials.restarts + restarts
+        for label in dict.fromkeys(self._labels(axis)):
+            if label == own:
+                continue
+            fails = self._fails(self.at(axis, label), run=self.trials.restarts < limit)
+            if fails:
+                result.fails.append(label)
+            elif fails is False:
+                result.passes.append(label)
+        return result
+
+    def _passes_at(self, axis: str, label: str) -> bool:
+        return self._fails(self.at(axis, label)) is False
 
     def _fails(self, case_id: CaseId, run: bool = True) -> bool | None:
         """None where the case does not exist, was not tried, or ended in some other way."""
-        outcome = self.trials.outcome(case_id, run=run and self.trials.restarts < self._spent)
-        if outcome is None or (
-            outcome.status is not Status.PASS and symptom_of(outcome) != self.symptom
-        ):
+        may_run = run and self.trials.restarts < self._restart_limit
+        outcome = self.trials.outcome(case_id, run=may_run)
+        if outcome is None:
             return None
-        return outcome.status is not Status.PASS
+        if outcome.status is Status.PASS:
+            return False
+        return True if symptom_of(outcome) == self.symptom else None
+
+    def _default(self, axis: str) -> str:
+        return (_SILENT_DEFAULTS | defaults(self.spec)).get(axis, NONE)
 
     def _labels(self, axis: str) -> list[str]:
-        spec, suffix = self.spec, axis.rpartition(".")[2]
-        default = (_SILENT_DEFAULTS | defaults(spec)).get(axis, NONE)
-        if axis == "dtype":  # one of each class first
-            return sorted(
-                spec.dtypes, key=lambda name: name not in ("float32", "float16", "int64", "bool")
-            )
+        spec = self.spec
+        if axis == "dtype":
+            return sorted(spec.dtypes, key=lambda name: name not in _ONE_OF_EACH_CLASS)
         if axis == "check":
             return ["inplace", "out"] if self.id.check == "forward" else ["forward"]
         if axis in spec.sizes:
@@ -129,4 +152,5 @@ class Prober:
             "module_mode": ("eval",),
             "wrt": (*spec.args, "parameters"),
         }
-        return [default, *by_suffix.get(suffix, ())]
+        suffix = axis.rpartition(".")[2]
+        return [self._default(axis), *by_suffix.get(suffix, ())]

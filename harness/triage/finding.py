@@ -10,7 +10,7 @@ from harness.model.outcome import Outcome
 from harness.model.platform import Platform
 
 
-class Sweep(NamedTuple):
+class AxisResult(NamedTuple):
     """The labels of one axis with which a case still fails, and those with which it passes."""
 
     axis: str
@@ -36,12 +36,10 @@ class Finding:
     trigger: list[str] = field(default_factory=list)  # clauses that follow "fails only when"
     dtypes: str = ""  # those in which it fails, if it passes in others
     explanation: list[str] = field(default_factory=list)
-    experiments: list[Sweep] = field(default_factory=list)
+    experiments: list[AxisResult] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # what was not done, and why
     shrunk: bool = False
-    confirmed: bool | None = (
-        None  # whether the script fails on the device; None where it was not run
-    )
+    confirmed: bool | None = None  # whether the script fails on the device, if it was run
     output: str = ""  # the end of what the script printed
     last_good: Platform | None = None
     appearances: list[Appearance] = field(default_factory=list)
@@ -55,7 +53,8 @@ class Finding:
         if outcome.known.role is Role.GRADIENT and outcome.kind is not Kind.IMPRECISE:
             deed = "computes a wrong gradient"
         when = f" when {' and '.join(self.trigger[:2])}" if self.trigger else ""
-        return f"[{self.platform.device.upper()}] `{outcome.op}` {deed}{f' in {self.dtypes}' * bool(self.dtypes)}{when}"
+        dtypes = f" in {self.dtypes}" if self.dtypes else ""
+        return f"[{self.platform.device.upper()}] `{outcome.op}` {deed}{dtypes}{when}"
 
     @property
     def ops(self) -> list[str]:

@@ -31,7 +31,7 @@ def files_of(finding: Finding) -> dict[str, str]:
 
 
 class OutputFolder:
-    """Replaces what an earlier triage wrote here, and never a file that someone else wrote or has edited."""
+    """Replaces what an earlier triage wrote, but no file that someone else wrote or has edited."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -71,15 +71,11 @@ class OutputFolder:
         return file
 
     def _read_manifest(self) -> dict[Path, int]:
+        """The checksum of each file that an earlier triage wrote within this folder."""
         try:
-            sums = {
-                self.path / name: int(each)
-                for name, each in json.loads((self.path / _MANIFEST).read_bytes()).items()
-            }
+            stated = json.loads((self.path / _MANIFEST).read_bytes())
+            sums = {self.path / name: int(checksum) for name, checksum in stated.items()}
         except (OSError, ValueError, TypeError, AttributeError):
             return {}
-        return {
-            file: each
-            for file, each in sums.items()
-            if self.path.resolve() in file.resolve().parents
-        }
+        root = self.path.resolve()
+        return {file: checksum for file, checksum in sums.items() if root in file.resolve().parents}

@@ -1,6 +1,7 @@
-"""Joins suspects into causes: the same kernel, the same symptom, and triggers that do not contradict each other."""
+"""Joins suspects that have the same kernel and symptom, and triggers that do not conflict."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from harness.model.ids import EXIT_CHECK
 from harness.model.kinds import Kind
@@ -9,7 +10,8 @@ from harness.triage.suspects import Suspect
 from harness.triage.symptom import gravity
 from harness.triage.traits import ARGUMENT
 
-# An op that fails at its defaults has none of these, so another call of it that needs one has a bug of its own.
+# An op that fails at its defaults has none of these traits, so another call of it that needs one
+# has a bug of its own.
 _DISTINCT = {"layout", "lazy", "large", "history"}
 
 
@@ -30,26 +32,30 @@ class SuspectGroup:
 def causes_of(suspects: list[Suspect]) -> list[SuspectGroup]:
     """The gravest first, and among equals those with the most failures."""
     causes: list[SuspectGroup] = []
-    for suspect in sorted(
-        suspects, key=lambda each: (each.unsteady, len(each.traits), len(each.called))
-    ):
+    for suspect in sorted(suspects, key=_complexity):
         fitting = [cause for cause in causes if _fits(cause, suspect)]
         if fitting:
-            max(
-                fitting, key=lambda cause: len(cause.suspects[0].traits & suspect.traits)
-            ).suspects.append(suspect)
+            nearest = max(fitting, key=lambda cause: len(cause.suspects[0].traits & suspect.traits))
+            nearest.suspects.append(suspect)
         else:
             causes.append(SuspectGroup([suspect]))
-    return sorted(
-        causes, key=lambda cause: (min(map(gravity, cause.failures)), -len(cause.failures))
-    )
+    return sorted(causes, key=_priority)
+
+
+def _complexity(suspect: Suspect) -> tuple[int, ...]:
+    return suspect.unsteady, len(suspect.traits), len(suspect.called)
+
+
+def _priority(cause: SuspectGroup) -> tuple[int, int]:
+    return min(map(gravity, cause.failures)), -len(cause.failures)
 
 
 def _fits(cause: SuspectGroup, suspect: Suspect) -> bool:
-    """It is held against the plainest suspect of its own op, or else of all: one with two triggers links nothing."""
-    other = next(
-        (each for each in cause.suspects if each.id.op == suspect.id.op), cause.suspects[0]
-    )
+    """It is held against the plainest suspect of its own op, or else of all, so that a suspect
+    with two triggers links nothing.
+    """
+    of_its_op = (each for each in cause.suspects if each.id.op == suspect.id.op)
+    other = next(of_its_op, cause.suspects[0])
     deadly = other.symptom.kind.is_fatal or suspect.symptom.kind.is_fatal
     if suspect.unsteady or other.unsteady:
         same_op = other.id.op == suspect.id.op or suspect.id.check == other.id.check == EXIT_CHECK
@@ -57,9 +63,9 @@ def _fits(cause: SuspectGroup, suspect: Suspect) -> bool:
         return same_op and alike and "history" in suspect.traits & other.traits
     if not _same_place(other, suspect):
         return False
-    if (
-        other.symptom[:2] != suspect.symptom[:2]
-    ):  # a kernel that misreads a layout may as well raise, or fail to
+    same_kind = other.symptom.kind is suspect.symptom.kind
+    if not same_kind or other.symptom.message != suspect.symptom.message:
+        # A kernel that misreads a layout may as well raise, or fail to.
         return not deadly and "layout" in other.traits & suspect.traits
     return bool(other.symptom.message) or _same_trigger(other, suspect)
 
@@ -68,46 +74,56 @@ def _same_place(one: Suspect, other: Suspect) -> bool:
     if one.kernel and other.kernel:
         return one.kernel.rstrip("_") == other.kernel.rstrip("_")
     if one.id.op == other.id.op:
-        return one.symptom.in_gradient == other.symptom.in_gradient and bool(one.kernel) == bool(
-            other.kernel
-        )
+        same_pass = one.symptom.in_gradient == other.symptom.in_gradient
+        return same_pass and not one.kernel and not other.kernel
     if "aten::" in one.symptom.message:
         return one.symptom == other.symptom
-    return bool(one.called and other.called) and (
-        one.called <= other.called or other.called <= one.called
-    )
+    if not one.called or not other.called:
+        return False
+    return one.called <= other.called or other.called <= one.called
 
 
 def _same_trigger(one: Suspect, other: Suspect) -> bool:
     same_op = one.id.op == other.id.op
     if one.traits and other.traits:
-        # Two ops have their own names for an argument, and what is a size in one is an argument in another.
-        return bool(
-            one.traits & other.traits if same_op else _coarse(one.traits) & _coarse(other.traits)
-        )
+        if same_op:
+            return bool(one.traits & other.traits)
+        return bool(_coarse(one.traits) & _coarse(other.traits))
     if not same_op:
         return bool(one.kernel) or one.traits == other.traits
     return not (one.traits | other.traits) & _DISTINCT
 
 
 def _coarse(traits: set[str]) -> set[str]:
+    """Ops name their arguments differently, and a size in one is an argument in another."""
     return {"shape" if trait.startswith(ARGUMENT) else trait for trait in traits}
 
 
-def _unfitness(suspect: Suspect) -> tuple[int, ...]:
-    """A good lead fails here, by itself and grossly, in the kernel's own op, on tensors that have elements."""
+class _Unfitness(NamedTuple):
+    """What speaks against a suspect as a lead, the weightiest first."""
+
+    has_no_case: bool
+    has_no_device: bool
+    is_unsteady: bool
+    is_not_the_kernels_op: bool
+    is_example_or_error: bool
+    is_faint: bool
+    is_degenerate: bool
+    traits: int
+    rarity: int
+
+
+def _unfitness(suspect: Suspect) -> _Unfitness:
     case = suspect.trials.cases.find(suspect.id)
-    degenerate = case is not None and any(each.numel <= 1 for each in case.operands[:1])
-    named = suspect.id.op.rpartition(".")[2].strip("_") in suspect.kernel
-    special = "example" in suspect.id.point or "error" in suspect.id.point
-    faint = all(each.kind is Kind.IMPRECISE for each in suspect.failures)
-    unusable = case is None, suspect.trials.runner is None, suspect.unsteady
-    return (
-        *unusable,
-        not named,
-        special,
-        faint,
-        degenerate,
-        len(suspect.traits),
-        -len(suspect.failures),
+    name = suspect.id.op.rpartition(".")[2].strip("_")
+    return _Unfitness(
+        has_no_case=case is None,
+        has_no_device=suspect.trials.runner is None,
+        is_unsteady=suspect.unsteady,
+        is_not_the_kernels_op=name not in suspect.kernel,
+        is_example_or_error="example" in suspect.id.point or "error" in suspect.id.point,
+        is_faint=all(each.kind is Kind.IMPRECISE for each in suspect.failures),
+        is_degenerate=case is not None and any(each.numel <= 1 for each in case.operands[:1]),
+        traits=len(suspect.traits),
+        rarity=-len(suspect.failures),
     )

@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from harness.model.kinds import Kind
 from harness.model.platform import Platform
 from harness.model.text import printable
+from harness.triage.clauses import quoted
 from harness.triage.finding import Finding
 
 _MOST_OPS = 12
+_MARKUP = re.compile(r"[\\*<>|&~@#]|\](?=[(\[])|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])")
 
 
 def issue_text(finding: Finding) -> str:
@@ -24,12 +26,10 @@ def issue_text(finding: Finding) -> str:
 def inline(text: str) -> str:
     """One line in which only backquotes mean anything to Markdown."""
     parts = " ".join(text.split()).split("`")
-    if len(parts) % 2 == 0:
+    if len(parts) % 2 == 0:  # the last backquote has no partner
         parts[-2:] = [f"{parts[-2]}'{parts[-1]}"]
-    escaped = re.compile(r"[\\*<>|&~@#]|\](?=[(\[])|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])")
-    return "`".join(
-        part if i % 2 else escaped.sub(r"\\\g<0>", part) for i, part in enumerate(parts)
-    )
+    parts[::2] = [_MARKUP.sub(r"\\\g<0>", prose) for prose in parts[::2]]
+    return "`".join(parts)
 
 
 def _fenced(text: str, language: str = "") -> str:
@@ -42,12 +42,12 @@ def _bullets(sentences: list[str]) -> str:
 
 
 def _table(heading: list[str], rows: list[list[str]]) -> str:
-    lines = [
-        heading,
-        ["---"] * len(heading),
-        *([inline(cell.replace("`", "'")) for cell in row] for row in rows),
-    ]
-    return "\n".join(f"| {' | '.join(line)} |" for line in lines) if rows else ""
+    if not rows:
+        return ""
+    lines = [heading, ["---"] * len(heading)]
+    for row in rows:
+        lines.append([inline(cell.replace("`", "'")) for cell in row])
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
 def _description(finding: Finding) -> Iterator[str]:
@@ -56,56 +56,58 @@ def _description(finding: Finding) -> Iterator[str]:
     if finding.kernel:
         sentences.append(f"The first kernel that goes wrong is `{finding.kernel}`.")
     if others := finding.ops[1:]:
-        more = f" and {len(others) - _MOST_OPS} more" * (len(others) > _MOST_OPS)
-        sentences.append(
-            f"Also reached through {', '.join(f'`{op}`' for op in others[:_MOST_OPS])}{more}."
-        )
+        shown = ", ".join(quoted(others[:_MOST_OPS]))
+        more = f" and {len(others) - _MOST_OPS} more" if len(others) > _MOST_OPS else ""
+        sentences.append(f"Also reached through {shown}{more}.")
     yield _bullets(sentences)
     if finding.script:
         yield _fenced(finding.script, "python")
-        yield "The script exits 0 once the bug is fixed." + " It was run, and fails." * bool(
-            finding.confirmed
-        )
+        confirmation = " It was run, and fails." if finding.confirmed else ""
+        yield f"The script exits 0 once the bug is fixed.{confirmation}"
     yield _bullets(finding.notes)
 
 
 def _results(finding: Finding) -> Iterator[str]:
     outcome = finding.outcome
-    evidence = outcome.known
     yield "### Expected"
     yield (outcome.kind or Kind.WRONG_VALUES).expected
     yield "### Actual"
-    yield _fenced("\n".join([f"{outcome.kind}: {outcome.detail}", *evidence.call]))
+    yield _fenced("\n".join([f"{outcome.kind}: {outcome.detail}", *outcome.known.call]))
+    yield _worst_elements(finding)
+    if finding.output:
+        yield f"The script prints:\n\n{_fenced(finding.output)}"
+    if finding.experiments:
+        yield _experiments(finding)
+
+
+def _worst_elements(finding: Finding) -> str:
+    worst = finding.outcome.known.worst
     columns = {
         "index": "Index",
         "device": f"Actual ({finding.platform.device})",
         "reference": "Expected (CPU)",
     }
-    columns |= (
-        {"referee": "CPU in float64"} if all("referee" in each for each in evidence.worst) else {}
-    )
-    yield _table(
-        list(columns.values()),
-        [[str(each.get(key, "")) for key in columns] for each in evidence.worst],
-    )
-    if finding.output:
-        yield f"The script prints:\n\n{_fenced(finding.output)}"
-    rows = [
-        [axis, ", ".join(fails), ", ".join(passes)] for axis, fails, passes in finding.experiments
-    ]
-    if rows:
-        table = _table(["Axis", "Fails with", "Passes with"], rows)
-        yield f"<details><summary>Experiments, one axis at a time</summary>\n\n{table}\n\n</details>"
+    if all("referee" in element for element in worst):
+        columns["referee"] = "CPU in float64"
+    rows = [[str(element.get(key, "")) for key in columns] for element in worst]
+    return _table(list(columns.values()), rows)
+
+
+def _experiments(finding: Finding) -> str:
+    rows = []
+    for result in finding.experiments:
+        rows.append([result.axis, ", ".join(result.fails), ", ".join(result.passes)])
+    table = _table(["Axis", "Fails with", "Passes with"], rows)
+    return f"<details><summary>Experiments, one axis at a time</summary>\n\n{table}\n\n</details>"
 
 
 def _versions(finding: Finding) -> Iterator[str]:
     yield "### Versions"
-    lines = [f"Fails on: {_label(finding.platform)}"]
-    lines.append(f"Last good: {_label(finding.last_good) if finding.last_good else 'not known'}")
-    yield _bullets(
-        [*lines, *(f"With torch {each.torch}: {each.verdict}" for each in finding.appearances)]
-    )
+    last_good = _label(finding.last_good) if finding.last_good else "not known"
+    lines = [f"Fails on: {_label(finding.platform)}", f"Last good: {last_good}"]
+    lines += [f"With torch {each.torch}: {each.verdict}" for each in finding.appearances]
+    yield _bullets(lines)
 
 
 def _label(platform: Platform) -> str:
-    return platform.label + f", Python {platform.python}" * bool(platform.python)
+    return f"{platform.label}, Python {platform.python}" if platform.python else platform.label

@@ -1,4 +1,4 @@
-"""Takes a failed case back towards its spec's defaults, until each step that is left is one that it needs."""
+"""Takes a failed case back towards its spec's defaults, until it needs each step that is left."""
 
 from collections.abc import Iterator, Mapping
 
@@ -12,29 +12,34 @@ from harness.triage.trials import Trials
 
 
 def reduced(trials: Trials, case_id: CaseId, symptom: Symptom) -> CaseId:
-    while simpler := next(
-        (each for each in _simpler(trials.cases, case_id) if trials.fails(each, symptom)), None
-    ):
+    while True:
+        failing = (each for each in _simpler(trials.cases, case_id) if trials.fails(each, symptom))
+        simpler = next(failing, None)
+        if simpler is None:
+            return _beyond_scalars(trials, case_id, symptom)
         case_id = simpler
-    return next(_beyond_scalars(trials, case_id, symptom), case_id)
 
 
-def _beyond_scalars(trials: Trials, case_id: CaseId, symptom: Symptom) -> Iterator[CaseId]:
-    """A scalar's gradient has no strides, like that of a sum. Which of the two matters shows at another rank."""
+def _beyond_scalars(trials: Trials, case_id: CaseId, symptom: Symptom) -> CaseId:
+    """A scalar's gradient has no strides, like a sum's. Another rank shows which of them counts."""
     spec = trials.cases.spec(case_id)
+    if spec is None or case_id.check != "backward":
+        return case_id
     for axis, label in trials.cases.steps(case_id).items():
-        if spec and case_id.check == "backward" and axis in spec.sizes and label == "scalar":
-            usual, *others = (
-                trials.cases.edited(case_id, {axis: size_label(each)})
-                for each in spec.sizes[axis].choices
-            )
-            for other in (
-                others[:3] if not trials.fails(usual.changed({"gradient": "sum"}), symptom) else ()
-            ):
-                if not trials.fails(other, symptom) and trials.fails(
-                    summed := other.changed({"gradient": "sum"}), symptom
-                ):
-                    yield summed
+        if axis not in spec.sizes or label != "scalar":
+            continue
+        labels = map(size_label, spec.sizes[axis].choices)
+        usual, *others = (trials.cases.edited(case_id, {axis: each}) for each in labels)
+        if trials.fails(_summed(usual), symptom):
+            continue
+        for other in others[:3]:
+            if not trials.fails(other, symptom) and trials.fails(_summed(other), symptom):
+                return _summed(other)
+    return case_id
+
+
+def _summed(case_id: CaseId) -> CaseId:
+    return case_id.changed({"gradient": "sum"})
 
 
 def _simpler(cases: Cases, case_id: CaseId) -> Iterator[CaseId]:
@@ -44,18 +49,10 @@ def _simpler(cases: Cases, case_id: CaseId) -> Iterator[CaseId]:
         return
     if "example" in case_id.point:
         yield cases.lifted(case_id)
-    for check in _plainer_checks(case_id):
-        yield cases.edited(
-            case_id, {"check": check} | ({"form": None} if check == "inplace" else {})
-        )
-    kept = [
-        [],
-        *([axis] for axis in steps),
-        *([other for other in steps if other != axis] for axis in steps),
-    ]
-    for each in kept:
-        if len(each) < len(steps):
-            yield cases.edited(case_id, {axis: None for axis in steps if axis not in each})
+    for changes in _plainer_checks(case_id):
+        yield cases.edited(case_id, changes)
+    for dropped in _steps_to_drop(list(steps)):
+        yield cases.edited(case_id, dict.fromkeys(dropped))
     for axis, label in steps.items():
         yield from (cases.edited(case_id, changes) for changes in _plainer_steps(spec, axis, label))
     if "seed" in case_id.point:
@@ -64,24 +61,34 @@ def _simpler(cases: Cases, case_id: CaseId) -> Iterator[CaseId]:
         yield cases.edited(case_id, {"dtype": spec.dtypes[0]})
 
 
-def _plainer_steps(spec: Spec, axis: str, label: str) -> list[Mapping[str, str | None]]:
-    if (
-        axis.endswith(".layout") and label in SELF_OVERLAPPING
-    ):  # it repeats values, which may be all that matters
-        return [
-            {axis: None, f"{axis.partition('.')[0]}.values": recipe} for recipe in ("rows", "ties")
-        ]
-    # The first dimension exists at every rank, so that experiments can vary the rank alone.
-    return [{axis: "0"}] * (
-        isinstance(arguments_of(spec).get(axis, {}).get(label), Dims) and label != "0"
-    )
+def _steps_to_drop(axes: list[str]) -> Iterator[list[str]]:
+    """All of them; then all but one; then one."""
+    if axes:
+        yield axes
+    if len(axes) > 1:
+        for kept in axes:
+            yield [axis for axis in axes if axis != kept]
+    for axis in axes:
+        yield [axis]
 
 
-def _plainer_checks(case_id: CaseId) -> list[str]:
-    in_place = ["inplace"] * (case_id.point.get("form") == "inplace")
-    if case_id.check in ("forward", "error"):
-        return in_place
-    with_gradient = case_id.check == "double-backward" or (
-        "gradient" in case_id.point and case_id.check != "backward"
-    )
-    return [*in_place, "forward", *["backward"] * with_gradient]
+def _plainer_steps(spec: Spec, axis: str, label: str) -> Iterator[Mapping[str, str | None]]:
+    if axis.endswith(".layout") and label in SELF_OVERLAPPING:
+        # It repeats values, which may be all that matters.
+        operand = axis.partition(".")[0]
+        for recipe in ("rows", "ties"):
+            yield {axis: None, f"{operand}.values": recipe}
+    elif label != "0" and isinstance(arguments_of(spec).get(axis, {}).get(label), Dims):
+        # The first dimension exists at every rank, so that experiments can vary the rank alone.
+        yield {axis: "0"}
+
+
+def _plainer_checks(case_id: CaseId) -> Iterator[Mapping[str, str | None]]:
+    check = case_id.check
+    if case_id.point.get("form") == "inplace":
+        yield {"check": "inplace", "form": None}
+    if check in ("forward", "error"):
+        return
+    yield {"check": "forward"}
+    if check == "double-backward" or ("gradient" in case_id.point and check != "backward"):
+        yield {"check": "backward"}

@@ -1,15 +1,17 @@
 """Makes a reduced case as small and as plain as it can be while its failure stays the same."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 
 from harness.model import dtypes
+from harness.model.case import Operand
 from harness.model.ids import CaseId, axis_of, parse_shape, shape_label
 from harness.model.kinds import Kind
 from harness.model.layout import Shape, dense
 from harness.plan.labels import defaults
 from harness.spec.arguments import label_of
-from harness.spec.types import Dims, Spec
+from harness.spec.types import Choices, Dims, Spec
 from harness.triage.cases import arguments_of
 from harness.triage.symptom import Symptom
 from harness.triage.traits import LARGE
@@ -27,12 +29,12 @@ def shrunk(trials: Trials, case_id: CaseId, symptom: Symptom) -> CaseId:
 def lengths_of(spec: Spec, case_id: CaseId) -> dict[str, Shape]:
     """Each size, and each argument that is a large whole number."""
     labels = defaults(spec) | dict(case_id.point)
-    numbers = [
-        name
-        for name in arguments_of(spec)
-        if labels.get(name, "").isdigit() and int(labels[name]) >= LARGE
-    ]
-    return {name: parse_shape(labels[name]) or () for name in (*spec.sizes, *numbers)}
+    axes = list(spec.sizes)
+    for axis in arguments_of(spec):
+        label = labels.get(axis, "")
+        if label.isdigit() and int(label) >= LARGE:
+            axes.append(axis)
+    return {axis: parse_shape(labels[axis]) or () for axis in axes}
 
 
 def resized(shape: Shape, dim: int, length: int) -> str:
@@ -42,22 +44,36 @@ def resized(shape: Shape, dim: int, length: int) -> str:
 def least(fails: Callable[[int], bool], low: int, high: int) -> int:
     """The least length above `low` that fails, given that `high` does.
 
-    Powers of two come first, from below, and then the neighbours of what is left: kernels switch paths there, and so
-    few of the trials fail, which matters when each failure is a crash.
+    Powers of two come first, from below, and then the neighbours of what is left. Kernels switch
+    paths there, and so few of the trials fail, which matters when each failure is a crash.
     """
-    for length in (2**exponent for exponent in range(high.bit_length())):
-        if low < length < high:
-            low, high = (low, length) if fails(length) else (length, high)
-    guesses = iter((-1, 1, -1))
-    while high - low > 1:
-        length = {-1: high - 1, 1: low + 1, 0: (low + high) // 2}[next(guesses, 0)]
-        low, high = (low, length) if fails(length) else (length, high)
+
+    def guesses() -> Iterator[int]:
+        """Each is made from the bounds as they then stand."""
+        for exponent in range(high.bit_length()):
+            yield 2**exponent
+        yield high - 1
+        yield low + 1
+        yield high - 1
+        while high - low > 1:
+            yield (low + high) // 2
+
+    for length in guesses():
+        if not low < length < high:
+            continue
+        if fails(length):
+            high = length
+        else:
+            low = length
     return high
 
 
 class _Shrinker:
     def __init__(self, trials: Trials, spec: Spec, case_id: CaseId, symptom: Symptom) -> None:
-        self.trials, self.spec, self.id, self.symptom = trials, spec, case_id, symptom
+        self.trials = trials
+        self.spec = spec
+        self.id = case_id
+        self.symptom = symptom
         self.needed = trials.cases.steps(case_id)
         self.costly = trials.is_costly(case_id.op, symptom)
         first = trials.outcome(case_id)
@@ -88,7 +104,8 @@ class _Shrinker:
         outcome = trials.outcome(edited)
         if outcome and outcome.kind is Kind.IMPRECISE and not self.faint:
             return False
-        # If it fails without its trigger too, it has slipped into another bug. A message would have shown that.
+        # If it fails without its trigger too, it has slipped into another bug. Where there is a
+        # message, that would have shown it.
         control = trials.cases.edited(edited, dict.fromkeys(self.needed))
         if not self.symptom.message and control != edited and trials.fails(control, self.symptom):
             return False
@@ -98,98 +115,90 @@ class _Shrinker:
     def _lengths(self) -> dict[str, Shape]:
         return lengths_of(self.spec, self.id)
 
-    def _is_small(self) -> bool:
+    def _operands(self) -> list[Operand]:
         case = self.trials.cases.find(self.id)
-        spans = (
-            (max(each.numel, each.layout.span(each.shape)) for each in case.operands)
-            if case
-            else ()
-        )
-        return (
-            max((*spans, *(max(shape, default=0) for shape in self._lengths().values())), default=0)
-            <= SMALL
-        )
+        return list(case.operands) if case else []
+
+    def _is_small(self) -> bool:
+        sizes = [max(each.numel, each.layout.span(each.shape)) for each in self._operands()]
+        for shape in self._lengths().values():
+            sizes += shape
+        return all(size <= SMALL for size in sizes)
 
     def _plainer_layouts(self) -> None:
-        case = self.trials.cases.find(self.id)
-        for operand in case.operands if case else ():
-            laid, axis = operand.layout, f"{operand.name}.layout"
-            strided = laid.strides != dense(operand.shape) and not self.costly
-            wanted = ["offset"] * bool(laid.offset) + ["transposed", "stepped"] * strided
-            for label in wanted if axis in self.needed and not operand.same_as else ():
-                if label == laid.name or self._take({axis: label}):
+        for operand in self._operands():
+            axis = f"{operand.name}.layout"
+            if axis not in self.needed or operand.same_as:
+                continue
+            labels = ["offset"] if operand.layout.offset else []
+            if operand.layout.strides != dense(operand.shape) and not self.costly:
+                labels += ["transposed", "stepped"]
+            for label in labels:
+                if label == operand.layout.name or self._take({axis: label}):
                     break
 
     def _fewer_arguments(self) -> None:
-        """Left out where they can be, and else the least count that the spec lists; and a gradient from `.sum()`."""
+        """And the gradient of a `.sum()`, which needs no tensor."""
         for axis, choices in arguments_of(self.spec).items():
-            first, usual = next(iter(choices.items()))
-            counts = [
-                each
-                for each in choices
-                if each.isdigit() and first.isdigit() and 0 < int(each) < int(first)
-            ]
-            labels = ["default", "null", *sorted(counts * (not isinstance(usual, Dims)), key=int)]
-            for label in labels if axis not in self.needed else ():
-                if label in choices and self._take({axis: label}):
+            if axis in self.needed:
+                continue
+            for label in _plainer_labels(choices):
+                if self._take({axis: label}):
                     break
         if self.id.check == "backward" and self.needed and "gradient" not in self.needed:
             self._take({"gradient": "sum"})
 
     def _all_at_once(self) -> None:
         """Every length that is not large, to 1 or else to 2."""
+        shapes = {axis: shape for axis, shape in self._lengths().items() if axis in self.spec.sizes}
+        needed_lengths = {axis for axis in shapes if axis in self.needed and len(shapes[axis]) <= 1}
         for most in (1, 2):
-            shapes = {
-                name: tuple(
-                    length if length >= LARGE and name in self.needed else min(length, most)
-                    for length in shape
-                )
-                for name, shape in self._lengths().items()
-                if name in self.spec.sizes
-            }
-            kept = {
-                name: shape
-                for name, shape in shapes.items()
-                if name not in self.needed or len(shape) > 1
-            }
-            if any(
-                self._take({name: shape_label(each) for name, each in some.items()})
-                for some in (shapes, kept)
-            ):
+            every = {axis: self._capped(axis, shape, most) for axis, shape in shapes.items()}
+            others = {axis: label for axis, label in every.items() if axis not in needed_lengths}
+            if self._take(every) or self._take(others):
                 return
 
+    def _capped(self, axis: str, shape: Shape, most: int) -> str:
+        lengths = []
+        for length in shape:
+            may_matter = length >= LARGE and axis in self.needed
+            lengths.append(length if may_matter else min(length, most))
+        return shape_label(tuple(lengths))
+
     def _one_size(self, name: str) -> None:
+        """Drops each dimension, or else shortens it."""
         is_shape = name in self.spec.sizes and self.spec.sizes[name].is_shape
-        for dim in range(len(self._lengths().get(name, ())))[::-1]:
+        rank = len(self._lengths().get(name, ()))
+        for dim in reversed(range(rank)):
             if self.costly and self._is_small():
                 return
             shape = self._lengths().get(name, ())
-            if (
-                is_shape
-                and len(shape) > 1
-                and self._take({name: shape_label(shape[:dim] + shape[dim + 1 :])})
-            ):
+            without = shape_label(shape[:dim] + shape[dim + 1 :])
+            if is_shape and len(shape) > 1 and self._take({name: without}):
                 continue
             if dim < len(shape) and shape[dim] > 1:
-                least(lambda n, s=shape, d=dim: self._take({name: resized(s, d, n)}), 0, shape[dim])  # type: ignore[misc]
+                least(partial(self._take_length, name, shape, dim), 0, shape[dim])
+
+    def _take_length(self, name: str, shape: Shape, dim: int, length: int) -> bool:
+        return self._take({name: resized(shape, dim, length)})
 
     def _smaller_lists(self) -> None:
         """Paddings, repeats and the like make a large result of a small input."""
         case = self.trials.cases.find(self.id)
-        for name, value in case.call.arguments if case else ():
-            if (
-                isinstance(value, tuple)
-                and all(type(item) is int for item in value)
-                and max(value, default=0) > 2
-            ):
-                for i in range(len(value)):
-                    smaller = (
-                        (*value[:i], item, *value[i + 1 :]) for item in range(min(value[i], 3))
-                    )
-                    value = next(
-                        (each for each in smaller if self._take({axis_of(name): label_of(each)})),
-                        value,
-                    )
+        if case is None:
+            return
+        for name, value in case.call.arguments:
+            is_counts = isinstance(value, tuple) and all(type(item) is int for item in value)
+            if is_counts and max(value, default=0) > 2:
+                self._smaller_list(axis_of(name), value)
+
+    def _smaller_list(self, axis: str, counts: tuple[int, ...]) -> None:
+        for i in range(len(counts)):
+            for count in range(min(counts[i], 3)):
+                smaller = (*counts[:i], count, *counts[i + 1 :])
+                if self._take({axis: label_of(smaller)}):
+                    counts = smaller
+                    break
 
     def _plainer_values(self) -> None:
         """Halves and whole numbers read best; where the values cannot matter, ones."""
@@ -199,13 +208,23 @@ class _Shrinker:
         silent = self.symptom.kind.is_silent
         if silent and not self._is_small():
             return
-        axes = [
-            f"{each.name}.values"
-            for each in case.operands
-            if each.values.recipe == "ordinary"
-            and dtypes.has_gradient(each.dtype)
-            and not each.same_as
-        ]
-        if not self._take(dict.fromkeys(axes, "ties" if silent else "ones")) and not self.costly:
+        recipe = "ties" if silent else "ones"
+        axes = [f"{each.name}.values" for each in case.operands if _has_free_values(each)]
+        if not self._take(dict.fromkeys(axes, recipe)) and not self.costly:
             for axis in axes:
-                self._take({axis: "ties" if silent else "ones"})
+                self._take({axis: recipe})
+
+
+def _plainer_labels(choices: Choices) -> list[str]:
+    """Those that leave an argument out, and then the counts below its usual one."""
+    labels: list[str] = [label for label in ("default", "null") if label in choices]
+    usual_label, usual = next(iter(choices.items()))
+    if not usual_label.isdigit() or isinstance(usual, Dims):
+        return labels
+    counts = [label for label in choices if label.isdigit() and 0 < int(label) < int(usual_label)]
+    return labels + sorted(counts, key=int)
+
+
+def _has_free_values(operand: Operand) -> bool:
+    is_ordinary = operand.values.recipe == "ordinary"
+    return is_ordinary and dtypes.has_gradient(operand.dtype) and not operand.same_as

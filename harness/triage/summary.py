@@ -21,9 +21,7 @@ def summary(
     expectations: Expectations,
 ) -> dict[str, Any]:
     """As `findings.json` holds it."""
-    tally = Tally(expectations)
-    for outcome in run.outcomes.values():
-        tally.add(outcome)
+
     return {
         "platform": run.platform.label,
         "baseline": baseline and baseline.platform.label,
@@ -31,20 +29,28 @@ def summary(
         "findings": [_described(name, finding, expectations) for name, finding in findings.items()],
         "fixed": dict(Counter(each.latest.op for each in diff.fixed).most_common()) if diff else {},
         "not_compared": len(diff.not_run) + len(diff.missing) if diff else 0,
-        "entries_to_remove": [
-            {
-                "place": f"{Path(each.file).name}:{each.line}",
-                "ops": each.ops,
-                "reason": each.reason,
-                "passed": count,
-            }
-            for each, count in tally.passing_entries().items()
-        ],
+        "entries_to_remove": _entries_to_remove(run, expectations),
         "inherited": expectations.note,
     }
 
 
+def _entries_to_remove(run: Run, expectations: Expectations) -> list[dict[str, Any]]:
+    tally = Tally(expectations)
+    for outcome in run.outcomes.values():
+        tally.add(outcome)
+    return [
+        {
+            "place": f"{Path(entry.file).name}:{entry.line}",
+            "ops": entry.ops,
+            "reason": entry.reason,
+            "passed": count,
+        }
+        for entry, count in tally.passing_entries().items()
+    ]
+
+
 def _described(name: str, finding: Finding, expectations: Expectations) -> dict[str, Any]:
+    verdicts = [expectations.judge(each).verdict for each in finding.failures]
     return {
         "folder": name,
         "files": list(files_of(finding)),
@@ -53,9 +59,7 @@ def _described(name: str, finding: Finding, expectations: Expectations) -> dict[
         "case": finding.outcome.id,
         "ops": finding.ops,
         "failures": len(finding.failures),
-        "listed": sum(
-            expectations.judge(each).verdict is Verdict.EXPECTED for each in finding.failures
-        ),
+        "listed": verdicts.count(Verdict.EXPECTED),
         "kernel": finding.kernel,
         "trigger": finding.trigger,
         "explanation": finding.explanation,
@@ -86,8 +90,5 @@ def as_page(data: dict[str, Any]) -> str:
         autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined
     )
     environment.filters["prose"] = prose
-    return printable(
-        environment.from_string(Path(__file__).with_name("summary.html").read_text("utf-8")).render(
-            data
-        )
-    )
+    template = Path(__file__).with_name("summary.html").read_text("utf-8")
+    return printable(environment.from_string(template).render(data))

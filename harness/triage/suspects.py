@@ -58,52 +58,68 @@ def _plainness(outcome: Outcome) -> tuple[int, ...]:
 
 
 def _sorted_out(trials: Trials, symptom: Symptom, outcomes: list[Outcome]) -> Iterator[Suspect]:
-    unsteady = (
-        outcomes if outcomes[0].check == EXIT_CHECK else history.unsteady_among(trials, outcomes)
-    )
+    at_exit = outcomes[0].check == EXIT_CHECK
+    unsteady = outcomes if at_exit else history.unsteady_among(trials, outcomes)
     if unsteady:
-        first = next(filter(history.is_unsteady, unsteady), unsteady[0])
-        others = [each for each in unsteady if each is not first]
-        yield Suspect(
-            parse_id(first.id), symptom, [first, *others], trials, {"history"}, unsteady=True
-        )
+        yield _unsteady_suspect(trials, symptom, unsteady)
     set_aside = {each.id for each in unsteady}
     found: list[Suspect] = []
-    for outcome in (each for each in outcomes if each.id not in set_aside):
-        case_id = parse_id(outcome.id)
-        suspect = next((each for each in found if _explains(each, case_id)), None)
-        if suspect is None:
-            if "after" in case_id.point:
-                trials.mark_stateful(case_id.op)
-            seen = trials.outcome(case_id, again=True)
-            own = trials if seen and symptom_of(seen) == symptom else trials.from_records()
-            case_id = reduced(own, case_id, symptom)
-            suspect = next((each for each in found if each.id == case_id), None)
-            if suspect is None:
-                found.append(suspect := Suspect(case_id, symptom, [], own, late=seen is None))
-        suspect.failures.append(outcome)
+    for outcome in outcomes:
+        if outcome.id not in set_aside:
+            suspect = _find_or_add(found, trials, symptom, parse_id(outcome.id))
+            suspect.failures.append(outcome)
     yield from found
 
 
+def _unsteady_suspect(trials: Trials, symptom: Symptom, outcomes: list[Outcome]) -> Suspect:
+    first = next(filter(history.is_unsteady, outcomes), outcomes[0])
+    failures = [first, *(each for each in outcomes if each is not first)]
+    return Suspect(parse_id(first.id), symptom, failures, trials, {"history"}, unsteady=True)
+
+
+def _find_or_add(
+    found: list[Suspect], trials: Trials, symptom: Symptom, case_id: CaseId
+) -> Suspect:
+    """The suspect that a failed case comes down to."""
+    for suspect in found:
+        if _explains(suspect, case_id):
+            return suspect
+    if "after" in case_id.point:
+        trials.mark_stateful(case_id.op)
+    seen = trials.outcome(case_id, again=True)
+    if seen is None or symptom_of(seen) != symptom:
+        trials = trials.from_records()
+    plainest = reduced(trials, case_id, symptom)
+    for suspect in found:
+        if suspect.id == plainest:
+            return suspect
+    found.append(Suspect(plainest, symptom, [], trials, late=seen is None))
+    return found[-1]
+
+
 def _explains(suspect: Suspect, case_id: CaseId) -> bool:
-    """Whether a case has all that the suspect's case needs to fail, so that no experiment is called for."""
+    """Whether a case has all that the suspect's needs to fail, which spares an experiment."""
     if suspect.symptom.message or ("after" in suspect.id.point and "after" in case_id.point):
         return True
-    spec, steps = suspect.trials.cases.spec(suspect.id), suspect.trials.cases.steps(suspect.id)
+    spec = suspect.trials.cases.spec(suspect.id)
     if spec is None:
         return True
-    if suspect.symptom.kind.is_fatal and steps and steps.items() <= case_id.point.items():
+    steps = suspect.trials.cases.steps(suspect.id)
+    if not steps.items() <= case_id.point.items():
+        return False
+    if steps and suspect.symptom.kind.is_fatal:
         return True
     return (
         suspect.id.point.get("variant") == case_id.point.get("variant")
-        and steps.items() <= case_id.point.items()
         and suspect.id.dtype in (case_id.dtype, spec.dtypes[0])
         and suspect.id.check in (case_id.check, "forward", "backward")
     )
 
 
 def described(suspect: Suspect, called: Callable[[Case], frozenset[str]]) -> Suspect:
-    trials, case = suspect.trials, suspect.trials.cases.find(suspect.id)
+    """Fills in its traits, and what can be learnt of its kernel."""
+    trials = suspect.trials
+    case = trials.cases.find(suspect.id)
     if case is None or suspect.unsteady:
         return suspect
     if trials.live:

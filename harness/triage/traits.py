@@ -21,25 +21,25 @@ _BY_SUFFIX = {
 
 def traits_of(cases: Cases, case_id: CaseId, cure: Cure | None) -> set[str]:
     spec = cases.spec(case_id)
-    found = (
-        {_trait(spec, axis, label) for axis, label in cases.steps(case_id).items()}
-        if spec
-        else set()
-    )
+    found = set()
+    if spec:
+        found = {_trait(spec, axis, label) for axis, label in cases.steps(case_id).items()}
     if checks.named(case_id.check).is_mode:
         found.add(case_id.check)
     if cure:  # the kernel knows best: the op may have made the view itself
-        found = found - {"layout", "lazy"} | {"lazy" if cure.lazy else "layout"}
+        found -= {"layout", "lazy"}
+        found.add("lazy" if cure.lazy else "layout")
     return found - {""}
 
 
 def _trait(spec: Spec, axis: str, label: str) -> str:
     suffix = axis.rpartition(".")[2]
     if axis in spec.sizes:
-        lengths, usual = parse_shape(label) or (1,), parse_shape(defaults(spec)[axis]) or (1,)
-        return "large" if max(lengths) >= max(LARGE, max(usual) + 1) else "shape"
+        longest = max(parse_shape(label) or (1,))
+        usual = max(parse_shape(defaults(spec)[axis]) or (1,))
+        return "large" if longest >= LARGE and longest > usual else "shape"
     if suffix in ("layout", "gradient"):
-        return (
-            "" if label == "random" else "lazy" if label in (*CONJUGATED, "negated") else "layout"
-        )
+        if label == "random":
+            return ""
+        return "lazy" if label in (*CONJUGATED, "negated") else "layout"
     return _BY_SUFFIX.get(suffix) or f"{ARGUMENT}{axis}"

@@ -1,4 +1,4 @@
-"""Answers "what happens to this case?": by running it while there is a device and time, else from the run."""
+"""Finds a case's outcome: by running it while there is a device and time, else in the run."""
 
 import contextlib
 import math
@@ -17,9 +17,8 @@ from harness.spec.catalog import shipped_kernel_specs
 from harness.triage.cases import Cases
 from harness.triage.symptom import Symptom, is_fatal, symptom_of
 
-HANG_SECONDS = (
-    10  # once a case is known to hang, a simpler one that takes this long is taken to hang too
-)
+# Once a case is known to hang, a simpler one that takes this long is taken to hang too.
+HANG_SECONDS = 10
 
 
 class Trials:
@@ -30,16 +29,17 @@ class Trials:
         runner: Runner | None = None,
         trusted: bool = True,
     ) -> None:
-        """The recorded outcomes are `trusted` to hold on the runner's platform, which saves running them again."""
-        self.cases, self.recorded, self.runner, self.trusted = cases, recorded, runner, trusted
+        """If the recorded outcomes are `trusted` on the runner's platform, none is run again."""
+        self.cases = cases
+        self.recorded = recorded
+        self.runner = runner
+        self.trusted = trusted
         self.deadline = math.inf
-        self.cut_short = (
-            False  # whether a question went unanswered for lack of time, or of a working device
-        )
+        # Whether a question went unanswered for lack of time, or of a working device.
+        self.cut_short = False
         self.restarts = 0
-        self.stateful: set[str] = (
-            set()
-        )  # ops whose results depend on earlier calls: each trial gets a new child
+        # Ops whose results depend on earlier calls: each trial gets a new child.
+        self.stateful: set[str] = set()
         self._known: dict[str, Outcome] = {}
 
     @property
@@ -61,20 +61,21 @@ class Trials:
             self._known = {key: each for key, each in self._known.items() if each.op != op}
 
     def outcome(self, case_id: CaseId, again: bool = False, run: bool = True) -> Outcome | None:
-        """None where there is no such case, or no way to know. With `again`, the run's word is not taken for it."""
+        """None where there is no such case, or no way to know. `again` distrusts the records."""
         text = str(case_id)
-        if text in self._known or (case := self.cases.find(text)) is None:
-            return self._known.get(text)
-        recorded = self.recorded.get(text)
-        if recorded and (not recorded.status.is_judged or recorded.digest not in ("", case.digest)):
-            recorded = None
-        if self.runner is None or (
-            recorded and self.trusted and not again and case.op not in self.stateful
-        ):
+        if text in self._known:
+            return self._known[text]
+        case = self.cases.find(text)
+        if case is None:
+            return None
+        recorded = self._recorded(text, case.digest)
+        is_stateful = case.op in self.stateful
+        record_will_do = recorded and self.trusted and not again and not is_stateful
+        if self.runner is None or record_will_do:
             return recorded
         if not run or not self.live:
             return None
-        outcomes = self.replay([case]) if case.op in self.stateful else self._run([case])
+        outcomes = self.replay([case]) if is_stateful else self._run([case])
         if outcomes:
             self._known[text] = outcomes[0]
         return self._known.get(text)
@@ -84,7 +85,7 @@ class Trials:
         return outcome is not None and symptom_of(outcome) == symptom
 
     def replay(self, cases: Sequence[Case], at_exit: bool = False) -> list[Outcome]:
-        """The outcomes of cases run in turn in a new child; with `at_exit`, and then any fault of its exit."""
+        """The outcomes of cases run in turn in a new child, and with `at_exit` of its exit."""
         if self.runner is None or not self.live:
             return []
         self.restarts += 1
@@ -109,7 +110,7 @@ class Trials:
         except Death as death:
             return Culprit(death.kernel)
         except DeviceLost:
-            self.runner, self.cut_short = None, True
+            self._give_up_device()
             return Culprit()
 
     @contextlib.contextmanager
@@ -118,18 +119,30 @@ class Trials:
         if runner is None or symptom.kind is not Kind.HANG:
             yield
             return
-        before, runner.timeout = runner.timeout, min(runner.timeout, HANG_SECONDS)
+        before = runner.timeout
+        runner.timeout = min(before, HANG_SECONDS)
         try:
             yield
         finally:
             runner.timeout = before
+
+    def _recorded(self, case_id: str, digest: str) -> Outcome | None:
+        """The run's outcome, if it judged this very case."""
+        outcome = self.recorded.get(case_id)
+        if outcome and outcome.status.is_judged and outcome.digest in ("", digest):
+            return outcome
+        return None
+
+    def _give_up_device(self) -> None:
+        self.runner = None
+        self.cut_short = True
 
     def _run(self, cases: Sequence[Case]) -> list[Outcome]:
         assert self.runner is not None
         try:
             outcomes = [self.runner.run(case) for case in cases]
         except DeviceLost:
-            self.runner, self.cut_short = None, True
+            self._give_up_device()
             return []
         self.restarts += sum(map(is_fatal, outcomes))
         return outcomes
