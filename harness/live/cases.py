@@ -25,21 +25,23 @@ _LENGTHS = "batch_sizes"  # part of a packed sequence's shape, which stays on th
 
 
 def case_of(call: Invocation, device: str, differentiated: bool = False) -> Case:
-    """With made-up values that are valid for the call, as far as its arguments' names tell, and no dropout."""
+    """Without dropout, and with made-up values that are valid as far as arguments' names tell."""
     operands = _Operands(call, device, differentiated)
     given = call.arguments | {name: 0.0 for name in DROPOUT if name in call.arguments}
     arguments = tuple((name, operands.value(name, value)) for name, value in given.items())
-    random = call.overload.draws_numbers(given)
-    check, dtype = "backward" if differentiated else "forward", _leading_dtype(call)
+    if call.overload.draws_numbers(given):
+        comparison = Comparison("metadata")
+    else:
+        comparison = call.overload.comparison(call.arguments, device)
+    check = "backward" if differentiated else "forward"
+    dtype = _leading_dtype(call)
     return Case(
         id=str(CaseId(call.label, check, dtype, {"variant": "watched"})),
         op=call.label,
         check=check,
         dtype=dtype,
         call=Call(f"torch.ops.{call.op}", arguments, call.positional, call.overload.spec.reference),
-        comparison=Comparison("metadata")
-        if random
-        else call.overload.comparison(call.arguments, device),
+        comparison=comparison,
         gradient=Gradient() if differentiated else None,
     )
 
@@ -54,15 +56,19 @@ def is_portable(call: Invocation) -> bool:
 
 def _leading_dtype(call: Invocation) -> str:
     tensors = list(call.tensors().values())
-    found = [call.dtype_of(each) for each in tensors if is_inexact(each)] or [
-        each.dtype for each in tensors
-    ]
-    return dtype_name((*found, call.arguments.get("dtype") or torch.get_default_dtype())[0])
+    for tensor in tensors:
+        if is_inexact(tensor):
+            return dtype_name(call.dtype_of(tensor))
+    if tensors:
+        return dtype_name(tensors[0].dtype)
+    return dtype_name(call.arguments.get("dtype") or torch.get_default_dtype())
 
 
 class _Operands:
     def __init__(self, call: Invocation, device: str, differentiated: bool) -> None:
-        self.call, self.device, self.differentiated = call, device, differentiated
+        self.call = call
+        self.device = device
+        self.differentiated = differentiated
         self.written = {id(tensor) for tensor in call.written().values()}
         self.names: dict[int, str] = {}
 
@@ -99,13 +105,13 @@ class _Operands:
             return Values(seed=seed, bounds=self.bounds(name, tensor))
         if not _INDICES.fullmatch(name) or tensor.dtype not in (torch.int64, torch.int32):
             return Values(seed=seed, nonzero=name == "other")
-        arguments, undefined = self.call.arguments, self.call.overload.spec.undefined
+        arguments = self.call.arguments
+        undefined = self.call.overload.spec.undefined
         bounds = (0, max(self.index_limit(name), 1) - 1)
         if undefined not in ("indices", "scatter", "index") or arguments.get("accumulate"):
             return Values("ordinary", seed, bounds)
-        return Values(
-            "unique", seed, bounds, along=arguments["dim"] if undefined == "scatter" else None
-        )
+        along = arguments["dim"] if undefined == "scatter" else None
+        return Values("unique", seed, bounds, along=along)
 
     def bounds(self, name: str, tensor: Tensor) -> tuple[float, float] | None:
         for pattern, bounds in self.call.overload.spec.within.items():
@@ -145,19 +151,25 @@ class _Operands:
         if not name[-1].isdigit():
             return self.call.arguments.get("dim")
         before = self.call.arguments["indices"][: int(name.removeprefix("indices"))]
-        # An earlier mask takes as many dimensions as it has.
-        return sum(
-            each.dim() if each is not None and each.dtype == torch.bool else 1 for each in before
-        )
+        return sum(map(_dimensions_taken, before))
+
+
+def _dimensions_taken(index: Tensor | None) -> int:
+    """A mask takes as many as it has."""
+    return index.dim() if index is not None and index.dtype == torch.bool else 1
 
 
 def _layout(tensor: Tensor) -> Layout:
-    strides, offset = tensor.stride(), int(tensor.storage_offset())
-    offset = offset if offset < LONGEST_OFFSET else LONGEST_OFFSET + offset % 4096
-    if tensor.is_conj() or tensor.is_neg():
-        return Layout("conjugated" if tensor.is_conj() else "negated", strides, offset)
-    return Layout(
-        "stated" if offset or strides != layout.dense(tensor.shape) else "contiguous",
-        strides,
-        offset,
-    )
+    strides = tensor.stride()
+    offset = int(tensor.storage_offset())
+    if offset >= LONGEST_OFFSET:
+        offset = LONGEST_OFFSET + offset % 4096
+    if tensor.is_conj():
+        name = "conjugated"
+    elif tensor.is_neg():
+        name = "negated"
+    elif offset or strides != layout.dense(tensor.shape):
+        name = "stated"
+    else:
+        name = "contiguous"
+    return Layout(name, strides, offset)

@@ -191,11 +191,11 @@ def _outputs(call: Invocation, returned: Any) -> dict[Output, Any]:
         mask = call.arguments["output_mask"]
         returned = [each if wanted else None for each, wanted in zip(returned, mask)]
     written = {Output(name, Role.OPERAND): tensor for name, tensor in call.written().items()}
-    fresh = {
-        output: value
-        for output, value in flattened(returned)
-        if value is not None and not any(value is each for each in written.values())
-    }
+    fresh = {}
+    for output, value in flattened(returned):
+        is_written = any(value is tensor for tensor in written.values())
+        if value is not None and not is_written:
+            fresh[output] = value
     read = _geometry if call.overload.view else fetch
     found = fresh | written
     return {key: read(each) if isinstance(each, Tensor) else each for key, each in found.items()}

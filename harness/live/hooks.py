@@ -1,7 +1,7 @@
-"""Where the watcher meets torch: a dispatch mode below autograd, and kernels for the composites above it.
+"""Where the watcher meets torch: a dispatch mode below autograd, and composites' kernels above it.
 
-The kernels sit at the key PreDispatch, which eager torch never includes by itself. Unlike a torch function mode, they
-see calls from within torch's own Python and C++, and turn off no fast path.
+The kernels sit at the key PreDispatch, which eager torch never includes by itself. Unlike a torch
+function mode, they see calls from within torch's own Python and C++, and turn off no fast path.
 """
 
 import contextlib
@@ -21,11 +21,10 @@ from harness.live.overloads import Overloads
 
 Handler = Callable[[Invocation], Any]
 _ABOVE = DispatchKey.PreDispatch
-_LAZY_BITS = (DispatchKey.Conjugate, DispatchKey.Negative)
 
 
 def _uncompiled(function: Callable[..., Any]) -> Callable[..., Any]:
-    """Keeps torch.compile out of the watcher's own code. Loading it takes seconds, so only if the program has."""
+    """Keeps torch.compile out of the watcher's code, without taking seconds to load it."""
     disabled = torch._disable_dynamo(function)
 
     def choose(*args: Any, **kwargs: Any) -> Any:
@@ -51,10 +50,10 @@ class _Mode(TorchDispatchMode):
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         if not isinstance(func, OpOverload):
             return func(*args, **(kwargs or {}))
-        # A mode runs with these keys off, and a kernel that makes a lazy conjugate of its own would misread it.
-        excluded = (
-            torch._C._dispatch_tls_local_exclude_set().remove(_LAZY_BITS[0]).remove(_LAZY_BITS[1])
-        )
+        # A mode runs with these keys off, and a kernel that makes a lazy conjugate of its own
+        # would misread it.
+        excluded = torch._C._dispatch_tls_local_exclude_set()
+        excluded = excluded.remove(DispatchKey.Conjugate).remove(DispatchKey.Negative)
         with torch._C._ForceDispatchKeyGuard(torch._C._dispatch_tls_local_include_set(), excluded):
             return self.handle(Invocation.of(self.overloads.of(func), args, kwargs or {}))
 
@@ -87,12 +86,11 @@ def hooked(overloads: Overloads, on_call: Handler, on_composite: Handler) -> Ite
 def aside() -> Iterator[None]:
     """Torch as a new thread finds it: no mode, no autocast, no transform, and with autograd."""
     with contextlib.ExitStack() as stack:
-        for _ in range(
-            torch._C._len_torch_dispatch_stack()
-        ):  # or a backward pass would turn their key on again
+        # The modes must go, or a backward pass would turn their key on again.
+        for _ in range(torch._C._len_torch_dispatch_stack()):
             stack.callback(_push_mode, _pop_mode())
-        for guard in (torch.enable_grad, torch._C.DisableTorchFunction):
-            stack.enter_context(guard())
+        stack.enter_context(torch.enable_grad())
+        stack.enter_context(torch._C.DisableTorchFunction())
         with torch.inference_mode(False), torch._C._ForceDispatchKeyGuard(*_default_keys()):
             yield
 

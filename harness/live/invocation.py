@@ -1,6 +1,7 @@
 """One ATen call of the watched program, with its live tensors."""
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any
 
@@ -65,19 +66,16 @@ class Invocation:
         return str(self.op.overloadpacket)
 
     def tensors(self) -> dict[str, Tensor]:
-        return {
-            name: tensor
-            for key, value in self.arguments.items()
-            for name, tensor in named_tensors(key, value)
-        }
+        return self._tensors_in(self.arguments)
 
     def written(self) -> dict[str, Tensor]:
-        written = (key for key in self.arguments if key in self.overload.written)
-        return {
-            name: tensor
-            for key in written
-            for name, tensor in named_tensors(key, self.arguments[key])
-        }
+        return self._tensors_in(name for name in self.arguments if name in self.overload.written)
+
+    def _tensors_in(self, names: Iterable[str]) -> dict[str, Tensor]:
+        found: dict[str, Tensor] = {}
+        for name in names:
+            found.update(named_tensors(name, self.arguments[name]))
+        return found
 
     def with_arguments(self, arguments: dict[str, Any]) -> "Invocation":
         return Invocation(self.overload, arguments, self.positional, self.lowered)
@@ -89,7 +87,8 @@ class Invocation:
 
     def touches(self, device: str) -> bool:
         for value in self.arguments.values():
-            for each in value if isinstance(value, list) else (value,):
+            items = value if isinstance(value, list) else (value,)
+            for each in items:
                 place = each.device if isinstance(each, Tensor) else each
                 if isinstance(place, torch.device) and place.type == device:
                     return True
@@ -108,24 +107,24 @@ class Invocation:
     def positions(self) -> list["Invocation"]:
         """A listwise call as one call for each position of its lists."""
         count = max(len(value) for value in self.arguments.values() if isinstance(value, list))
-        parts = (
-            {k: v[i : i + 1] if isinstance(v, list) else v for k, v in self.arguments.items()}
-            for i in range(count)
-        )
-        return [
-            Invocation(self.overload, arguments, self.positional, whole=self) for arguments in parts
-        ]
+        return [self._position(i) for i in range(count)]
+
+    def _position(self, i: int) -> "Invocation":
+        arguments = {}
+        for name, value in self.arguments.items():
+            arguments[name] = value[i : i + 1] if isinstance(value, list) else value
+        return Invocation(self.overload, arguments, self.positional, whole=self)
 
     def signature(self) -> tuple[Any, ...]:
-        """What may choose a kernel. Offsets and numbers, which change at every step, count only by their class."""
+        """What may choose a kernel. Offsets and numbers keep changing, so they count by class."""
         overload = self.overload
-        parts = (
-            _key(value, overload.view or name in overload.numbers)
-            if isinstance(value, _KEYED)
-            else value
-            for name, value in self.arguments.items()
-        )
-        return self.op, self.lowered, *parts
+        parts: list[Any] = [self.op, self.lowered]
+        for name, value in self.arguments.items():
+            if isinstance(value, _KEYED):
+                parts.append(_key(value, is_number=overload.view or name in overload.numbers))
+            else:
+                parts.append(value)
+        return tuple(parts)
 
 
 _KEYED = (
@@ -143,19 +142,21 @@ _KEYED = (
 
 def _key(value: Any, is_number: bool) -> Any:
     if isinstance(value, Tensor):
-        if (
-            (type(value) not in _PLAIN_TYPES and not is_plain(value))
-            or value.layout != torch.strided
-            or value.is_nested
-        ):
-            return type(value), value.layout, value.device
-        offset = value.storage_offset()
-        placed = value.device, value.shape, value.stride(), offset and offset % 4 + 1
-        return value.dtype, *placed, value.requires_grad, value.is_conj(), value.is_neg()
+        return _tensor_key(value)
     if isinstance(value, list | tuple):
         return tuple([_key(item, is_number) for item in value])
     if isinstance(value, float):
-        return float, value == 0, value == 1, value < 0, value - value == 0
+        return float, value == 0, value == 1, value < 0, math.isfinite(value)
     if isinstance(value, int):
         return (type(value), value < 0, value.bit_length()) if is_number else value
     return type(value)
+
+
+def _tensor_key(tensor: Tensor) -> tuple[Any, ...]:
+    is_odd_subclass = type(tensor) not in _PLAIN_TYPES and not is_plain(tensor)
+    if is_odd_subclass or tensor.layout != torch.strided or tensor.is_nested:
+        return type(tensor), tensor.layout, tensor.device
+    offset = tensor.storage_offset()
+    alignment = offset % 4 + 1 if offset else 0
+    placing = tensor.device, tensor.shape, tensor.stride(), alignment
+    return tensor.dtype, placing, tensor.requires_grad, tensor.is_conj(), tensor.is_neg()

@@ -82,12 +82,8 @@ class Overloads:
         name = schema.name.partition("::")[2]
         spec = self._spec(name, op._overloadname) if op.namespace == "aten" else KernelSpec()
         decomposes = op.has_kernel_for_dispatch_key(torch._C.DispatchKey.CompositeImplicitAutograd)
-        written = (
-            each.name for each in schema.arguments if each.alias_info and each.alias_info.is_write
-        )
-        numbers = (
-            each.name for each in schema.arguments if re.search("number|Tensor", str(each.type))
-        )
+        written = [each.name for each in schema.arguments if _is_written(each)]
+        numbers = [each.name for each in schema.arguments if _is_number(each)]
         if op.namespace == "aten":
             excuse = UNJUDGED.get(spec.unjudged or "", "")
         else:
@@ -125,6 +121,14 @@ class Overloads:
             return found
         pointwise = torch.Tag.pointwise in op.tags and "backward" not in name
         return Comparison("elementwise" if pointwise else "accumulating")
+
+
+def _is_written(argument: torch.Argument) -> bool:
+    return bool(argument.alias_info and argument.alias_info.is_write)
+
+
+def _is_number(argument: torch.Argument) -> bool:
+    return bool(re.search("number|Tensor", str(argument.type)))
 
 
 def _uses_tf32(switch: str, arguments: dict[str, Any]) -> bool:

@@ -1,4 +1,4 @@
-"""Spares the referee on a large result, where it would take seconds. It can only pass what the bound passes too."""
+"""Spares the referee's seconds on a large result. It passes only what the bound passes too."""
 
 from typing import Any
 
@@ -15,13 +15,10 @@ Outputs = dict[Output, Any]
 
 
 def doubtful(case: Case, actual: Outputs, expected: Outputs) -> Tensor | None:
-    """The elements that are over one rounding from the reference's, or None where there is no shortcut."""
+    """The elements over one rounding from the reference's; None where there is no shortcut."""
     if case.comparison.rule == "exact" or case.comparison.property or not expected:
         return None
-    large = all(
-        getattr(x, "dtype", None) in _FLOATS and x.numel() >= LEAST_ELEMENTS
-        for x in expected.values()
-    )
+    large = all(map(_is_large_float, expected.values()))
     if not large or len({each.shape for each in expected.values()}) > 1:
         return None
     found = torch.tensor(False)
@@ -34,6 +31,10 @@ def doubtful(case: Case, actual: Outputs, expected: Outputs) -> Tensor | None:
     return found
 
 
+def _is_large_float(value: Any) -> bool:
+    return getattr(value, "dtype", None) in _FLOATS and value.numel() >= LEAST_ELEMENTS
+
+
 def at_elements(call: Invocation, chosen: Tensor) -> Invocation | None:
     """An elementwise call on those elements alone."""
     if not (call.overload.listwise or torch.Tag.pointwise in call.op.tags):
@@ -44,8 +45,7 @@ def at_elements(call: Invocation, chosen: Tensor) -> Invocation | None:
         return tensor.expand(chosen.shape)[index] if tensor.dim() else tensor
 
     try:
-        return call.with_arguments(
-            {name: mapped(value, pick) for name, value in call.arguments.items()}
-        )
+        arguments = {name: mapped(value, pick) for name, value in call.arguments.items()}
     except RuntimeError:  # an operand that does not broadcast
         return None
+    return call.with_arguments(arguments)

@@ -33,7 +33,7 @@ class _Framing:
 
 
 class _Window:
-    """One storage, of which only the stretches that operands reach are copied. The rest is never touched."""
+    """One storage, of which only the stretches that operands reach are copied, or even read."""
 
     def __init__(self, tensor: Tensor) -> None:
         self.length = tensor.untyped_storage().nbytes() // tensor.element_size()
@@ -63,11 +63,12 @@ class _Window:
                 reached.as_strided(view.shape, view.strides, view.offset).fill_(True)
         for (start, stop), before in self.stretches.items():
             around = (~reached[start:stop]).nonzero().flatten()
-            if len(around):
-                differs = bits(fetch(self.live[start:stop])[around]) != bits(before[around])
-                changed = around[differs.view(len(around), -1).any(1)]
-                if len(changed):
-                    return (changed + start).tolist()
+            if not len(around):
+                continue
+            differs = bits(fetch(self.live[start:stop])[around]) != bits(before[around])
+            changed = around[differs.view(len(around), -1).any(1)]
+            if len(changed):
+                return (changed + start).tolist()
         return []
 
 
@@ -79,8 +80,12 @@ class Snapshot:
 
     def _keep(self, tensor: Tensor) -> _Framing:
         key = tensor.untyped_storage()._cdata, tensor.dtype
-        window = self._windows.get(key) or self._windows.setdefault(key, _Window(tensor))
-        shape, strides, offset = tuple(tensor.shape), tensor.stride(), int(tensor.storage_offset())
+        if key not in self._windows:
+            self._windows[key] = _Window(tensor)
+        window = self._windows[key]
+        shape = tuple(tensor.shape)
+        strides = tensor.stride()
+        offset = int(tensor.storage_offset())
         if not self.call.overload.view:
             if "storage_offset" in self.call.overload.arguments:  # it may reach anywhere
                 window.keep(0, window.length)
@@ -91,27 +96,29 @@ class Snapshot:
     def rebuild(
         self, convert: Callable[[Tensor], Tensor] = lambda values: values, home: bool = False
     ) -> Invocation:
-        """The call with the same strides, offsets and aliasing: on the CPU, or at `home`, where each operand was."""
+        """The call with the same strides, offsets and aliasing.
+
+        It is on the CPU; or, with `home`, each operand is where it was.
+        """
         buffers = {window: window.buffer(convert) for window in self._windows.values()}
         if home:
             buffers = {window: buffer.to(window.live.device) for window, buffer in buffers.items()}
         made = {key: view.on(buffers[view.window]) for key, view in self._views.items()}
-        arguments = {
-            name: mapped(value, lambda each: made[id(each)])
-            for name, value in self.call.arguments.items()
-        }
-        return self.call.with_arguments(
-            arguments if home else {k: _on_cpu(k, v) for k, v in arguments.items()}
-        )
+        arguments = {}
+        for name, value in self.call.arguments.items():
+            rebuilt = mapped(value, lambda tensor: made[id(tensor)])
+            arguments[name] = rebuilt if home else _on_cpu(name, rebuilt)
+        return self.call.with_arguments(arguments)
 
     def damage(self, guards_inputs: bool) -> Damage | None:
-        """What the call did around the elements that it was to write; and perhaps to its inputs."""
+        """What the call did around the elements that it was to write, or to its inputs."""
         written = self.call.written()
         views = {name: self._views[id(tensor)] for name, tensor in written.items()}
         for name, view in views.items():
             if (view.shape, view.strides) != (written[name].shape, written[name].stride()):
                 return None  # it resized its destination
-        for name, tensor in (self.call.tensors() if guards_inputs else written).items():
+        guarded = self.call.tensors() if guards_inputs else written
+        for name, tensor in guarded.items():
             window = self._views[id(tensor)].window
             if self._neighbours_were_written(window):
                 continue
@@ -125,9 +132,8 @@ class Snapshot:
         if self.call.whole is None:
             return False
         storage = window.live.untyped_storage()
-        others = (
-            each for each in self.call.whole.written().values() if id(each) not in self._views
-        )
+        written = self.call.whole.written().values()
+        others = (each for each in written if id(each) not in self._views)
         return any(each.untyped_storage() is storage for each in others)
 
 

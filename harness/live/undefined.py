@@ -69,7 +69,8 @@ def _casts_out_of_range(call: Invocation, _: Observation, expected: Observation)
         return False
     if is_inexact(result) or result.dtype == torch.bool:
         return False
-    limits, values = torch.iinfo(result.dtype), widened(source).real
+    limits = torch.iinfo(result.dtype)
+    values = widened(source).real
     return not ((values > limits.min - 1.0) & (values < limits.max + 1.0)).all()
 
 
@@ -107,7 +108,8 @@ def _pooled_other_ties(call: Invocation, actual: Observation, expected: Observat
     if not torch.equal(values, next(iter(expected.values.values()))):
         return False
     start = -3 if "3d" in call.overload.name else -2
-    planes, indices = call.arguments["self"].flatten(start), indices.flatten(start)
+    planes = call.arguments["self"].flatten(start)
+    indices = indices.flatten(start)
     valid = bool(((indices >= 0) & (indices < planes.size(-1))).all())
     return valid and torch.equal(planes.gather(-1, indices), values.flatten(start))
 

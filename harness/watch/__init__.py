@@ -1,4 +1,4 @@
-"""Checks a user's program from inside it. Calling this package gives the context manager: `with harness.watch():`."""
+"""Checks a user's program from inside it. The package is callable: `with harness.watch():`."""
 
 import sys
 from types import ModuleType
@@ -6,7 +6,7 @@ from typing import Any
 
 
 class _Callable(ModuleType):
-    """Importing a subpackage binds its name in the parent, which would hide a function of that name."""
+    """Importing a subpackage binds its name in the parent, which would hide a function there."""
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         from harness.watch.context import Watch

@@ -1,4 +1,4 @@
-"""Keeps the first faulty call of each op, with scripts for it. Only here do a user's values reach the disk."""
+"""Keeps each op's first faulty call, with scripts. Only here do a user's values reach the disk."""
 
 import sys
 import warnings
@@ -24,15 +24,15 @@ class Alarms:
     def __init__(self, journal: Journal, device: str) -> None:
         self.faults = 0  # faulty calls, repeats included
         self.raised: dict[str, Alarm] = {}
-        self._journal, self._device = journal, device
+        self._journal = journal
+        self._device = device
 
     def is_news(self, case: Case, outcome: Outcome) -> bool:
         """Counts the outcome."""
         failed = outcome.status is Status.FAIL
         self.faults += failed
-        self._journal.counts[
-            case.op, "" if failed or outcome.status is Status.PASS else outcome.detail
-        ] += 1
+        why_unjudged = "" if outcome.status in (Status.PASS, Status.FAIL) else outcome.detail
+        self._journal.counts[case.op, why_unjudged] += 1
         return failed and case.op not in self.raised
 
     def add(
@@ -43,31 +43,30 @@ class Alarms:
         earlier: list[Case],
         values: Invocation | None,
     ) -> None:
-        """`values` is the call on the CPU, as it was before it ran. Without it, the case's made-up values fail too."""
-        alarm = Alarm(
-            site,
-            case,
-            outcome.stamped(_with_recipe(case, "your") if values else case),
-            has_values=bool(values),
-        )
+        """`values` is the call on the CPU, as it was before it ran; None if made-up values fail."""
+        outcome.stamped(_with_recipe(case, "your") if values else case)
+        alarm = Alarm(site, case, outcome, has_values=bool(values))
         self.raised[case.op] = alarm
         print(f"mpsdiff: {alarm.headline}", file=sys.stderr)
-        alike = [
-            each
-            for each in earlier
-            if each.signature[2:] == case.signature[2:] and each.op == case.op
-        ]
-        before = [each for each in alike if each.call != case.call][-MOST_EARLIER:]
+        before = [each for each in earlier if _is_alike(each, case)][-MOST_EARLIER:]
         try:
-            case = _with_values(case, values) if values else case
-            short = WriteScript(case, self._device, outcome)
-            longer = replace(short, before=before) if before else replace(short, thorough=True)
-            for request in (short, longer):
-                folder = self._journal.folder / f"{len(self.raised)}-{len(alarm.drafts)}"
-                alarm.drafts.append(_draft(request, folder))
+            self._add_drafts(alarm, _with_values(case, values) if values else case, before)
         except Exception as error:  # the alarm itself must not be lost
             alarm.note = f"No script could be written: {messages.summary(error)}"
         self._journal.write("alarms", alarm)
+
+    def _add_drafts(self, alarm: Alarm, case: Case, before: list[Case]) -> None:
+        short = WriteScript(case, self._device, alarm.outcome)
+        longer = replace(short, before=before) if before else replace(short, thorough=True)
+        for number, request in enumerate((short, longer)):
+            folder = self._journal.folder / f"{len(self.raised)}-{number}"
+            alarm.drafts.append(_draft(request, folder))
+
+
+def _is_alike(earlier: Case, case: Case) -> bool:
+    """Whether it is another call that a loosely keyed cache could take for this one."""
+    same_signature = earlier.op == case.op and earlier.signature[2:] == case.signature[2:]
+    return same_signature and earlier.call != case.call
 
 
 def _draft(request: WriteScript, folder: Path) -> Path:
@@ -95,7 +94,8 @@ def _with_recipe(case: Case, recipe: str) -> Case:
 
 def _with_values(case: Case, call: Invocation) -> Case:
     """The data stays a tensor: as a tuple, a large operand would take gigabytes."""
-    tensors, values = call.tensors(), {}
+    tensors = call.tensors()
+    values = {}
     for operand in case.operands:
         tensor = tensors[operand.name]
         if operand.layout.overlaps(operand.shape):

@@ -2,8 +2,7 @@
 
 import re
 import zlib
-from collections.abc import Iterable
-from itertools import islice
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +10,9 @@ import yaml
 
 from harness.isolation.runner import Runner
 from harness.model import dtypes
-from harness.model.case import Case, Comparison, Constant, Operand
+from harness.model.case import Case, Comparison, Constant, Operand, Values
 from harness.model.kernel_spec import TF32_TOLERANCE, WINOGRAD
+from harness.model.layout import Layout
 from harness.model.wire import ChildOptions
 from harness.spec.catalog import FORMAT_VERSION
 from harness.watch import thinning
@@ -24,29 +24,35 @@ Keys = dict[str, Any]
 
 def write_capture(record: Transcript, path: Path, budget: int) -> str:
     """Returns a sentence for the report."""
-    faulty = [alarm.case for alarm in record.alarms] + [record.seen[record.flight.case].case] * (
-        record.flight.case >= 0
-    )
+    faulty = [alarm.case for alarm in record.alarms]
+    if record.last_case:
+        faulty.append(record.last_case)
     ranked = thinning.ranked((seen.case for seen in record.seen if seen.portable), faulty)
     kept, refused = chosen(ranked, budget)
     if not kept:
         return f"No call could be captured, so {path} was not written."
     name = re.sub(r"[^A-Za-z0-9_]+", "_", path.stem)[:40]
-    path.write_text(
-        spec_text([(case, variant(case)) for case in kept], name, CAPTURE_HEADING), encoding="utf-8"
-    )
-    left_out = f" Left out, as made-up values do not suit them: {', '.join(refused)}." * bool(
-        refused
-    )
-    return f"Captured {len(kept)} of {len(ranked)} distinct calls in {path}, without their values.{left_out}"
+    text = spec_text([(case, variant(case)) for case in kept], name, CAPTURE_HEADING)
+    path.write_text(text, encoding="utf-8")
+    done = f"Captured {len(kept)} of {len(ranked)} distinct calls in {path}, without their values."
+    if not refused:
+        return done
+    return f"{done} Left out, as made-up values do not suit them: {', '.join(refused)}."
 
 
 def chosen(ranked: Iterable[Case], budget: int) -> tuple[list[Case], list[str]]:
     """The first that run, and the ops of those that do not."""
-    refused: dict[str, None] = {}
+    kept: list[Case] = []
+    refused: list[str] = []
     with Runner(ChildOptions("cpu")) as runner:
-        tried = (thinning.runnable(case, runner) or refused.setdefault(case.op) for case in ranked)
-        return list(islice(filter(None, tried), budget)), list(refused)
+        for case in ranked:
+            if len(kept) == budget:
+                break
+            if runnable := thinning.runnable(case, runner):
+                kept.append(runnable)
+            elif case.op not in refused:
+                refused.append(case.op)
+    return kept, refused
 
 
 def spec_text(variants: Iterable[tuple[Case, Keys]], name: str, heading: str) -> str:
@@ -59,52 +65,57 @@ def spec_text(variants: Iterable[tuple[Case, Keys]], name: str, heading: str) ->
     for op, entries in ops.items():
         lines += [f"  {op}:", "    variants:"]
         for label, entry in entries.items():
-            lines += [
-                f"      {label}:",
-                *(f"        {k}: {_flow(v)}" for k, v in entry.items() if k != "args"),
-            ]
-            lines += [
-                "        args:",
-                *(f"          {k}: {_flow(v)}" for k, v in entry["args"].items()),
-            ]
+            lines += _variant_lines(label, entry)
     return "\n".join(lines) + "\n"
+
+
+def _variant_lines(label: str, entry: Keys) -> Iterator[str]:
+    yield f"      {label}:"
+    for key, value in entry.items():
+        if key != "args":
+            yield f"        {key}: {_flow(value)}"
+    yield "        args:"
+    for name, value in entry["args"].items():
+        yield f"          {name}: {_flow(value)}"
 
 
 def variant(case: Case) -> Keys:
     call = case.call
     arguments = dict(call.arguments)
-    destinations = {
-        name: value
-        for name, value in call.arguments[call.positional :]
-        if getattr(value, "written", False)
-    }
+    by_keyword = call.arguments[call.positional :]
+    destinations = [name for name, value in by_keyword if getattr(value, "written", False)]
     entry: Keys = {"call": call.target, "dtypes": case.dtype, "positional": call.positional}
-    if list(destinations) == ["out"]:  # the harness makes the destination
-        entry |= {"call": call.target.rpartition(".")[0], "forms": ["function", "out"]}
-        laid = "contiguous" if arguments.pop("out").layout.name == "contiguous" else "stepped"
-        entry["examples"] = {"out": {"at": {"check": "out", "out.layout": laid}}}
+    if destinations == ["out"]:
+        entry |= _out_form(call.target, arguments.pop("out"))
     entry |= _comparison(case)
-    entry |= {} if case.gradient else {"differentiable": False}
-    if "cpu" in arguments.values() or (
-        case.op == "aten.copy_" and any(o.kind.on_host for o in case.operands)
-    ):
+    if not case.gradient:
+        entry["differentiable"] = False
+    has_host_operand = any(operand.kind.on_host for operand in case.operands)
+    if "cpu" in arguments.values() or (case.op == "aten.copy_" and has_host_operand):
         entry["transfers"] = True
-    return entry | {"args": {name: _argument(value, case) for name, value in arguments.items()}}
+    entry["args"] = {name: _argument(value, case) for name, value in arguments.items()}
+    return entry
+
+
+def _out_form(target: str, destination: Operand) -> Keys:
+    """In a spec, the harness makes the destination."""
+    layout = "contiguous" if destination.layout.name == "contiguous" else "stepped"
+    return {
+        "call": target.rpartition(".")[0],
+        "forms": ["function", "out"],
+        "examples": {"out": {"at": {"check": "out", "out.layout": layout}}},
+    }
 
 
 def _comparison(case: Case) -> Keys:
-    comparison, reason = (
-        case.comparison,
-        WINOGRAD if "convolution" in case.op else "as in the op's own spec",
-    )
-    stated = {
-        name: getattr(comparison, name)
-        for name in ("property", "referee", "cancellation", "normwise")
-    }
-    entry = {"compare": comparison.rule} | {
-        k: v for k, v in stated.items() if v != getattr(Comparison(), k)
-    }
+    comparison = case.comparison
+    entry: Keys = {"compare": comparison.rule}
+    for name in ("property", "referee", "cancellation", "normwise"):
+        value = getattr(comparison, name)
+        if value != getattr(Comparison(), name):
+            entry[name] = value
     if comparison.tolerance not in (1, TF32_TOLERANCE):
+        reason = WINOGRAD if "convolution" in case.op else "as in the op's own spec"
         entry["tolerance"] = {"times": comparison.tolerance, "reason": reason}
     return entry
 
@@ -128,27 +139,45 @@ def _value(value: Any, case: Case) -> Any:
 
 
 def _tensor(operand: Operand, case: Case) -> Keys:
-    laid, values = operand.layout, operand.values
-    keys = {
-        "dtype": operand.dtype if operand.dtype != case.dtype else None,
-        "strides": list(laid.strides) if laid.name == "stated" else None,
-        "offset": laid.offset or None if laid.name == "stated" else None,
-        "layout": laid.name if laid.name in ("conjugated", "negated") else None,
-        "range" if values.bounds and values.bounds[0] < 0 else "within": values.bounds
-        and [_short(x) for x in values.bounds],
-        "values": values.recipe if values.recipe == "unique" else None,
-        "along": values.along,
-        "data": values.data and list(values.data),
-        "nonzero": values.nonzero or None,
-        "grad": False
-        if case.gradient and dtypes.has_gradient(operand.dtype) and not operand.requires_grad
-        else None,
-        "written": operand.written or None,
-        "host": operand.kind.on_host or None,
-    }
-    return {"shape": list(operand.shape) or "scalar"} | {
-        key: value for key, value in keys.items() if value is not None
-    }
+    keys: Keys = {"shape": list(operand.shape) or "scalar"}
+    if operand.dtype != case.dtype:
+        keys["dtype"] = operand.dtype
+    keys |= _layout_keys(operand.layout)
+    keys |= _values_keys(operand.values)
+    if case.gradient and dtypes.has_gradient(operand.dtype) and not operand.requires_grad:
+        keys["grad"] = False
+    if operand.written:
+        keys["written"] = True
+    if operand.kind.on_host:
+        keys["host"] = True
+    return keys
+
+
+def _layout_keys(layout: Layout) -> Keys:
+    keys: Keys = {}
+    if layout.name in ("conjugated", "negated"):
+        keys["layout"] = layout.name
+    elif layout.name == "stated":
+        keys["strides"] = list(layout.strides)
+        if layout.offset:
+            keys["offset"] = layout.offset
+    return keys
+
+
+def _values_keys(values: Values) -> Keys:
+    keys: Keys = {}
+    if values.bounds:
+        key = "range" if values.bounds[0] < 0 else "within"
+        keys[key] = [_short(bound) for bound in values.bounds]
+    if values.recipe == "unique":
+        keys["values"] = "unique"
+    if values.along is not None:
+        keys["along"] = values.along
+    if values.data is not None:
+        keys["data"] = list(values.data)
+    if values.nonzero:
+        keys["nonzero"] = True
+    return keys
 
 
 def _short(number: float) -> float:
@@ -156,6 +185,6 @@ def _short(number: float) -> float:
 
 
 def _flow(value: Any) -> str:
-    return yaml.safe_dump([value], default_flow_style=True, sort_keys=False, width=2**30).strip()[
-        1:-1
-    ]
+    """As one line of YAML. It is dumped in a list, since a lone scalar gets a document's end."""
+    in_list = yaml.safe_dump([value], default_flow_style=True, sort_keys=False, width=2**30)
+    return in_list.strip()[1:-1]

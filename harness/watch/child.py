@@ -1,6 +1,7 @@
-"""Runs the user's script as `python` would, and begins to watch when the script itself imports torch.
+"""Runs the user's script as `python` would, and begins to watch when it imports torch.
 
-No sooner: many scripts set PYTORCH_ENABLE_MPS_FALLBACK first, and torch reads it only while it is imported.
+No sooner: many scripts set PYTORCH_ENABLE_MPS_FALLBACK first, and torch reads it only while it is
+imported.
 """
 
 import contextlib
@@ -18,7 +19,8 @@ from typing import Any
 
 class _AfterTorch(importlib.abc.MetaPathFinder):
     def __init__(self, action: Callable[[], None]) -> None:
-        self.action, self.searching = action, False
+        self.action = action
+        self.searching = False
 
     def find_spec(self, name: str, *_: Any) -> ModuleSpec | None:
         if name != "torch" or self.searching:
@@ -37,16 +39,14 @@ class _AfterTorch(importlib.abc.MetaPathFinder):
         return spec
 
 
-def main(
-    folder: str, device: str, every_call: str, kind: str, program: str, *arguments: str
-) -> None:
+def main(folder: str, device: str, calls: str, kind: str, program: str, *arguments: str) -> None:
     sys.argv[:] = [program, *arguments]
     sys.path[0] = os.getcwd() if kind == "module" else str(Path(program).resolve().parent)
     with contextlib.ExitStack() as stack:
 
         def begin() -> None:
             recording = importlib.import_module("harness.watch.context").recording
-            stack.enter_context(recording(Path(folder), device, bool(every_call)))
+            stack.enter_context(recording(Path(folder), device, calls == "every"))
 
         if "torch" in sys.modules:  # by a sitecustomize
             begin()

@@ -1,7 +1,8 @@
-"""Judges linear, attention, LSTM and the like whole, whichever overloads the device reaches for them.
+"""Judges linear, attention, LSTM and the like whole, whichever overloads the device reaches.
 
-What the program's own call cannot show is probed: the same signature runs once as a case, with made-up values.
-That covers attention with dropout, and a backward that reads what only the device's forward knows how to save.
+What the program's own call cannot show is probed: the same signature runs once as a case, with
+made-up values. That covers attention with dropout, and a backward that reads what only the device's
+forward knows how to save.
 """
 
 import warnings
@@ -20,6 +21,7 @@ from harness.live.invocation import Invocation
 from harness.live.overloads import RANDOM
 from harness.model.case import Case
 from harness.model.ids import parse_id
+from harness.model.outcome import Outcome
 from harness.model.status import Status
 from harness.model.wire import Phase
 from harness.watch.journal import ON_CPU, ON_DEVICE
@@ -39,7 +41,8 @@ class _Followed(Device):
 
 class Composites:
     def __init__(self, watcher: Watcher) -> None:
-        self.watcher, self.device = watcher, _Followed(watcher)
+        self.watcher = watcher
+        self.device = _Followed(watcher)
         self._probed: set[tuple[int, bool]] = set()
 
     def on_call(self, call: Invocation) -> Any:
@@ -47,9 +50,8 @@ class Composites:
         if not watcher.follows(call) or not self._settle_autocast(call):
             return call.run()
         site, _ = watcher.sites.here(below_autograd=False)
-        differentiated = torch.is_grad_enabled() and any(
-            each.requires_grad for each in call.tensors().values()
-        )
+        wants_gradient = any(each.requires_grad for each in call.tensors().values())
+        differentiated = wants_gradient and torch.is_grad_enabled()
         signature = watcher.signature(call, differentiated)
         watcher.nesting.composite = call.op
         try:
@@ -64,7 +66,7 @@ class Composites:
         return returned
 
     def _settle_autocast(self, call: Invocation) -> bool:
-        """Whether the dtypes that the kernel will get are known. If not, only the calls within are judged."""
+        """Whether the kernel's dtypes are known. If not, only the calls within are judged."""
         device = self.device.type
         if not (torch.amp.is_autocast_available(device) and torch.is_autocast_enabled(device)):
             return True
@@ -76,9 +78,10 @@ class Composites:
         return call.lowered is not None
 
     def _probe_in_backward(self, op: Any, number: int, site: int, returned: Any) -> None:
-        """Only once the program asks for this gradient. A view's own node is dropped if it is written to."""
+        """Only once the program asks for this gradient."""
         site = self.watcher.sites.in_backward(site)
         for result in tree_leaves(returned):
+            # A view's own node is dropped if the view is written to.
             base = result._base if isinstance(result, Tensor) and result._is_view() else result
             if node := getattr(base, "grad_fn", None):
                 node.register_prehook(lambda _: self._probe(op, number, site, backward=True))
@@ -90,21 +93,23 @@ class Composites:
         self._probed.add((number, backward))
         case = watcher.cases[number] if backward else _forward_only(watcher.cases[number])
         with watcher.flying(ON_CPU, number, site):
-            try:
-                with hooks.aside(), warnings.catch_warnings():
-                    warnings.simplefilter("ignore")
-                    outcome = run_case(case, self.device)
-            except Exception as error:
-                outcome = own_failure(error)
-            if outcome.status is Status.FAIL and watcher.inner_call_fails(
-                op, site, lambda: self._perform(case)
-            ):
+            outcome = self._outcome(case)
+            failed = outcome.status is Status.FAIL
+            if failed and watcher.inner_call_fails(op, site, lambda: self._perform(case)):
                 return
             if outcome.status not in (Status.PASS, Status.FAIL, Status.HARNESS_ERROR):
                 outcome.detail = f"its probe was {outcome.status}"
             if watcher.alarms.is_news(case, outcome):
                 with hooks.aside():
                     watcher.alarms.add(watcher.sites.all[site], case, outcome, [], None)
+
+    def _outcome(self, case: Case) -> Outcome:
+        try:
+            with hooks.aside(), warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                return run_case(case, self.device)
+        except Exception as error:
+            return own_failure(error)
 
     def _perform(self, case: Case) -> None:
         with torch.enable_grad():

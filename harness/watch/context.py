@@ -30,7 +30,8 @@ def recording(folder: Path, device: str, every_call: bool) -> Iterator[Watcher]:
     """Writes a journal of the calls within."""
     if _watching:
         raise InputError(
-            "this program is already being watched. Use the command, the flag or `watch()`, not two."
+            "this program is already being watched. "
+            "Use the command, the flag or `watch()`, not two."
         )
     with contextlib.closing(Journal(folder)) as journal:
         watcher = Watcher(Device(device), journal, every_call)
@@ -44,9 +45,10 @@ def recording(folder: Path, device: str, every_call: bool) -> Iterator[Watcher]:
 
 
 class Watch:
-    """Checks every op within. On leaving it prints the report, and with `strict` raises AssertionError for a finding.
+    """Checks every op within, and prints the report on leaving.
 
-    Afterwards `findings`, `judged` and `unjudged` hold what the report says.
+    With `strict`, a finding raises AssertionError. Afterwards `findings`, `judged` and `unjudged`
+    hold what the report says.
     """
 
     def __init__(
@@ -62,14 +64,16 @@ class Watch:
         quiet: bool = False,
     ) -> None:
         given = {
+            "device": device and str(device),
             "out": out,
             "capture": capture,
             "budget": budget,
             "timeout": timeout,
             "every_call": every_call,
         }
-        self.settings = watch_settings_from(given | {"device": device and str(device)})
-        self.strict, self.quiet = strict, quiet
+        self.settings = watch_settings_from(given)
+        self.strict = strict
+        self.quiet = quiet
 
     def __enter__(self) -> "Watch":
         device = present_device(self.settings.device)
@@ -90,11 +94,9 @@ class Watch:
             self._recording.close()
             self.report = Report(read_record(self._folder), self.settings, self._platform, End())
             self.report.write()
-        self.findings, self.judged, self.unjudged = (
-            self.report.findings,
-            self.report.judged,
-            self.report.unjudged,
-        )
+        self.findings = self.report.findings
+        self.judged = self.report.judged
+        self.unjudged = self.report.unjudged
         if self.strict and kind is None and self.report.exit_code is not Exit.OK:
             raise AssertionError(self.report.text)
         if not self.quiet:

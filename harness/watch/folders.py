@@ -1,4 +1,4 @@
-"""An alarm's folder: the first of its scripts that fails in a fresh process, its values, and an issue draft."""
+"""An alarm's folder: its first script that fails in a fresh process, values and an issue draft."""
 
 import contextlib
 import tempfile
@@ -17,9 +17,11 @@ from harness.triage.finding import Finding
 from harness.triage.folder import SCRIPT, VALUES, OutputFolder, files_of
 from harness.watch.journal import Alarm
 
+_NOT_SHRUNK = "Found by `mpsdiff watch` in a program, and not shrunk."
+
 
 def open_output(out: Path | None) -> OutputFolder:
-    """The named folder, cleared of an earlier report; or a new one, if there is none or its files were edited."""
+    """The named folder, cleared of an earlier report; a new one if unnamed or edited."""
     with contextlib.suppress(InputError):
         if out and not (out / "findings.json").exists():  # triage's
             output = OutputFolder(out)
@@ -28,9 +30,8 @@ def open_output(out: Path | None) -> OutputFolder:
     parent = out or Path("reports")
     try:
         parent.mkdir(exist_ok=True)
-        return OutputFolder(
-            Path(tempfile.mkdtemp(prefix=time.strftime("watch-%Y%m%d-%H%M%S-"), dir=parent))
-        )
+        prefix = time.strftime("watch-%Y%m%d-%H%M%S-")
+        return OutputFolder(Path(tempfile.mkdtemp(prefix=prefix, dir=parent)))
     except OSError:  # the findings may have taken hours
         return OutputFolder(Path(tempfile.mkdtemp(prefix="mpsdiff-findings-")))
 
@@ -39,15 +40,12 @@ def write_folder(
     alarm: Alarm, number: int, output: OutputFolder, platform: Platform, timeout: float
 ) -> Iterator[str]:
     """Yields lines for the report."""
-    finding = Finding(
-        alarm.outcome, platform, notes=["Found by `mpsdiff watch` in a program, and not shrunk."]
-    )
+    finding = Finding(alarm.outcome, platform, notes=[_NOT_SHRUNK])
     name = finding.folder_name(number)
-    folder = output.path / name
     with tempfile.TemporaryDirectory() as spare:
-        drafts = alarm.drafts or (
-            [] if alarm.note else _draft_in_flight(alarm, platform, timeout, Path(spare))
-        )
+        drafts = alarm.drafts
+        if not drafts and not alarm.note:
+            drafts = _draft_in_flight(alarm, platform, timeout, Path(spare))
         if not drafts:
             yield alarm.note or "No script could be written: this call fails on the CPU too."
             return
@@ -55,24 +53,34 @@ def write_folder(
         finding.script = (draft / SCRIPT).read_text(encoding="utf-8")
         for file, text in files_of(finding).items():
             output.write(f"{name}/{file}", text)
-        if (draft / VALUES).exists():
+        has_values_file = (draft / VALUES).exists()
+        if has_values_file:
             output.write(f"{name}/{VALUES}", (draft / VALUES).read_bytes())
-        holder = VALUES if (draft / VALUES).exists() else SCRIPT
-    alone = {
-        True: " (fails in a fresh process too)",
-        None: "",
-        False: " (passes in a fresh process: see below)",
-    }
-    yield f"script: {folder / SCRIPT}{alone[finding.confirmed]}"
-    if finding.confirmed is False:
-        yield f"The fault may be flaky, or need earlier calls{' or your own values' * (not alarm.has_values)}."
+    yield from _script_lines(output.path / name / SCRIPT, finding.confirmed, alarm.has_values)
     if alarm.has_values:
-        yield f"This call's inputs, which are your data, were saved in {holder}. Look before you share it."
+        holder = VALUES if has_values_file else SCRIPT
+        yield (
+            f"This call's inputs, which are your data, were saved in {holder}. "
+            "Look before you share it."
+        )
+
+
+def _script_lines(script: Path, confirmed: bool | None, has_values: bool) -> Iterator[str]:
+    if confirmed is None:
+        yield f"script: {script}"
+    elif confirmed:
+        yield f"script: {script} (fails in a fresh process too)"
+    else:
+        yield f"script: {script} (passes in a fresh process: see below)"
+        needs = "earlier calls" if has_values else "earlier calls or your own values"
+        yield f"The fault may be flaky, or need {needs}."
 
 
 def _first_that_fails(drafts: list[Path], finding: Finding, timeout: float) -> Path:
     """A hang is not brought about again: it costs the timeout, and may take the GPU with it."""
-    for draft in drafts if finding.outcome.kind is not Kind.HANG else ():
+    if finding.outcome.kind is Kind.HANG:
+        return drafts[0]
+    for draft in drafts:
         finding.confirmed, finding.output = run_script(
             draft / SCRIPT, finding.outcome, ChildOptions(), timeout
         )
@@ -83,11 +91,10 @@ def _first_that_fails(drafts: list[Path], finding: Finding, timeout: float) -> P
 
 def _draft_in_flight(alarm: Alarm, platform: Platform, timeout: float, folder: Path) -> list[Path]:
     """The values died with the process, so this script makes up its own."""
+    request = WriteScript(alarm.case, platform.device, alarm.outcome, seconds=timeout)
     try:
         with Runner(ChildOptions("cpu")) as runner:
-            text = runner.ask(
-                WriteScript(alarm.case, platform.device, alarm.outcome, seconds=timeout)
-            )
+            text = runner.ask(request)
     except (Death, InputError, RuntimeError):
         return []
     (folder / SCRIPT).write_text(text, encoding="utf-8")

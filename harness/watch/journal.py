@@ -1,4 +1,4 @@
-"""What a watched process writes down as it goes, so that it can be read after an abort. It needs no torch."""
+"""What a watched process writes down as it goes, to be read even after an abort. Needs no torch."""
 
 import contextlib
 import mmap
@@ -47,9 +47,8 @@ class Alarm:
     site: Site
     case: Case
     outcome: Outcome
-    drafts: list[Path] = field(
-        default_factory=list
-    )  # folders with a script and its values, the shortest first
+    # Folders with a script and its values, the shortest first.
+    drafts: list[Path] = field(default_factory=list)
     has_values: bool = False  # the scripts hold the program's own
     note: str = ""  # why there is no script
 
@@ -74,11 +73,15 @@ class Transcript:
     seen: list[Seen] = field(default_factory=list)
     sites: list[Site] = field(default_factory=list)
     alarms: list[Alarm] = field(default_factory=list)
-    counts: Counter[tuple[str, str]] = field(
-        default_factory=Counter
-    )  # by op, and why it was not judged, if so
+    # Calls by their op, and by why they were not judged; that is empty if they were.
+    counts: Counter[tuple[str, str]] = field(default_factory=Counter)
     flight: Flight = field(default_factory=Flight)
     ended: bool = False
+
+    @property
+    def last_case(self) -> Case | None:
+        """Of the call in flight, or else of the last one."""
+        return self.seen[self.flight.case].case if self.flight.case >= 0 else None
 
     @property
     def judged(self) -> int:

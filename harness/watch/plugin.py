@@ -1,4 +1,4 @@
-"""`pytest -p harness.watch.plugin --mpsdiff-watch`: a test fails if an op goes wrong on the device while it runs."""
+"""`pytest -p harness.watch.plugin --mpsdiff-watch` fails a test in which an op goes wrong."""
 
 import contextlib
 from collections.abc import Generator
@@ -31,11 +31,11 @@ def pytest_configure(config: pytest.Config) -> None:
         raise pytest.UsageError(
             "--mpsdiff-watch writes one report from one process. Leave out -n, or pass -n 0."
         )
-    config.pluginmanager.register(_Session(config), "mpsdiff-watch")
+    config.pluginmanager.register(_WatchPlugin(config), "mpsdiff-watch")
 
 
-class _Session:
-    """Watching begins after collection, by when a conftest has set the variables that torch reads as it loads."""
+class _WatchPlugin:
+    """Watches only after collection, so that a conftest can set what torch reads as it loads."""
 
     def __init__(self, config: pytest.Config) -> None:
         self.config = config
@@ -47,10 +47,8 @@ class _Session:
             return (yield)
         from harness.watch.context import Watch
 
-        given = {
-            name: self.config.getoption(f"mpsdiff_{name}")
-            for name in (flag.replace("-", "_") for flag in FLAGS)
-        }
+        names = [flag.replace("-", "_") for flag in FLAGS]
+        given = {name: self.config.getoption(f"mpsdiff_{name}") for name in names}
         with contextlib.ExitStack() as stack:
             try:
                 self.watch = stack.enter_context(Watch(**given, strict=False, quiet=True))

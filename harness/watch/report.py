@@ -39,10 +39,13 @@ class Report:
     def __init__(
         self, record: Transcript, settings: WatchSettings, platform: Platform, end: End
     ) -> None:
-        self.record, self.settings, self.platform, self.end = record, settings, platform, end
+        self.record = record
+        self.settings = settings
+        self.platform = platform
+        self.end = end
         self.findings = [*record.alarms, *self._call_in_flight()]
         self.judged = record.judged
-        self.unjudged = {key: count for key, count in record.counts.items() if key[1]}
+        self.unjudged = {(op, why): count for (op, why), count in record.counts.items() if why}
         self.text = ""
 
     @property
@@ -59,10 +62,8 @@ class Report:
         lines = []
         for number, alarm in enumerate(self.findings, 1):
             assert out is not None
-            body = [
-                *_description(alarm),
-                *write_folder(alarm, number, out, self.platform, self.settings.timeout),
-            ]
+            body = list(_description(alarm))
+            body += write_folder(alarm, number, out, self.platform, self.settings.timeout)
             lines += [f"{number}. {alarm.headline}", *(f"   {line}" for line in body), ""]
         lines += [*self._unjudged(), *self._ending()]
         if self.settings.capture:
@@ -72,18 +73,18 @@ class Report:
             out.write(REPORT, f"{self.platform.label}\n\n{self.text}\n")
 
     def _call_in_flight(self) -> Iterator[Alarm]:
-        flight, end = self.record.flight, self.end
-        if flight.state == ON_DEVICE and flight.case >= 0 and (end.died or end.hung):
-            case = self.record.seen[flight.case].case
-            hang = failure(
-                Kind.HANG, f"this call had not returned after {self.settings.timeout:g} s"
-            )
-            outcome = (
-                hang
-                if end.hung
-                else failure(Kind.CRASH, f"the process died{end.cause} in this call")
-            )
-            yield Alarm(self.record.sites[flight.site], case, outcome.stamped(case))
+        flight = self.record.flight
+        case = self.record.last_case
+        if case is None or flight.state != ON_DEVICE:
+            return
+        if self.end.hung:
+            seconds = self.settings.timeout
+            outcome = failure(Kind.HANG, f"this call had not returned after {seconds:g} s")
+        elif self.end.died:
+            outcome = failure(Kind.CRASH, f"the process died{self.end.cause} in this call")
+        else:
+            return
+        yield Alarm(self.record.sites[flight.site], case, outcome.stamped(case))
 
     def _unjudged(self) -> Iterator[str]:
         reasons: dict[str, Counter[str]] = {}
@@ -92,18 +93,22 @@ class Report:
         if reasons:
             yield f"Not judged: {sum(self.unjudged.values()):,} calls"
         for reason, ops in reasons.items():
-            yield f"   {reason}: {', '.join(f'{op} ({count:,})' for op, count in ops.most_common())}"
+            counts = ", ".join(f"{op} ({count:,})" for op, count in ops.most_common())
+            yield f"   {reason}: {counts}"
 
     def _ending(self) -> Iterator[str]:
         flight, end = self.record.flight, self.end
-        call = "no call"
-        if flight.case >= 0:
-            call = f"{self.record.seen[flight.case].case.op}, at {self.record.sites[flight.site].place}"
+        case = self.record.last_case
+        call = f"{case.op}, at {self.record.sites[flight.site].place}" if case else "no call"
         if end.interrupted:
-            yield f"The program was interrupted {'in' if flight.state == ON_DEVICE else 'after'} {call}."
+            when = "in" if flight.state == ON_DEVICE else "after"
+            yield f"The program was interrupted {when} {call}."
         elif end.died and flight.state == ON_CPU:
-            yield f"The process died{end.cause} while mpsdiff was repeating {call}. The device may not be to blame."
-        elif end.died and not (flight.state == ON_DEVICE and flight.case >= 0):
+            yield (
+                f"The process died{end.cause} while mpsdiff was repeating {call}. "
+                "The device may not be to blame."
+            )
+        elif end.died and not (case and flight.state == ON_DEVICE):
             yield f"The process died{end.cause} after {call}."
         elif end.code and end.code > 0:
             yield f"The program stopped with exit code {end.code}."
@@ -115,9 +120,8 @@ class Report:
                 f"Nothing was judged: no op ran on {device} in the watched thread. "
                 "Check that the program uses that device, or name the one that it uses."
             )
-        found = {0: "No faulty op", 1: "1 faulty op"}.get(
-            len(self.findings), f"{len(self.findings)} faulty ops"
-        )
+        count = len(self.findings)
+        found = {0: "No faulty op", 1: "1 faulty op"}.get(count, f"{count} faulty ops")
         return f"{found}: {calls:,} calls on {device}, {self.judged:,} judged."
 
 
@@ -125,12 +129,12 @@ def _description(alarm: Alarm) -> Iterator[str]:
     site, outcome = alarm.site, alarm.outcome
     if source := linecache.getline(site.file, site.line).strip():
         yield f"{'forward line' if site.phase == 'backward' else 'line'}: {source[:200]}"
-    yield from (
-        f"{name}: {text}"
-        for name, text in (("module", site.module), ("through", site.library))
-        if text
-    )
+    if site.module:
+        yield f"module: {site.module}"
+    if site.library:
+        yield f"through: {site.library}"
     yield outcome.detail
-    yield from outcome.evidence.lines() if outcome.evidence else ()
+    if outcome.evidence:
+        yield from outcome.evidence.lines()
     if outcome.share > 1:
         yield f"the largest error is {outcome.share:.3g} times its bound"

@@ -8,7 +8,10 @@ from typing import Any
 
 from harness.model.errors import InputError
 
-CAPTURE_HEADING = "Written by `mpsdiff watch --capture`: shapes, strides, dtypes and arguments, and no tensor's values."
+CAPTURE_HEADING = (
+    "Written by `mpsdiff watch --capture`: "
+    "shapes, strides, dtypes and arguments, and no tensor's values."
+)
 FLAGS: dict[str, dict[str, Any]] = {
     "device": {
         "metavar": "DEVICE",
@@ -54,33 +57,37 @@ class WatchSettings:
             raise InputError(f"the budget is a number of calls, at least 1, not {self.budget}.")
         if not self.timeout > 0:
             raise InputError(f"the timeout is a number of seconds above 0, not {self.timeout}.")
-        if self.capture and (self.capture.suffix not in (".yaml", ".yml") or self.capture.is_dir()):
-            raise InputError(
-                f"{self.capture}: a capture is a spec file. Name a file that ends in .yaml."
-            )
-        held = self.capture.read_bytes() if self.capture and self.capture.is_file() else b""
-        if held and not held.startswith(f"# {CAPTURE_HEADING}".encode()):
-            raise InputError(
-                f"{self.capture}: exists, and is no earlier capture. Move it, or name another file."
-            )
-        for folder in filter(None, (self.out, self.capture and self.capture.parent)):
-            try:
-                folder.mkdir(parents=True, exist_ok=True)
-                with tempfile.TemporaryFile(dir=folder):
-                    pass
-            except OSError as error:
-                raise InputError(
-                    f"{folder}: cannot write there ({error.strerror}). Choose another folder."
-                ) from None
+        if self.capture:
+            _check_capture(self.capture)
+        if self.out:
+            _check_writable(self.out)
+        if self.capture:
+            _check_writable(self.capture.parent)
+
+
+def _check_capture(path: Path) -> None:
+    if path.suffix not in (".yaml", ".yml") or path.is_dir():
+        raise InputError(f"{path}: a capture is a spec file. Name a file that ends in .yaml.")
+    held = path.read_bytes() if path.is_file() else b""
+    if held and not held.startswith(f"# {CAPTURE_HEADING}".encode()):
+        raise InputError(
+            f"{path}: exists, and is no earlier capture. Move it, or name another file."
+        )
+
+
+def _check_writable(folder: Path) -> None:
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError as error:
+        message = f"{folder}: cannot write there ({error.strerror}). Choose another folder."
+        raise InputError(message) from None
 
 
 def watch_settings_from(given: Mapping[str, Any]) -> WatchSettings:
-    """None stands for the default. Paths are fixed now, since the program may change its folder."""
-    chosen = {
-        field.name: given[field.name]
-        for field in fields(WatchSettings)
-        if given.get(field.name) is not None
-    }
+    """None stands for the default. Paths are fixed now, as the program may change its folder."""
+    names = [field.name for field in fields(WatchSettings)]
+    chosen = {name: given[name] for name in names if given.get(name) is not None}
     for name in chosen.keys() & {"out", "capture"}:
         chosen[name] = Path(chosen[name]).absolute()
     return WatchSettings(**chosen)

@@ -5,6 +5,7 @@ import sysconfig
 import threading
 import weakref
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Hashable
 from functools import cache
 from pathlib import Path
@@ -36,11 +37,9 @@ def _origin(file: str) -> str:
             return origin
     if "site-packages" in path.parts or "dist-packages" in path.parts or file == "<string>":
         return "library"
-    return (
-        "hidden"
-        if file.startswith("<frozen") or path.is_relative_to(sysconfig.get_path("stdlib"))
-        else "user"
-    )
+    if file.startswith("<frozen") or path.is_relative_to(sysconfig.get_path("stdlib")):
+        return "hidden"
+    return "user"
 
 
 class _Nodes:
@@ -51,7 +50,7 @@ class _Nodes:
         self.sites: list[int] = []
 
     def claim(self, site: int) -> bool:
-        """Whether the call made a node. One is numbered before its op runs, so the first call after that is its own."""
+        """Whether the call made a node. Nodes are numbered just before their ops run."""
         number = torch.autograd._get_sequence_nr() - 1
         if self.numbers and number <= self.numbers[-1]:
             return False
@@ -75,28 +74,27 @@ class Sites:
         self._numbers: dict[Site, int] = {}
         self._names: weakref.WeakKeyDictionary[Module, dict[int, str]] = weakref.WeakKeyDictionary()
         self._owner = threading.get_ident()
-        self._nodes: dict[int, _Nodes] = {self._owner: _Nodes()}
+        self._nodes: dict[int, _Nodes] = defaultdict(_Nodes)  # by thread
 
     def here(self, below_autograd: bool = True) -> tuple[int, bool]:
         """The site's number, and whether autograd has made a node for the call."""
         site, started_backward = self._walk(sys._getframe(1))
-        number, thread = self._number(site), threading.get_ident()
-        nodes = self._nodes.get(thread) or self._nodes.setdefault(thread, _Nodes())
+        number = self._number(site)
+        nodes = self._nodes[threading.get_ident()]
         recorded = below_autograd and torch.is_grad_enabled()
         node = torch._C._current_autograd_node()
         claimed = (recorded or node is None) and nodes.claim(number)
-        if node is None or (
-            site.module and not started_backward
-        ):  # the latter: a checkpoint runs forward again
+        checkpoint_reruns_forward = site.module and not started_backward
+        if node is None or checkpoint_reruns_forward:
             return number, claimed and recorded
-        # A device's backward runs in a thread of its own, which makes the nodes only of a reentrant checkpoint.
-        forward = (nodes if started_backward else self._nodes[self._owner]).site_of(
-            node._sequence_nr()
-        )
+        # A device's backward has a thread of its own, which makes nodes only for a reentrant
+        # checkpoint.
+        maker = nodes if started_backward else self._nodes[self._owner]
+        forward = maker.site_of(node._sequence_nr())
         return self.in_backward(number if forward is None else forward), False
 
     def in_backward(self, forward: int) -> int:
-        return self._number(Site("backward", *self.all[forward][1:]))
+        return self._number(self.all[forward]._replace(phase="backward"))
 
     def parameter(self, tensors: list[Tensor]) -> str:
         """The name of the parameter that an optimizer's call works on."""
@@ -115,11 +113,13 @@ class Sites:
 
     def _walk(self, frame: FrameType | None) -> tuple[Site, bool]:
         """The site, and whether this thread is inside a call of `backward`."""
-        phase, started_backward = "forward", False
+        phase = "forward"
+        started_backward = False
         user = library = inner = outer = None
         while frame:
             if frame.f_code is _MODULE_CALL:
-                inner, outer = inner or frame, frame
+                inner = inner or frame
+                outer = frame
             elif (origin := _origin(frame.f_code.co_filename)) == "user":
                 user = user or frame
             elif origin == "engine":
@@ -129,9 +129,9 @@ class Sites:
             elif origin == "optimizer" and not user:
                 phase = origin
             frame = frame.f_back
-        module = (
-            self._module(inner.f_locals["self"], outer.f_locals["self"]) if inner and outer else ""
-        )
+        module = ""
+        if inner and outer:
+            module = self._module(inner.f_locals["self"], outer.f_locals["self"])
         through = f"{library.f_code.co_filename}:{library.f_lineno}" if library and user else ""
         named = user or library
         place = (named.f_code.co_filename, named.f_lineno or 0) if named else ("", 0)
@@ -142,8 +142,9 @@ class Sites:
             return type(module).__name__
         names = self._names.get(root, {})
         if id(module) not in names:
-            names = self._names[root] = {id(module): ""} | {
-                id(each): name for name, each in root.named_modules()
-            }
-        name, kind = names[id(module)], type(module).__name__
+            names = {id(each): name for name, each in root.named_modules()}
+            names.setdefault(id(module), "")
+            self._names[root] = names
+        name = names[id(module)]
+        kind = type(module).__name__
         return f"{name} ({kind} in {type(root).__name__})" if name else kind

@@ -1,4 +1,4 @@
-"""Stands outside a watched process, so that an abort or a hang still gets its report. It needs no torch."""
+"""Stands outside a watched process, so that an abort or a hang gets its report. Needs no torch."""
 
 import contextlib
 import os
@@ -17,7 +17,7 @@ from harness.isolation.runner import Runner
 from harness.model.paths import PACKAGE
 from harness.model.platform import Platform
 from harness.model.wire import ChildOptions
-from harness.watch.journal import ON_DEVICE, read_flight, read_record
+from harness.watch.journal import ON_DEVICE, Flight, read_flight, read_record
 from harness.watch.report import End, Report
 from harness.watch.settings import WatchSettings
 
@@ -30,27 +30,24 @@ def supervise(program: Sequence[str], is_module: bool, settings: WatchSettings) 
         platform = runner.platform()
     print(f"mpsdiff: watching on {platform.label}", flush=True)
     with tempfile.TemporaryDirectory(prefix="mpsdiff-watch-") as name:
-        options = [
-            name,
-            settings.device or platform.device,
-            "1" * settings.every_call,
-            "module" * is_module,
-        ]
-        process = subprocess.Popen(_command("child", *options, *program))
+        folder = Path(name)
+        device = settings.device or platform.device
+        calls = "every" if settings.every_call else "sampled"
+        kind = "module" if is_module else "script"
+        process = subprocess.Popen(_command("child", name, device, calls, kind, *program))
         with _passing_signals(process) as received:
-            hung = _hangs(Path(name), settings.timeout, lambda: _has_ended(process))
+            hung = _hangs(folder, settings.timeout, lambda: _has_ended(process))
             process.kill()
             code = process.wait()
-        report = Report(
-            read_record(Path(name)), settings, platform, End(code, hung, bool(received))
-        )
+        end = End(code, hung, interrupted=bool(received))
+        report = Report(read_record(folder), settings, platform, end)
         report.write()
     return report
 
 
 @contextlib.contextmanager
 def sentinel(folder: Path, settings: WatchSettings, platform: Platform) -> Iterator[None]:
-    """For a process that watches itself: another one, which speaks up only if this one dies or hangs."""
+    """For a process that watches itself: another, which speaks only if this one dies or hangs."""
     (folder / "settings").write_bytes(pickle.dumps((settings, platform, os.getpid())))
     process = subprocess.Popen(
         _command("supervisor", str(folder)), stdin=subprocess.PIPE, start_new_session=True
@@ -63,31 +60,41 @@ def sentinel(folder: Path, settings: WatchSettings, platform: Platform) -> Itera
 
 
 def main(name: str) -> None:
-    """The sentinel. A data loader's forked workers keep its pipe open, so it also looks at who its parent is."""
+    """The sentinel's process."""
     folder = Path(name)
     settings, platform, parent = pickle.loads((folder / "settings").read_bytes())
 
     def has_ended() -> bool:
-        return bool(select.select([sys.stdin], [], [], _POLL_SECONDS)[0]) or os.getppid() != parent
+        """A data loader's forked workers keep the pipe open, so the parent's id counts too."""
+        closed, _, _ = select.select([sys.stdin], [], [], _POLL_SECONDS)
+        return bool(closed) or os.getppid() != parent
 
     while True:
         hung = _hangs(folder, settings.timeout, has_ended)
-        flight, record = read_flight(folder), read_record(folder)
+        flight = read_flight(folder)
+        record = read_record(folder)
         if not record.ended:
             report = Report(record, settings, platform, End(None, hung))
             report.write()
             print(report.text, file=sys.stderr, flush=True)
-        if not hung:
-            shutil.rmtree(folder, ignore_errors=True)
-            return
-        while read_flight(folder) == flight:  # the process is the user's to end
-            if has_ended():
-                shutil.rmtree(folder, ignore_errors=True)
-                return
+        if not hung or not _recovers(folder, flight, has_ended):
+            break
+    shutil.rmtree(folder, ignore_errors=True)
+
+
+def _recovers(folder: Path, stuck: Flight, has_ended: Callable[[], bool]) -> bool:
+    """Waits for a hung process to go on, or to end. It is the user's to end."""
+    while read_flight(folder) == stuck:
+        if has_ended():
+            return False
+    return True
 
 
 def _command(module: str, *arguments: str) -> list[str]:
-    boot = f"import sys; sys.path[0] = sys.argv[1]; from harness.watch.{module} import main; main(*sys.argv[2:])"
+    boot = (
+        "import sys; sys.path[0] = sys.argv[1]; "
+        f"from harness.watch.{module} import main; main(*sys.argv[2:])"
+    )
     return [sys.executable, "-c", boot, str(PACKAGE.parent), *arguments]
 
 
@@ -99,7 +106,8 @@ def _has_ended(process: subprocess.Popen[bytes]) -> bool:
 
 def _hangs(folder: Path, timeout: float, has_ended: Callable[[], bool]) -> bool:
     """Waits for the end or a hang. It counts polls, so that Ctrl-Z or a sleeping Mac is no hang."""
-    last, polls = None, 0
+    last = None
+    polls = 0
     while not has_ended():
         flight = read_flight(folder)
         polls = polls + 1 if flight == last and flight.state == ON_DEVICE else 0

@@ -1,5 +1,6 @@
 """Chooses the calls that a capture keeps."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, zip_longest
@@ -14,31 +15,39 @@ TRUSTED_BYTES = 2**22  # a larger call with only floats is kept untried
 
 
 def ranked(cases: Iterable[Case], faulty: Iterable[Case] = ()) -> list[Case]:
-    """Those that failed; then the ops in turn, each with one call of each kind before a second of any."""
-    ops: dict[str, dict[Any, list[Case]]] = {}
-    for case in {
-        _key(case, _exactly): case for case in sorted(cases, key=lambda each: bool(each.gradient))
-    }.values():
+    """Those that failed; then the ops in turn, with one call of each kind before any second."""
+    by_op: dict[str, list[Case]] = defaultdict(list)
+    for case in _distinct(cases):
         if not _needs_float64(case):
-            ops.setdefault(case.op, {}).setdefault((_key(case, _roughly), case.check), []).append(
-                case
-            )
-    in_turn = _in_turn(list(_in_turn(map(_ends_first, kinds.values()))) for kinds in ops.values())
+            by_op[case.op].append(case)
+    in_turn = _in_turn(map(_kinds_in_turn, by_op.values()))
     failed = {_key(case, _exactly) for case in faulty}
     return sorted(in_turn, key=lambda case: _key(case, _exactly) not in failed)
 
 
 def runnable(case: Case, runner: Runner) -> Case | None:
     """Made-up values are not valid for every op, so the CPU tries them."""
-    if case.operand_bytes > TRUSTED_BYTES and all(
-        dtypes.has_gradient(each.dtype) for each in case.operands
-    ):
+    only_floats = all(dtypes.has_gradient(each.dtype) for each in case.operands)
+    if only_floats and case.operand_bytes > TRUSTED_BYTES:
         return case
     if runner.run(case).status in (Status.PASS, Status.INCONCLUSIVE):
         return case
-    return (
-        runnable(replace(case, check="forward", gradient=None), runner) if case.gradient else None
-    )
+    if case.gradient:
+        return runnable(replace(case, check="forward", gradient=None), runner)
+    return None
+
+
+def _distinct(cases: Iterable[Case]) -> Iterable[Case]:
+    """Of two that make the same call, the one with a gradient."""
+    gradients_last = sorted(cases, key=lambda case: bool(case.gradient))
+    return {_key(case, _exactly): case for case in gradients_last}.values()
+
+
+def _kinds_in_turn(cases: list[Case]) -> list[Case]:
+    by_kind: dict[Any, list[Case]] = defaultdict(list)
+    for case in cases:
+        by_kind[_key(case, _roughly), case.check].append(case)
+    return list(_in_turn(map(_ends_first, by_kind.values())))
 
 
 def _in_turn(groups: Iterable[list[Case]]) -> Iterator[Case]:
@@ -53,9 +62,8 @@ def _ends_first(cases: list[Case]) -> list[Case]:
 
 def _needs_float64(case: Case) -> bool:
     named = [value.name for _, value in case.call.arguments if isinstance(value, Constant)]
-    return not {"float64", "complex128"}.isdisjoint(
-        [case.dtype, *named, *(each.dtype for each in case.operands)]
-    )
+    used = {case.dtype, *named, *(each.dtype for each in case.operands)}
+    return "float64" in used or "complex128" in used
 
 
 def _key(case: Case, describe: Callable[[Operand], Any]) -> Any:

@@ -4,7 +4,7 @@ import contextlib
 import os
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -26,6 +26,7 @@ from harness.watch.sampling import Attention, Sampler
 from harness.watch.sites import Sites
 
 _KERNEL_ERRORS = (RuntimeError, TypeError, IndexError, ValueError)
+_Experiments = dict[int | None, LiveExperiment]  # by position in a listwise call; else under None
 
 
 @dataclass(slots=True)
@@ -43,17 +44,19 @@ class _Nesting(threading.local):
 
 class Watcher:
     def __init__(self, device: Device, journal: Journal, every_call: bool) -> None:
-        self.device, self.journal = device, journal
-        self.sites, self.sampler, self.alarms = (
-            Sites(journal),
-            Sampler(every_call),
-            Alarms(journal, device.name),
-        )
+        self.device = device
+        self.journal = journal
+        self.sites = Sites(journal)
+        self.sampler = Sampler(every_call)
+        self.alarms = Alarms(journal, device.name)
         self.cases: list[Case] = []
         self.nesting = _Nesting()
         self._signatures: dict[Any, Signature] = {}
         self._process = os.getpid()
-        self._calls, self._flight = 0, (IDLE, -1, -1)
+        self._calls = 0
+        self._state = IDLE
+        self._case = -1
+        self._site = -1
 
     def follows(self, call: Invocation) -> bool:
         """A forked data loader inherits the hooks, but must leave the journal alone."""
@@ -67,14 +70,11 @@ class Watcher:
         if within and (call.overload.spec.private_results or call.op is within):
             return call.run()
         site = site if self.nesting.site is None else self.nesting.site
-        return self.run(
-            call, self.signature(call, differentiated and not call.overload.written), site
-        )
+        signature = self.signature(call, differentiated and not call.overload.written)
+        return self.run(call, signature, site)
 
-    def signature(
-        self, call: Invocation, differentiated: bool = False, nested: bool | None = None
-    ) -> Signature:
-        nested = self.nesting.composite is not None if nested is None else nested
+    def signature(self, call: Invocation, differentiated: bool = False) -> Signature:
+        nested = self.nesting.composite is not None
         key = call.signature(), differentiated, nested
         if (known := self._signatures.get(key)) is None:
             with hooks.aside():
@@ -92,33 +92,37 @@ class Watcher:
             try:
                 return call.run()
             except Exception as error:
-                if signature.excuse in (
-                    "",
-                    RANDOM,
-                ):  # a call that raises has seldom changed its operands
+                # A call that raises has seldom changed its operands.
+                if signature.excuse in ("", RANDOM):
                     self._judge_refusal(self._prepare(call, signature), error, site)
                 raise
 
     @contextlib.contextmanager
     def flying(self, state: int, case: int, site: int) -> Iterator[None]:
-        before = self._flight
-        self.fly(state, case, site)
+        outer_state, outer_case, outer_site = self._state, self._case, self._site
+        self._set_flight(state, case, site)
         try:
             yield
         finally:
-            self.fly(*(before if before[0] != IDLE else (IDLE, case, site)))
+            if outer_state == IDLE:
+                self._set_flight(IDLE, case, site)
+            else:
+                self._set_flight(outer_state, outer_case, outer_site)
 
-    def fly(self, state: int, case: int | None = None, site: int | None = None) -> None:
-        self._flight = (
-            state,
-            self._flight[1] if case is None else case,
-            self._flight[2] if site is None else site,
-        )
-        self.journal.fly(self._calls, *self._flight)
+    def fly(self, state: int) -> None:
+        """Tells the journal where the present call now runs."""
+        self._state = state
+        self.journal.fly(self._calls, state, self._case, self._site)
+
+    def _set_flight(self, state: int, case: int, site: int) -> None:
+        self._case = case
+        self._site = site
+        self.fly(state)
 
     def inner_call_fails(self, op: Any, site: int, again: Callable[[], Any]) -> bool:
-        """Runs a faulty composite once more and judges every call in it, so that the alarm names the very kernel."""
-        faults, before = self.alarms.faults, (self.nesting.composite, self.nesting.site)
+        """Runs a faulty composite again and judges each call in it, to name the very kernel."""
+        faults = self.alarms.faults
+        before = self.nesting.composite, self.nesting.site
         self.nesting.composite, self.nesting.site = op, site
         with contextlib.suppress(Exception), hooks.within_composite():
             again()
@@ -131,59 +135,67 @@ class Watcher:
         excuse = call.overload.excuse
         if not excuse and call.overload.draws_numbers(call.arguments):
             excuse = RANDOM
-        self.cases.append(cases.case_of(call, self.device.type, differentiated))
+        case = cases.case_of(call, self.device.type, differentiated)
+        self.cases.append(case)
         several = call.overload.listwise and len(call.positions()) > 1
-        self.journal.write(
-            "seen", Seen(self.cases[-1], cases.is_portable(call) and not (nested or several))
-        )
+        portable = cases.is_portable(call) and not nested and not several
+        self.journal.write("seen", Seen(case, portable))
         return Signature(len(self.cases) - 1, call.label, excuse)
 
     def _run_judged(self, call: Invocation, signature: Signature, site: int) -> Any:
-        started, faults, own_time = time.perf_counter(), self.alarms.faults, 0.0
-        self.device.synchronize()  # an error that an earlier call left behind is the program's, and not this call's
+        started = time.perf_counter()
+        faults = self.alarms.faults
+        # An error that an earlier call left behind is the program's, and not this call's.
+        self.device.synchronize()
         experiments = self._prepare(call, signature)
         try:
             self.fly(ON_DEVICE)
-            own_time -= time.perf_counter()
+            called = time.perf_counter()
             returned = call.run()
             self.device.synchronize()
-            own_time += time.perf_counter()
+            own_time = time.perf_counter() - called
         except Exception as error:
             if self.alarms.faults == faults:
                 self._judge_refusal(experiments, error, site)
             raise
         if self.alarms.faults == faults:  # else a call within it has the blame
-            for position, experiment in experiments.items():
-                is_whole = position is None or returned is None
-                part = returned if is_whole else returned[position:][:1]
-                self._judge(experiment.returned(part), site)
+            self._judge_results(experiments, returned, site)
         self.sampler.spend(signature.attention, time.perf_counter() - started - own_time)
         self.journal.flush()
         return returned
 
-    def _prepare(self, call: Invocation, signature: Signature) -> dict[int | None, LiveExperiment]:
-        """For a listwise call, one position of each signature, in turn."""
+    def _prepare(self, call: Invocation, signature: Signature) -> _Experiments:
         self.fly(ON_CPU)
-        parts: dict[int | None, Invocation] = {None: call}
+        experiments: _Experiments = {}
         try:
             with hooks.aside():
-                if call.overload.listwise:
-                    listed = list(enumerate(call.positions()))
-                    turn = signature.attention.checks % len(listed)
-                    turned = reversed(listed[turn:] + listed[:turn])
-                    distinct = {self.signature(each).number: (i, each) for i, each in turned}
-                    parts = dict(listed if self.sampler.every_call else distinct.values())
-                return {
-                    i: LiveExperiment(each, cases.case_of(each, self.device.type))
-                    for i, each in parts.items()
-                }
+                for position, part in self._parts(call, signature.attention.checks):
+                    case = cases.case_of(part, self.device.type)
+                    experiments[position] = LiveExperiment(part, case)
         except Exception as error:
             self.journal.counts[signature.label, own_failure(error).detail] += 1
             return {}
+        return experiments
 
-    def _judge_refusal(
-        self, experiments: dict[int | None, LiveExperiment], error: Exception, site: int
-    ) -> None:
+    def _parts(self, call: Invocation, checks: int) -> Iterable[tuple[int | None, Invocation]]:
+        """For a listwise call, one position of each signature; each check takes the next ones."""
+        if not call.overload.listwise:
+            return [(None, call)]
+        parts = list(enumerate(call.positions()))
+        turn = checks % len(parts)
+        by_signature = {}
+        for position, part in reversed(parts[turn:] + parts[:turn]):
+            by_signature[self.signature(part).number] = position, part
+        return parts if self.sampler.every_call else by_signature.values()
+
+    def _judge_results(self, experiments: _Experiments, returned: Any, site: int) -> None:
+        for position, experiment in experiments.items():
+            if position is None or returned is None:
+                self._judge(experiment.returned(returned), site)
+            else:
+                self._judge(experiment.returned(returned[position : position + 1]), site)
+
+    def _judge_refusal(self, experiments: _Experiments, error: Exception, site: int) -> None:
         """Other exceptions are no kernel's: a checkpoint stops its second forward with one."""
         if experiments and isinstance(error, _KERNEL_ERRORS):
             self._judge(next(iter(experiments.values())).raised(error), site)
@@ -203,9 +215,8 @@ class Watcher:
                 return
         if self.alarms.is_news(case, outcome):
             with hooks.aside():
-                self.alarms.add(
-                    self._named(site, call), case, outcome, self.cases, experiment.operands()
-                )
+                named = self._named(site, call)
+                self.alarms.add(named, case, outcome, self.cases, experiment.operands())
 
     def _named(self, site: int, call: Invocation) -> Site:
         found = self.sites.all[site]
