@@ -22,7 +22,7 @@ def evidence_of(detail, result):
 
 
 def outcome_under(bugs, case):
-    """`bugs` are (a test of the case, kind, detail, the tensor that is wrong); the first that holds strikes."""
+    """A bug is (a test of the case, kind, detail, the wrong tensor). The first to hold strikes."""
     for strikes, kind, detail, result in bugs:
         if strikes(case):
             return failure(kind, detail, evidence_of(detail, result)).stamped(case)

@@ -46,7 +46,10 @@ def followed(standin, tmp_path_factory):
     python_at(folder / "nightly/bin/python", "STANDIN_FAULTS=" + ",".join(BETA_BUGS[1:]))
     old, beta = standin("27.0", ["core-roll-not-implemented"]), standin("28.0", BETA_BUGS)
     commands = "".join(re.findall(r"```sh\n(.*?)```", GUIDE.read_text(), re.DOTALL)).splitlines()
-    prelude = f'python() {{ {shlex.quote(sys.executable)} "$@"; }}; mpsdiff() {{ python -m harness "$@"; }}; '
+    prelude = (
+        f'python() {{ {shlex.quote(sys.executable)} "$@"; }}; '
+        'mpsdiff() { python -m harness "$@"; }; '
+    )
     ended = []
     for i, command in enumerate(commands):
         env = os.environ | (beta if i else old)
@@ -76,11 +79,9 @@ def test_one_kernel_in_two_ops_is_one_finding_and_two_bugs_in_one_kernel_are_two
         (each["kernel"], *each["trigger"][:1]): sorted(each["ops"]) for each in summary["findings"]
     }
     assert len(summary["findings"]) == 3
+    after_sum = "the incoming gradient has a stride of 0, as after `.sum()`"
     assert found == {
-        ("aten::mm", "the incoming gradient has a stride of 0, as after `.sum()`"): [
-            "matmul",
-            "mm",
-        ],
+        ("aten::mm", after_sum): ["matmul", "mm"],
         ("aten::gelu_backward", "`input` has rank 1"): ["nn.functional.gelu"],
         ("aten::gelu_backward", "`approximate` is 'tanh'"): ["nn.functional.gelu"],
     }

@@ -52,10 +52,8 @@ def test_new_failures_are_grouped_and_explained_and_said_not_to_be_shrunk(triage
 
 def test_a_message_stays_text(triaged):
     folder, _, findings = triaged
-    page, issue = (
-        (folder / "out" / name).read_text()
-        for name in ("index.html", f"{findings[0]['folder']}/issue.md")
-    )
+    page = (folder / "out/index.html").read_text()
+    issue = (folder / "out" / findings[0]["folder"] / "issue.md").read_text()
     assert "<script>" not in page and "&lt;script&gt;" in page
     assert "\x1b" not in page + issue and "````python" in issue
 
@@ -68,10 +66,8 @@ def test_the_example_pins_the_case_and_the_entry_is_a_list(triaged, mpsdiff, tmp
     (tmp_path / "xfail").mkdir()
     (tmp_path / "xfail/common.yaml").write_text((found / "xfail.yaml").read_text())
 
-    assert (
-        "/input.layout:offset"
-        in mpsdiff("list", "--specs", "my.yaml", "--case", "*example:*").stdout
-    )
+    listed = mpsdiff("list", "--specs", "my.yaml", "--case", "*example:*")
+    assert "/input.layout:offset" in listed.stdout
     assert mpsdiff("lint", "xfail").returncode == 0
 
 
@@ -79,27 +75,20 @@ def test_old_findings_are_replaced_unless_edited(triaged, mpsdiff, tmp_path):
     folder, _, findings = triaged
     shutil.copytree(folder / "out", tmp_path / "out")
     issue = tmp_path / "out" / findings[0]["folder"] / "issue.md"
-    written, words = (
-        issue.read_text(),
-        ("triage", folder / "old.jsonl", "--baseline", folder / "new.jsonl", "--out", "out"),
-    )
+    written = issue.read_text()
+    words = "triage", folder / "old.jsonl", "--baseline", folder / "new.jsonl", "--out", "out"
     issue.write_text("my own words")
 
     refused = mpsdiff(*words)
-    assert (
-        refused.returncode == 4
-        and "issue.md" in refused.stderr
-        and issue.read_text() == "my own words"
-    )
+    assert refused.returncode == 4
+    assert "issue.md" in refused.stderr
+    assert issue.read_text() == "my own words"
 
     issue.write_text(written)
     assert mpsdiff(*words).returncode == 0
     assert not list((tmp_path / "out").glob("0*"))
-    assert json.loads((tmp_path / "out/findings.json").read_text())["fixed"].keys() == {
-        "ceil",
-        "mm",
-        "matmul",
-    }
+    fixed = json.loads((tmp_path / "out/findings.json").read_text())["fixed"]
+    assert fixed.keys() == {"ceil", "mm", "matmul"}
 
 
 @pytest.mark.parametrize(

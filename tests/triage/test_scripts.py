@@ -78,11 +78,9 @@ def test_an_operand_has_the_same_strides_offset_and_bits(operand, thorough):
     made = executed(script)["run"]("cpu")
     wanted = Placed(operand, elements_of(operand), torch.clone).value
 
-    assert (made.shape, made.stride(), made.storage_offset()) == (
-        wanted.shape,
-        wanted.stride(),
-        wanted.storage_offset(),
-    )
+    assert made.shape == wanted.shape
+    assert made.stride() == wanted.stride()
+    assert made.storage_offset() == wanted.storage_offset()
     assert (made.is_conj(), made.is_neg()) == (wanted.is_conj(), wanted.is_neg())
     assert same_bits(plainly(made), plainly(wanted))
     assert "harness" not in "".join(re.findall(r"^(?:import|from) .*", script, re.MULTILINE))
@@ -110,16 +108,10 @@ def test_text_stays_text():
     hostile = "x')\nraise SystemExit(9) #\u2028\"\\"
     operand = Operand("class", (2,), "float32", layout.contiguous((2,)), Values())
     call = Call("mpsdiff.printed", (("input", operand),))
-    executed(
-        script_for(
-            replace(case_of(operand), id=hostile, call=call),
-            "cpu",
-            failure(Kind.WRONG_VALUES, hostile),
-        )
-    )
-    script = script_for(
-        replace(case_of(operand), call=Call("operator.add", (("a", hostile), ("b", "")), 2)), "cpu"
-    )
+    in_id = replace(case_of(operand), id=hostile, call=call)
+    executed(script_for(in_id, "cpu", failure(Kind.WRONG_VALUES, hostile)))
+    concatenation = Call("operator.add", (("a", hostile), ("b", "")), 2)
+    script = script_for(replace(case_of(operand), call=concatenation), "cpu")
     assert executed(script)["actual"] == hostile
 
 
@@ -135,7 +127,9 @@ SHOWN = {
     "mm/backward/float32/gradient:sum": "mm-with-row-stride-zero-drops-rows",
     "mm/double-backward/float32/input.layout:expanded": "mm-with-row-stride-zero-drops-rows",
     "mm/forward/complex64/input.layout:conjugated": "mm-skips-lazy-conjugate",
-    "nn.functional.gelu/sequence/float32/after:approximate:tanh": "core-gelu-cache-key-omits-approximate",
+    "nn.functional.gelu/sequence/float32/after:approximate:tanh": (
+        "core-gelu-cache-key-omits-approximate"
+    ),
     "nn.functional.embedding/error/float32/error:bad-index": "embedding-accepts-bad-index",
     "nn.LSTM/backward/float32/batch_first:true": "core-lstm-batch-first-grad-not-transposed",
     "normal/forward/float32/S:2": "normal-repeats-itself",
@@ -172,9 +166,8 @@ def test_scripts_of_every_check_fail_with_a_bug_and_pass_without(standin, tmp_pa
         Path(paths[-1]).write_text(script_for(case_named(CATALOG, text), "mps"))
 
     assert verdicts(paths, os.environ | standin()) == dict.fromkeys(paths, "passes")
-    assert verdicts(paths, os.environ | standin(faults=set(SHOWN.values()))) == dict.fromkeys(
-        paths, "fails"
-    )
+    faulty = os.environ | standin(faults=set(SHOWN.values()))
+    assert verdicts(paths, faulty) == dict.fromkeys(paths, "fails")
 
 
 def test_a_script_ends_a_hang_by_itself(standin, tmp_path):

@@ -42,12 +42,13 @@ class RuledDevice:
 
 def triaged(bugs, op, deadline=float("inf")):
     """For each cause, its smallest case and its finding; and the device."""
-    outcomes, device = recorded(bugs, SAMPLE_SPECS, ops=[op])[1], RuledDevice(bugs)
+    _, outcomes = recorded(bugs, SAMPLE_SPECS, ops=[op])
+    device = RuledDevice(bugs)
     trials = Trials(CASES, {each.id: each for each in outcomes}, device)
-    trials.deadline, found = deadline, []
-    for cause in causes_of(
-        suspects_in(trials, [each for each in outcomes if each.kind], lambda _: frozenset())
-    ):
+    trials.deadline = deadline
+    failures = [each for each in outcomes if each.kind]
+    found = []
+    for cause in causes_of(suspects_in(trials, failures, lambda _: frozenset())):
         smallest = shrunk(cause.lead.trials, cause.lead.id, cause.lead.symptom)
         finding = Finding(cause.failures[0], MAC, failures=cause.failures)
         explain(finding, cause.lead, smallest)
@@ -120,8 +121,6 @@ def test_the_shortest_sequence_is_found_among_many_calls():
 
     calls, outcome = history.shortest_sequence(trials, failure)
 
-    assert [case.id for case in calls] == [
-        *culprits,
-        failure.id,
-    ] and outcome.kind is Kind.WRONG_VALUES
+    assert [case.id for case in calls] == [*culprits, failure.id]
+    assert outcome.kind is Kind.WRONG_VALUES
     assert trials.restarts <= 40

@@ -1,4 +1,4 @@
-"""The replays that programs/train.py meets, in its order, for the tests and for benchmarks/watch_replays.py."""
+"""The replays that programs/train.py meets, in order. benchmarks/watch_replays.py uses them too."""
 
 import re
 from pathlib import Path
@@ -19,9 +19,8 @@ REPLAYS = {
 def expected(replay):
     """The op, the phase and the line."""
     lines = TRAIN.read_text().splitlines()
-    return *REPLAYS[replay], next(
-        number for number, text in enumerate(lines, 1) if text.endswith(f"# {replay}")
-    )
+    line = next(number for number, text in enumerate(lines, 1) if text.endswith(f"# {replay}"))
+    return *REPLAYS[replay], line
 
 
 def reported(text):

@@ -46,17 +46,8 @@ def test_a_capture_holds_no_data_and_catches_the_replays_without_the_model(watch
     assert text.count(" call: ") == 60
     assert not any(str(token) in text for token in range(31337, 31350))
     assert run_mpsdiff("lint", "calls.yaml", cwd=folder).returncode == 0
-    words = (
-        "run",
-        "--specs",
-        "calls.yaml",
-        "--xfail",
-        "none",
-        "--check",
-        "forward",
-        "--out",
-        "run.jsonl",
-    )
+    selection = "--specs", "calls.yaml", "--xfail", "none", "--check", "forward"
+    words = "run", *selection, "--out", "run.jsonl"
     assert run_mpsdiff(*words, cwd=folder, env=standin()).returncode == 0
     silent = [replay for replay in REPLAYS if "aborts" not in replay]
     (folder / "run.jsonl").unlink()
@@ -70,13 +61,8 @@ def test_a_hang_is_named(mpsdiff, standin, tmp_path):
         "import torch\nx = torch.ones(65536, 1, 2, device='mps', requires_grad=True)\n"
         "y = torch.nn.functional.pad(x, (1, 1), 'replicate')\ny.sum().backward()\n"
     )
-    done = mpsdiff(
-        "watch",
-        "--timeout",
-        "3",
-        "pad.py",
-        env=standin(faults=["replicate-pad-grad-hangs-at-65536"]),
-    )
+    env = standin(faults=["replicate-pad-grad-hangs-at-65536"])
+    done = mpsdiff("watch", "--timeout", "3", "pad.py", env=env)
     assert done.returncode == 1
     assert "1. aten.replication_pad1d_backward: hang in backward, at pad.py:3" in done.stdout
     assert len(list(tmp_path.glob("reports/watch-*/01-*/repro.py"))) == 1
@@ -86,20 +72,12 @@ def test_the_script_runs_as_under_python_and_its_own_failure_is_no_finding(mpsdi
     (tmp_path / "src").mkdir()
     (tmp_path / "src" / "sibling.py").write_text("import sys\nassert 'torch' not in sys.modules\n")
     (tmp_path / "src" / "main.py").write_text(
-        "import sibling, sys, torch\nprint(__name__, sys.argv, torch.ones(2).sum().item())\nraise KeyError('mine')\n"
+        "import sibling, sys, torch\n"
+        "print(__name__, sys.argv, torch.ones(2).sum().item())\n"
+        "raise KeyError('mine')\n"
     )
-    words = [
-        sys.executable,
-        "-m",
-        "harness",
-        "watch",
-        "--device",
-        "cpu",
-        "src/main.py",
-        "--out",
-        "x",
-        "-h",
-    ]
+    program = "src/main.py", "--out", "x", "-h"
+    words = [sys.executable, "-m", "harness", "watch", "--device", "cpu", *program]
     done = subprocess.run(words, cwd=tmp_path, capture_output=True, text=True)
     assert "__main__ ['src/main.py', '--out', 'x', '-h'] 2.0" in done.stdout
     assert (done.returncode, "No faulty op" in done.stdout) == (2, True)
@@ -131,5 +109,11 @@ def test_bad_input_is_refused_before_the_script_runs(mpsdiff, tmp_path, words, a
 
 
 def test_the_command_and_the_package_load_no_torch():
-    code = "import harness, sys; assert callable(harness.watch); import harness.cli.watch; assert callable(harness.watch)"
-    subprocess.run([sys.executable, "-c", f"{code}; assert 'torch' not in sys.modules"], check=True)
+    lines = [
+        "import harness, sys",
+        "assert callable(harness.watch)",
+        "import harness.cli.watch",
+        "assert callable(harness.watch)",
+        "assert 'torch' not in sys.modules",
+    ]
+    subprocess.run([sys.executable, "-c", "\n".join(lines)], check=True)

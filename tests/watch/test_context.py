@@ -11,9 +11,11 @@ from harness.model.errors import InputError
 from tests.watch.replays import PROGRAMS
 
 FAULTS = (
-    "mm-with-row-stride-zero-drops-rows", "core-lstm-batch-first-grad-not-transposed", "zero-writes-past-view",
+    "mm-with-row-stride-zero-drops-rows",
+    "core-lstm-batch-first-grad-not-transposed",
+    "zero-writes-past-view",
     "core-gelu-cache-key-omits-approximate",
-)  # fmt: skip
+)
 
 
 def python(*words, cwd, env):
@@ -59,9 +61,8 @@ def test_results_and_random_streams_are_unchanged(healthy):
 def test_what_is_not_judged_is_named(healthy):
     assert ["aten.empty", "uninitialised memory"] in healthy["unruly"]["unjudged"]
     assert ["aten.normal_", "random"] in healthy["unruly"]["unjudged"]
-    assert ["aten.max_pool2d_backward", "chose another of two equal elements"] in healthy[
-        "mac_overloads"
-    ]["unjudged"]
+    tie = ["aten.max_pool2d_backward", "chose another of two equal elements"]
+    assert tie in healthy["mac_overloads"]["unjudged"]
 
 
 def test_repeats_are_sampled_although_their_scalars_change(healthy):
@@ -87,8 +88,11 @@ def test_a_fault_is_found_once_and_its_script_fails(faulty, scene, findings):
 
 
 def test_an_abort_is_named_without_the_command(standin, tmp_path):
-    code = "import harness, torch\nwith harness.watch():\n    torch.ones(2, 2, 2, 2, 2, device='mps').cumsum(0)"
-    (tmp_path / "scan.py").write_text(code)
+    (tmp_path / "scan.py").write_text(
+        "import harness, torch\n"
+        "with harness.watch():\n"
+        "    torch.ones(2, 2, 2, 2, 2, device='mps').cumsum(0)"
+    )
     done = python("scan.py", cwd=tmp_path, env=standin(faults=["cumsum-outer-axis-aborts"]))
     assert f"1. aten.cumsum: crash in forward, at {tmp_path}/scan.py:3" in done.stderr
 

@@ -1,4 +1,4 @@
-"""Kernels' references against autograd, and the judging of results that only a real GPU would give."""
+"""Kernels' references against autograd, and the judging of results that only a GPU would give."""
 
 import pytest
 import torch
@@ -41,12 +41,13 @@ def max_pool():
 def lstm():
     x, h, c, g = leaves((2, 5, 3), (4, 2, 6), (4, 2, 6), (2, 5, 12))
     rnn = torch.nn.LSTM(3, 6, 2, batch_first=True, bidirectional=True)
-    weights, (y, (_, last)) = list(rnn.parameters()), rnn(x, (h, c))
+    weights = list(rnn.parameters())
+    y, (_, last) = rnn(x, (h, c))
     grads = torch.autograd.grad([y, last], [x, h, c, *weights], [g, h])
     junk = torch.zeros(1)
-    return (g, None, h, junk, junk, x, junk, [h, c], weights, True, 2, 0.0, True, True, True), (
-        grads[0], grads[1:3], grads[3:],
-    )  # fmt: skip
+    options = True, 2, 0.0, True, True, True
+    arguments = g, None, h, junk, junk, x, junk, [h, c], weights, *options
+    return arguments, (grads[0], grads[1:3], grads[3:])
 
 
 def batch_norm(training=True):

@@ -1,4 +1,4 @@
-"""A catalogue for the stand-in that gives it the overloads which only a Mac has. With WRONG set, they are faulty."""
+"""A catalogue that gives the stand-in the overloads of a Mac. With WRONG set, they are faulty."""
 
 import builtins
 import os
@@ -6,9 +6,8 @@ import os
 import torch
 
 SCALE = 1.5 if os.environ.get("WRONG") else 1.0
-builtins.mac_overloads = library = torch.library.Library(
-    "aten", "IMPL"
-)  # it must outlive this file
+# It must outlive this file.
+builtins.mac_overloads = library = torch.library.Library("aten", "IMPL")
 
 
 def linear_backward(input, grad, weight, mask):

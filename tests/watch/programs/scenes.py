@@ -86,9 +86,8 @@ def mac_overloads():
 
 def kernel_within():
     layer = nn.Sequential(nn.Linear(4, 3, bias=False)).to(DEVICE)
-    checkpoint(layer, torch.randn(5, 4, device=DEVICE).requires_grad_(), use_reentrant=False).sum(
-        0
-    )[0].backward()
+    x = torch.randn(5, 4, device=DEVICE).requires_grad_()
+    checkpoint(layer, x, use_reentrant=False).sum(0)[0].backward()
     layer(torch.randn(1, 4, device=DEVICE).expand(6, 4))
 
 
