@@ -20,7 +20,9 @@ aten = torch.ops.aten
 ALL = [True] * 3
 SPECS = shipped_kernel_specs()
 OVERLOADS = Overloads(SPECS)
-WITH_A_REFERENCE = [each.pattern for each in SPECS.stated if "reference" in each.fields]
+WITH_A_REFERENCE = [
+    each.pattern.removesuffix(".default") for each in SPECS.stated if "reference" in each.fields
+]
 
 
 def leaves(*shapes):
@@ -99,10 +101,11 @@ def doubled(value):
 
 @pytest.mark.parametrize("name", WITH_A_REFERENCE)
 def test_a_reference_passes_autograds_result_and_fails_a_wrong_one(name):
+    samples = SAMPLES[name]
     if not hasattr(aten, name):
         pytest.skip("this torch lacks the overload")
     op = getattr(aten, name).default
-    for sample in SAMPLES[name]:
+    for sample in samples:
         arguments, grads = sample()
         assert len(arguments) >= sum(not each.has_default_value() for each in op._schema.arguments)
         assert judged(op, arguments, grads).status is Status.PASS
