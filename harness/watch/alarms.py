@@ -1,5 +1,6 @@
 """Keeps each op's first faulty call, with scripts. Only here do a user's values reach the disk."""
 
+import contextlib
 import sys
 import warnings
 from dataclasses import replace
@@ -47,7 +48,8 @@ class Alarms:
         outcome.stamped(_with_recipe(case, "your") if values else case)
         alarm = Alarm(site, case, outcome, has_values=bool(values))
         self.raised[case.op] = alarm
-        print(f"mpsdiff: {alarm.headline}", file=sys.stderr)
+        with contextlib.suppress(OSError):  # a closed pipe must not cost the alarm
+            print(f"mpsdiff: {alarm.headline}", file=sys.stderr)
         before = [each for each in earlier if _is_alike(each, case)][-MOST_EARLIER:]
         try:
             self._add_drafts(alarm, _with_values(case, values) if values else case, before)

@@ -24,7 +24,7 @@ from harness.model.ids import parse_id
 from harness.model.outcome import Outcome
 from harness.model.status import Status
 from harness.model.wire import Phase
-from harness.watch.journal import ON_CPU, ON_DEVICE
+from harness.watch.journal import CPUS_TURN, DEVICES_TURN
 from harness.watch.watcher import Watcher, own_failure
 
 
@@ -36,7 +36,7 @@ class _Followed(Device):
         self.watcher = watcher
 
     def enter(self, phase: Phase) -> None:
-        self.watcher.fly(ON_DEVICE if phase in (Phase.FORWARD, Phase.BACKWARD) else ON_CPU)
+        self.watcher.fly(DEVICES_TURN if phase in (Phase.FORWARD, Phase.BACKWARD) else CPUS_TURN)
 
 
 class Composites:
@@ -92,7 +92,7 @@ class Composites:
             return
         self._probed.add((number, backward))
         case = watcher.cases[number] if backward else _forward_only(watcher.cases[number])
-        with watcher.flying(ON_CPU, number, site):
+        with watcher.flying(CPUS_TURN, number, site):
             outcome = self._outcome(case)
             failed = outcome.status is Status.FAIL
             if failed and watcher.inner_call_fails(op, site, lambda: self._perform(case)):

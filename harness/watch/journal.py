@@ -13,7 +13,7 @@ from harness.model.case import Case
 from harness.model.outcome import Outcome
 from harness.model.text import printable
 
-IDLE, ON_DEVICE, ON_CPU = range(3)
+IDLE, DEVICES_TURN, CPUS_TURN = range(3)
 _FLIGHT = struct.Struct("4q")
 
 

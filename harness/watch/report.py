@@ -14,7 +14,7 @@ from harness.model.text import printable
 from harness.triage.folder import REPORT
 from harness.watch.capture import write_capture
 from harness.watch.folders import open_output, write_folder
-from harness.watch.journal import ON_CPU, ON_DEVICE, Alarm, Transcript
+from harness.watch.journal import CPUS_TURN, DEVICES_TURN, Alarm, Transcript
 from harness.watch.settings import WatchSettings
 
 
@@ -50,7 +50,7 @@ class Report:
 
     @property
     def exit_code(self) -> Exit:
-        if self.findings or (self.end.died and self.record.flight.state != ON_CPU):
+        if self.findings or (self.end.died and self.record.flight.state != CPUS_TURN):
             return Exit.UNEXPECTED
         if self.end != End():
             return Exit.INTERRUPTED
@@ -75,7 +75,7 @@ class Report:
     def _call_in_flight(self) -> Iterator[Alarm]:
         flight = self.record.flight
         case = self.record.last_case
-        if case is None or flight.state != ON_DEVICE:
+        if case is None or flight.state != DEVICES_TURN:
             return
         if self.end.hung:
             seconds = self.settings.timeout
@@ -101,14 +101,14 @@ class Report:
         case = self.record.last_case
         call = f"{case.op}, at {self.record.sites[flight.site].place}" if case else "no call"
         if end.interrupted:
-            when = "in" if flight.state == ON_DEVICE else "after"
+            when = "in" if flight.state == DEVICES_TURN else "after"
             yield f"The program was interrupted {when} {call}."
-        elif end.died and flight.state == ON_CPU:
+        elif end.died and flight.state == CPUS_TURN:
             yield (
                 f"The process died{end.cause} while mpsdiff was repeating {call}. "
                 "The device may not be to blame."
             )
-        elif end.died and not (case and flight.state == ON_DEVICE):
+        elif end.died and not (case and flight.state == DEVICES_TURN):
             yield f"The process died{end.cause} after {call}."
         elif end.code and end.code > 0:
             yield f"The program stopped with exit code {end.code}."

@@ -17,7 +17,7 @@ from harness.isolation.runner import Runner
 from harness.model.paths import PACKAGE
 from harness.model.platform import Platform
 from harness.model.wire import ChildOptions
-from harness.watch.journal import ON_DEVICE, Flight, read_flight, read_record
+from harness.watch.journal import DEVICES_TURN, Flight, read_flight, read_record
 from harness.watch.report import End, Report
 from harness.watch.settings import WatchSettings
 
@@ -110,7 +110,7 @@ def _hangs(folder: Path, timeout: float, has_ended: Callable[[], bool]) -> bool:
     polls = 0
     while not has_ended():
         flight = read_flight(folder)
-        polls = polls + 1 if flight == last and flight.state == ON_DEVICE else 0
+        polls = polls + 1 if flight == last and flight.state == DEVICES_TURN else 0
         if polls * _POLL_SECONDS > timeout:
             return True
         last = flight

@@ -21,7 +21,7 @@ from harness.model.case import Case
 from harness.model.outcome import Outcome, unjudged
 from harness.model.status import Reason, Status
 from harness.watch.alarms import Alarms
-from harness.watch.journal import IDLE, ON_CPU, ON_DEVICE, Journal, Seen, Site
+from harness.watch.journal import CPUS_TURN, DEVICES_TURN, IDLE, Journal, Seen, Site
 from harness.watch.sampling import Attention, Sampler
 from harness.watch.sites import Sites
 
@@ -84,7 +84,7 @@ class Watcher:
     def run(self, call: Invocation, signature: Signature, site: int) -> Any:
         """Gives the device's own result, or raises its own error."""
         self._calls += 1
-        with self.flying(ON_DEVICE, signature.number, site):
+        with self.flying(DEVICES_TURN, signature.number, site):
             if signature.excuse:
                 self.journal.counts[signature.label, signature.excuse] += 1
             elif self.nesting.site is not None or self.sampler.wants(signature.attention):
@@ -149,7 +149,7 @@ class Watcher:
         self.device.synchronize()
         experiments = self._prepare(call, signature)
         try:
-            self.fly(ON_DEVICE)
+            self.fly(DEVICES_TURN)
             called = time.perf_counter()
             returned = call.run()
             self.device.synchronize()
@@ -165,7 +165,7 @@ class Watcher:
         return returned
 
     def _prepare(self, call: Invocation, signature: Signature) -> _Experiments:
-        self.fly(ON_CPU)
+        self.fly(CPUS_TURN)
         experiments: _Experiments = {}
         try:
             with hooks.aside():
@@ -201,7 +201,7 @@ class Watcher:
             self._judge(next(iter(experiments.values())).raised(error), site)
 
     def _judge(self, experiment: LiveExperiment, site: int) -> None:
-        self.fly(ON_CPU)
+        self.fly(CPUS_TURN)
         call, case = experiment.call, experiment.case
         try:
             with hooks.aside():
