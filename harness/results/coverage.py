@@ -1,7 +1,7 @@
 """Traces + torch's list of MPS kernels -> what is reached, and why the rest is not."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass
 
 from harness.model.trace import Trace, note
@@ -18,9 +18,7 @@ class Coverage:
     total: int
     reached: dict[str, list[str]]  # overload -> the ops that reach it
     missed: dict[str, list[str]]  # reason -> overloads
-    unvaried: dict[
-        str, dict[str, str]
-    ]  # the overload that owns a kernel -> argument -> its one value
+    unvaried: dict[str, dict[str, str]]  # a kernel's owning overload -> argument -> its one value
     left_out: dict[str, list[str]]  # area -> overloads, which the total does not count
 
     @property
@@ -37,32 +35,35 @@ def measure(kernels: NativeFunctions, traces: Mapping[str, Trace], on_mps: bool)
             for argument, values in trace[name].items():
                 for value in values:
                     note(by_kernel, kernels.overloads[name].owner, argument, value)
-    run = {kernels.overloads[name].owner for name in reached}
-
-    def reason(overload: MpsOverload) -> str:
-        if "sparse" in overload.name:
-            return SPARSE
-        return (
-            SHARED
-            if overload.owner in run
-            else UNREACHED
-            if overload.on_cpu or on_mps
-            else MPS_ONLY
-        )
-
-    missed = sorted(kernels.overloads.keys() - reached.keys())
-    constant = {
-        owner: {argument: values[0] for argument, values in arguments.items() if len(values) == 1}
-        for owner, arguments in sorted(by_kernel.items())
-    }
     return Coverage(
         total=len(kernels.overloads),
         reached=dict(sorted(reached.items())),
-        missed={
-            why: names
-            for why in (UNREACHED, SHARED, SPARSE, MPS_ONLY)
-            if (names := [name for name in missed if reason(kernels.overloads[name]) == why])
-        },
-        unvaried={owner: arguments for owner, arguments in constant.items() if arguments},
+        missed=_missed(kernels, reached.keys(), on_mps),
+        unvaried=_unvaried(by_kernel),
         left_out={area: sorted(names) for area, names in kernels.left_out.items() if names},
     )
+
+
+def _missed(kernels: NativeFunctions, reached: Set[str], on_mps: bool) -> dict[str, list[str]]:
+    reached_owners = {kernels.overloads[name].owner for name in reached}
+    missed: dict[str, list[str]] = {UNREACHED: [], SHARED: [], SPARSE: [], MPS_ONLY: []}
+    for name in sorted(kernels.overloads.keys() - reached):
+        missed[_why_missed(kernels.overloads[name], reached_owners, on_mps)].append(name)
+    return {why: names for why, names in missed.items() if names}
+
+
+def _why_missed(overload: MpsOverload, reached_owners: Set[str], on_mps: bool) -> str:
+    if "sparse" in overload.name:
+        return SPARSE
+    if overload.owner in reached_owners:
+        return SHARED
+    return UNREACHED if overload.on_cpu or on_mps else MPS_ONLY
+
+
+def _unvaried(by_kernel: Trace) -> dict[str, dict[str, str]]:
+    unvaried = {}
+    for owner, arguments in sorted(by_kernel.items()):
+        constant = {name: values[0] for name, values in arguments.items() if len(values) == 1}
+        if constant:
+            unvaried[owner] = constant
+    return unvaried

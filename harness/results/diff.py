@@ -13,12 +13,14 @@ from harness.results.packed import PackedOutcomes
 from harness.results.run import Run
 
 # An error has grown when its share of the bound rose by both of these.
-GROWTH_FACTOR, GROWTH_STEP = 1.5, 0.1
+GROWTH_FACTOR = 1.5
+GROWTH_STEP = 0.1
+
 _SOUND = (Status.PASS, Status.REFUSED, Status.INCONCLUSIVE)  # failing after these is a break
 
 
 class Shift(Enum):
-    """How a case differs. The first four are real changes; the others say that it cannot be compared."""
+    """How a case differs. The first four are real changes; the others allow no comparison."""
 
     BROKE = "broke"
     FIXED = "fixed"
@@ -86,7 +88,7 @@ def changes(old: Mapping[str, Outcome], new: Mapping[str, Outcome]) -> Iterator[
 
 
 def lost_cells(old: PackedOutcomes, new: PackedOutcomes) -> Iterator[Change]:
-    """An example from each cell that passed, and was tried again, but could not be judged at all."""
+    """An example from each cell that passed, and was tried again, but could not be judged."""
     for cell in sorted(old.cells & new.cells):
         now = new.outcomes(cell)
         # That invalid calls still raise says nothing of the op.
@@ -106,29 +108,31 @@ def _is_lost(change: Change) -> bool:
 def shift_between(old: Outcome | None, new: Outcome | None) -> Shift | None:
     """A seeded case is never missing or fixed, and a case that was not judged is never fixed."""
     if new is None or not new.status.is_judged:
-        # A crash at exit is recorded only when it happens, so it can neither go missing nor pass.
-        if old is None or not old.status.is_judged or old.seeded or old.check == EXIT_CHECK:
-            return None
-        if new and new.status is Status.REFUSED and old.reason is Reason.PASS_OR_REFUSAL:
-            return None
-        return Shift.NOT_RUN if new else Shift.MISSING
+        return _shift_to_unjudged(old, new)
     if old is None:
         return Shift.BROKE if new.check == EXIT_CHECK else Shift.ADDED
     if old.digest != new.digest and old.digest and new.digest:
         return Shift.EDITED
     if old.status is new.status:
-        return (
-            Shift.CHANGED
-            if old.kind is not new.kind
-            else Shift.GREW
-            if has_grown(old.share, new.share)
-            else None
-        )
+        if old.kind is not new.kind:
+            return Shift.CHANGED
+        return Shift.GREW if has_grown(old.share, new.share) else None
     if new.status is Status.FAIL:
         return Shift.BROKE if old.status in _SOUND else Shift.ADDED
     if old.status is Status.FAIL:
         return None if new.seeded else Shift.FIXED
     return Shift.ADDED
+
+
+def _shift_to_unjudged(old: Outcome | None, new: Outcome | None) -> Shift | None:
+    # A crash at exit is recorded only when it happens, so it can neither go missing nor pass.
+    if old is None or not old.status.is_judged or old.seeded or old.check == EXIT_CHECK:
+        return None
+    if new is None:
+        return Shift.MISSING
+    if new.status is Status.REFUSED and old.reason is Reason.PASS_OR_REFUSAL:
+        return None
+    return Shift.NOT_RUN
 
 
 def has_grown(old: float, new: float) -> bool:

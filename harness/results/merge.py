@@ -1,12 +1,16 @@
-"""Joins the shards of a run into one file. Platforms are never mixed, and a missing shard stays missing."""
+"""Joins the shards of a run into one file.
+
+Platforms are never mixed, and a missing shard stays missing.
+"""
 
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Container, Iterable, Iterator, Sequence
+from contextlib import closing, suppress
 from dataclasses import fields, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from harness.model.errors import InputError
 from harness.model.ids import op_of
@@ -15,78 +19,100 @@ from harness.results.run import Run, stream_run
 from harness.results.writer import RunWriter
 
 
+class RunShard(NamedTuple):
+    number: int  # from 1
+    total: int
+
+    def __str__(self) -> str:
+        return f"{self.number}/{self.total}"
+
+
+def shard_of(run: Run) -> RunShard:
+    return RunShard(*parse_shard(run.selection.get("shard") or "1/1"))
+
+
+def missing_shards(present: Container[RunShard], total: int) -> list[str]:
+    every = (RunShard(number, total) for number in range(1, total + 1))
+    return [str(shard) for shard in every if shard not in present]
+
+
 def sort_shards(paths: Iterable[Path]) -> list[list[Run]]:
-    """The files' headers, in a group for each platform and selection, and in the order of their shards."""
+    """The files' headers, in a group for each platform and selection, in the order of shards."""
     groups: dict[str, dict[int, Run]] = defaultdict(dict)
     for path in {path.resolve(): path for path in paths}.values():
-        run = stream_run(path)[0]
-        index, count = shard_of(run)
-        key = [vars(replace(run.platform, python="")), run.selection | {"shard": count}]
-        earlier = groups[json.dumps(key, sort_keys=True)].setdefault(index, run)
+        run, _ = stream_run(path)
+        shard = shard_of(run)
+        key = [vars(replace(run.platform, python="")), run.selection | {"shard": shard.total}]
+        earlier = groups[json.dumps(key, sort_keys=True)].setdefault(shard.number, run)
         if earlier is not run:
             raise InputError(
-                f"{earlier.path} and {path} are both shard {index}/{count} of one run. Leave one out."
+                f"{earlier.path} and {path} are both shard {shard} of one run. Leave one out."
             )
-    return [[group[index] for index in sorted(group)] for group in groups.values()]
+    return [[group[number] for number in sorted(group)] for group in groups.values()]
 
 
 def file_names(groups: Sequence[Sequence[Run]]) -> Iterator[str]:
-    """One for each group. That of a run with a seed begins with `seed-`, and any other with `fixed-`."""
+    """One for each group. It begins with `seed-` for a run with a seed, and else with `fixed-`."""
     used: Counter[str] = Counter()
-    for run in (group[0] for group in groups):
-        kind = "fixed" if run.selection.get("seed") is None else "seed"
-        name = re.sub(r"[^a-z0-9.]+", "-", f"{kind} {run.platform.label}".lower())[:150].strip("-.")
+    for run, *_ in groups:
+        prefix = "fixed" if run.selection.get("seed") is None else "seed"
+        words = f"{prefix} {run.platform.label}".lower()
+        name = re.sub(r"[^a-z0-9.]+", "-", words)[:150].strip("-.")
         used[name] += 1
-        yield f"{name}{f'-{used[name]}' * (used[name] > 1)}.jsonl.gz"
+        suffix = f"-{used[name]}" if used[name] > 1 else ""
+        yield f"{name}{suffix}.jsonl.gz"
 
 
 def merge(shards: Sequence[Run], target: Path) -> str | None:
     """Gives what the joined run lacks, if anything; its end mark says the same."""
-    first, count = shards[0], shard_of(shards[0])[1]
-    present = {shard_of(run)[0] for run in shards}
-    missing = [f"{index}/{count}" for index in range(1, count + 1) if index not in present]
+    first = shards[0]
+    missing = missing_shards(set(map(shard_of, shards)), shard_of(first).total)
     missing = missing or first.selection.get("missing_shards", [])
-    selection = first.selection | {"shard": None} | ({"missing_shards": missing} if missing else {})
+    selection = first.selection | {"shard": None}
+    gaps = []
+    if missing:
+        selection["missing_shards"] = missing
+        gaps.append(f"missing shards: {', '.join(missing)}")
     cells, digest = _whole_plan(shards)
-    gaps = [f"missing shards: {', '.join(missing)}"] * bool(missing)
-    writer = RunWriter(target)
-    try:
+    with closing(RunWriter(target)) as writer:
         writer.begin(first.platform, selection, digest, cells, min(run.started for run in shards))
         for shard in shards:
-            run, outcomes = stream_run(shard.path)
-            for outcome in outcomes:
-                writer.add(outcome)
-            for cell in sorted(run.finished_cells):
-                writer.finish_cell(cell, cell in run.cut_cells)
+            run = _copy(shard.path, writer)
             if not run.is_complete and not run.selection.get("missing_shards"):
-                gaps.append(
-                    f"shard {shard_of(run)[0]}/{count} is unfinished ({run.stopped or 'it was killed'})"
-                )
-        writer.end("; ".join(gaps) or None)
-    finally:
-        writer.close()
-    return "; ".join(gaps) or None
+                why = run.stopped or "it was killed"
+                gaps.append(f"shard {shard_of(run)} is unfinished ({why})")
+        lacking = "; ".join(gaps) or None
+        writer.end(lacking)
+    return lacking
 
 
-def shard_of(run: Run) -> tuple[int, int]:
-    return parse_shard(run.selection.get("shard") or "1/1")
+def _copy(path: Path, writer: RunWriter) -> Run:
+    """Gives the run with all its marks."""
+    run, outcomes = stream_run(path)
+    for outcome in outcomes:
+        writer.add(outcome)
+    for cell in sorted(run.finished_cells):
+        writer.finish_cell(cell, cell in run.cut_cells)
+    return run
 
 
 def _whole_plan(shards: Sequence[Run]) -> tuple[list[str], str]:
-    """The cells and the digest. Only the specs know the cells of a missing shard, and they may be gone or edited."""
+    """The cells and the digest.
+
+    Only the specs know the cells of a missing shard, and they may be gone or edited.
+    """
     cells = [cell for run in shards for cell in run.cells]
-    stated = {
-        each.name: shards[0].selection[each.name]
-        for each in fields(Selection)
-        if each.name in shards[0].selection
-    }
+    selection = shards[0].selection
+    names = [each.name for each in fields(Selection)]
+    stated = {name: selection[name] for name in names if name in selection}
     with suppress(InputError):
         plan = Plan(replace(Selection(**stated), shard=None))
-        ops = [{op_of(cell) for cell in run.cells} for run in shards]
         needs_torch = plan.selection.opinfo or plan.selection.kernels
-        known = not needs_torch and all(each <= plan.catalog.ops.keys() for each in ops)
-        if known and all(
-            plan.catalog.digest(each) == run.plan_digest for each, run in zip(ops, shards)
-        ):
+        if not needs_torch and all(_has_the_same_specs(plan, run) for run in shards):
             return list(dict.fromkeys([*map(str, plan.cells), *cells])), plan.digest()
     return cells, "+".join(run.plan_digest for run in shards)
+
+
+def _has_the_same_specs(plan: Plan, run: Run) -> bool:
+    ops = {op_of(cell) for cell in run.cells}
+    return ops <= plan.catalog.ops.keys() and plan.catalog.digest(ops) == run.plan_digest

@@ -1,4 +1,4 @@
-"""Holds a run's outcomes packed, at a small part of their size, and gives them back a cell at a time."""
+"""Holds a run's outcomes at a small part of their size, and gives them back a cell at a time."""
 
 import pickle
 import zlib
@@ -16,7 +16,7 @@ _BATCH = 2000  # outcomes that wait unpacked
 
 
 class PackedOutcomes:
-    """Workers, budgets and resumes scatter a cell over its file, so no reader can take cells in the file's order."""
+    """Workers, budgets and resumes scatter a cell over its file, so it cannot be read in order."""
 
     def __init__(self, outcomes: Iterable[Outcome]) -> None:
         self._packs: dict[str, list[bytes]] = defaultdict(list)
@@ -33,14 +33,17 @@ class PackedOutcomes:
 
     def outcomes(self, cell: str) -> dict[str, Outcome]:
         """By id. Of an id that came twice, the later."""
-        packs = self._packs.get(cell, ())
-        return {
-            row[0]: Outcome(*row) for pack in packs for row in pickle.loads(zlib.decompress(pack))
-        }
+        found = {}
+        for pack in self._packs.get(cell, ()):
+            for row in pickle.loads(zlib.decompress(pack)):
+                outcome = Outcome(*row)
+                found[outcome.id] = outcome
+        return found
 
     def _pack(self, waiting: dict[str, list[Outcome]]) -> None:
         for cell, outcomes in waiting.items():
-            self._packs[cell].append(zlib.compress(pickle.dumps(list(map(_as_tuple, outcomes))), 1))
+            rows = list(map(_as_tuple, outcomes))
+            self._packs[cell].append(zlib.compress(pickle.dumps(rows), 1))
         waiting.clear()
 
 

@@ -1,7 +1,6 @@
 """Reads into data what a run of format 1 held only as sentences. Nothing else parses them."""
 
 import re
-from collections.abc import Callable
 
 from harness.model.evidence import Aspect, Evidence, Role
 from harness.model.kinds import Family, Kind
@@ -61,7 +60,7 @@ def upgraded(outcome: Outcome) -> Outcome:
     elif outcome.kind:
         outcome.evidence = outcome.known
         outcome.evidence.second_call = outcome.detail.startswith(_SECOND_CALL)
-        _reader(outcome.kind)(outcome.detail.removeprefix(_SECOND_CALL), outcome.evidence)
+        _read_failure(outcome.kind, outcome.detail.removeprefix(_SECOND_CALL), outcome.evidence)
     else:
         outcome.reason = _reason(outcome)
         if repeat := _REPEAT.match(outcome.detail):
@@ -76,14 +75,15 @@ def _reason(outcome: Outcome) -> Reason | None:
     return None
 
 
-def _reader(kind: Kind) -> Callable[[str, Evidence], None]:
+def _read_failure(kind: Kind, detail: str, evidence: Evidence) -> None:
     if kind.family is Family.EXCEPTION:
-        return _read_exception
-    if kind.is_only_printed:
-        return _read_printed
-    if kind is Kind.CRASH:
-        return _read_crash
-    return _read_difference if kind.is_silent or kind is Kind.WRONG_METADATA else _read_nothing
+        _read_exception(detail, evidence)
+    elif kind.is_only_printed:
+        evidence.message = detail
+    elif kind is Kind.CRASH:
+        _read_crash(detail, evidence)
+    elif kind.is_silent or kind is Kind.WRONG_METADATA:
+        _read_difference(detail, evidence)
 
 
 def _read_exception(detail: str, evidence: Evidence) -> None:
@@ -92,10 +92,6 @@ def _read_exception(detail: str, evidence: Evidence) -> None:
     evidence.category = Raised.of(RuntimeError(evidence.message)).category
     if rest:
         evidence.aspect = Aspect.ERROR_CATEGORY if "category" in rest[0] else Aspect.ERROR_WORDING
-
-
-def _read_printed(detail: str, evidence: Evidence) -> None:
-    evidence.message = detail
 
 
 def _read_crash(detail: str, evidence: Evidence) -> None:
@@ -114,7 +110,3 @@ def _read_difference(detail: str, evidence: Evidence) -> None:
         evidence.role = Role.GRADIENT
     elif evidence.result.startswith("result"):
         evidence.role = Role.RETURNED
-
-
-def _read_nothing(detail: str, evidence: Evidence) -> None:
-    pass

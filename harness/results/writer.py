@@ -12,10 +12,11 @@ import os
 import shutil
 import tempfile
 import zlib
+from collections import deque
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timezone
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from harness import __version__
 from harness.model.errors import InputError
@@ -26,6 +27,7 @@ from harness.results.run import FORMAT_VERSION, Run, lines_of
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 _SIGNATURE = b'{"type":"run"'
 _CLEAN_END = b'"stopped":null}\n'
+_MOST_DEFAULTS = 4096
 
 
 class WriteError(Exception):
@@ -36,17 +38,22 @@ class WriteError(Exception):
         self.cause = f"{path}: {error.strerror}"
 
 
+class _WrittenDefaults(NamedTuple):
+    key: str
+    labels: Mapping[str, str]  # held, so that no other object gets its `id`
+
+
 def now() -> str:
     return datetime.now(timezone.utc).isoformat(timespec="milliseconds")
 
 
 class RunWriter:
-    """Holds the file's lock from the start, but leaves its content alone until `begin` or `resume`."""
+    """Locks the file at once, but leaves its content alone until `begin` or `resume`."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
         self._is_packed = path.suffix == ".gz"
-        self._defaults: dict[int, tuple[str, Mapping[str, str]]] = {}
+        self._defaults: dict[int, _WrittenDefaults] = {}  # by the `id` of the labels
         try:
             path.parent.mkdir(parents=True, exist_ok=True)
             self._is_new = not path.exists()
@@ -111,7 +118,9 @@ class RunWriter:
 
     def finish_cell(self, cell: str, cut: bool = False) -> None:
         record: dict[str, Any] = {"type": "cell", "cell": cell}
-        self._write(record | {"cut": True} if cut else record)
+        if cut:
+            record["cut"] = True
+        self._write(record)
 
     def end(self, stopped: str | None = None) -> None:
         self._write({"type": "end", "time": now(), "stopped": stopped})
@@ -154,18 +163,16 @@ class RunWriter:
         self._file = fresh
 
     def _key_of(self, defaults: Mapping[str, str]) -> str:
+        """Writes them out, the first time."""
         if not defaults:
             return ""
         if id(defaults) not in self._defaults:
-            if len(self._defaults) > 4096:
+            if len(self._defaults) > _MOST_DEFAULTS:
                 self._defaults.clear()
             key = f"{zlib.crc32(_encode(defaults).encode()):08x}"
             self._write({"type": "defaults", "key": key, "labels": defaults})
-            self._defaults[id(defaults)] = (
-                key,
-                defaults,
-            )  # holding it keeps its id from being reused
-        return self._defaults[id(defaults)][0]
+            self._defaults[id(defaults)] = _WrittenDefaults(key, defaults)
+        return self._defaults[id(defaults)].key
 
     def _write(self, record: Mapping[str, Any]) -> None:
         line = f"{_encode(record)}\n".encode()
@@ -174,7 +181,8 @@ class RunWriter:
     def _write_bytes(self, data: bytes) -> None:
         try:
             while data:
-                data = data[self._file.write(data) or 0 :]
+                written = self._file.write(data) or 0
+                data = data[written:]
         except OSError as error:
             raise WriteError(self.path, error) from None
 
@@ -192,15 +200,18 @@ def _ends_of(path: Path) -> tuple[bytes, bytes]:
     """The first line and the last, if the file begins as a run does."""
     lines = lines_of(path)
     try:
-        first = last = next(lines, b"")
+        first = next(lines, b"")
+        tail = deque([first], maxlen=1)
         if first.startswith(_SIGNATURE):
-            for last in lines:  # noqa: B007
-                pass
+            tail.extend(lines)
     except InputError:
         return b"", b""
-    return first, last
+    return first, tail[0]
 
 
 def _unused(name: str) -> Path:
-    candidates = itertools.chain([name], (f"{name}-{number}" for number in itertools.count(2)))
-    return next(path for path in map(Path, candidates) if not os.path.lexists(path))
+    path = Path(name)
+    numbers = itertools.count(2)
+    while os.path.lexists(path):
+        path = Path(f"{name}-{next(numbers)}")
+    return path
