@@ -1,16 +1,18 @@
-"""Finds entries that can never take effect: they match no case, or another entry already covers them."""
+"""Finds entries that can never take effect: they match no case, or another entry covers them."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from typing import NamedTuple
 
 from harness import checks
 from harness.expectations.entry import Condition, Entry, facts_of, where_mismatch
-from harness.expectations.lists import Lists, list_name
+from harness.expectations.lists import Lists, list_name, macos_major
+from harness.expectations.ranges import Range, all_included
 from harness.model.case import Case
 from harness.model.errors import InputError, suggest
-from harness.model.ids import EXIT_CHECK, has_axis
+from harness.model.ids import EXIT_CHECK, Cell, has_axis
 from harness.model.outcome import untried
 from harness.plan.planner import cell_dtypes, plan_cell
 from harness.plan.resolve import case_named
@@ -20,6 +22,15 @@ from harness.spec.types import TIERS
 _UNPLANNED = ("seed", "opinfo")  # axes that only some runs have
 
 
+class _CaseFacts(NamedTuple):
+    id: str
+    facts: dict[str, str]
+
+    @classmethod
+    def of(cls, case: Case) -> "_CaseFacts":
+        return cls(case.id, facts_of(untried(case)))
+
+
 def problems(entries: Sequence[Entry], lists: Lists, catalogs: Sequence[Catalog]) -> Iterator[str]:
     """Of these entries of the lists. An op's spec is that of the first catalog to have it."""
     plans = _Plans(catalogs)
@@ -27,112 +38,130 @@ def problems(entries: Sequence[Entry], lists: Lists, catalogs: Sequence[Catalog]
         if cause := _no_platform(entry) or _no_case(entry, plans):
             yield f"{entry.place}: {cause}"
         elif shadow := _shadow(entry, lists):
-            yield f"{entry.place}: this entry is shadowed by {shadow.place}, which covers all of it. Remove one."
+            yield (
+                f"{entry.place}: this entry is shadowed by {shadow.place}, "
+                "which covers all of it. Remove one."
+            )
 
 
 def _no_platform(entry: Entry) -> str | None:
-    name = list_name(entry.file)
-    macos = [
-        each.also(f"=={name[6:]}") if name.startswith("macos-") else each
-        for each in entry.when.macos
-    ]
-    for key, ranges in (("macos", macos), ("torch", entry.when.torch)):
+    for key, ranges in (("macos", _macos_in_its_list(entry)), ("torch", entry.when.torch)):
         if ranges and all(each.is_empty for each in ranges):
-            return f"no {key} version that uses this list is in its range. Correct the range, or move the entry."
+            return (
+                f"no {key} version that uses this list is in its range. "
+                "Correct the range, or move the entry."
+            )
     return None
+
+
+def _macos_in_its_list(entry: Entry) -> tuple[Range, ...]:
+    major = macos_major(list_name(entry.file))
+    if major is None:
+        return entry.when.macos
+    return tuple(each.within(major) for each in entry.when.macos)
 
 
 def _no_case(entry: Entry, plans: "_Plans") -> str | None:
-    check = entry.where.get("check")
-    if (
-        "opinfo" in entry.where
-        or any(has_axis(each, "opinfo") for each in entry.cases)
-        or (check and check.labels == {EXIT_CHECK})
-    ):
+    if _is_for_unplanned_cases(entry):
         return None
+    where = {axis: each for axis, each in entry.where.items() if axis not in _UNPLANNED}
+    entry = replace(entry, where=where)
     for pattern in entry.ops:
-        ops = [op for op in plans.catalogs if fnmatchcase(op, pattern)]
-        if not ops:
-            return f"this entry matches no case: no spec has the op {pattern!r}. {suggest(pattern, plans.catalogs)}"
-        where = {
-            axis: condition for axis, condition in entry.where.items() if axis not in _UNPLANNED
-        }
-        fixed, tried = replace(entry, where=where), []
-        for case_id, facts in (each for op in ops for each in plans.cases(op, fixed)):
-            if not fixed.mismatch(case_id, facts):
-                break
-            tried.append(facts)
-        else:
-            return f"this entry matches no case of {pattern}. {_hint(fixed, tried)}"
+        if cause := _no_case_of(pattern, entry, plans):
+            return cause
     return None
 
 
+def _is_for_unplanned_cases(entry: Entry) -> bool:
+    if "opinfo" in entry.where or any(has_axis(each, "opinfo") for each in entry.cases):
+        return True
+    return "check" in entry.where and entry.where["check"].labels == {EXIT_CHECK}
+
+
+def _no_case_of(pattern: str, entry: Entry, plans: "_Plans") -> str | None:
+    ops = [op for op in plans.catalogs if fnmatchcase(op, pattern)]
+    if not ops:
+        advice = suggest(pattern, plans.catalogs)
+        return f"this entry matches no case: no spec has the op {pattern!r}. {advice}"
+    tried = []
+    for op in ops:
+        for case in plans.cases(op, entry):
+            if not entry.mismatch(case.id, case.facts):
+                return None
+            tried.append(case.facts)
+    return f"this entry matches no case of {pattern}. {_hint(entry, tried)}"
+
+
 def _hint(entry: Entry, tried: list[dict[str, str]]) -> str:
-    for axis, condition in entry.where.items() if tried else ():
-        if all(where_mismatch({axis: condition}, facts) for facts in tried):
-            labels = sorted(
-                {
-                    label
-                    for facts in tried
-                    for name, label in facts.items()
-                    if axis in (name, name.rpartition(".")[2])
-                }
-            )
-            if not labels:
-                return f"It has no axis {axis!r}. {suggest(axis, {name: None for facts in tried for name in facts})}"
-            return f"None has that {axis}. {suggest(min(condition.labels, default=''), labels)}"
+    for axis, condition in entry.where.items():
+        if tried and all(where_mismatch({axis: condition}, facts) for facts in tried):
+            return _hint_for_axis(axis, condition, tried)
     return "Widen it, or remove it; `mpsdiff xfail explain CASE` shows a case's facts."
 
 
-class _Plans:
-    """Planning takes most of the time, so a cell is planned once, and no further than it is read."""
+def _hint_for_axis(axis: str, condition: Condition, tried: list[dict[str, str]]) -> str:
+    axes = {name: None for facts in tried for name in facts}
+    meant = [name for name in axes if axis in (name, name.rpartition(".")[2])]
+    if not meant:
+        return f"It has no axis {axis!r}. {suggest(axis, axes)}"
+    labels: set[str] = set()
+    for name in meant:
+        labels.update(facts[name] for facts in tried if name in facts)
+    asked = min(condition.labels, default="")
+    return f"None has that {axis}. {suggest(asked, sorted(labels))}"
 
+
+class _LazyCell:
+    """Planning takes most of the time, so a cell is planned once, and only as far as it is read."""
+
+    def __init__(self, planned: Iterator[tuple[str, Case]]) -> None:
+        self._unread = planned
+        self._read: list[tuple[str, _CaseFacts]] = []
+
+    def cases(self, tiers: Sequence[str]) -> Iterator[_CaseFacts]:
+        for tier, case in self._with_tiers():
+            if tier in tiers:
+                yield case
+            elif tier == TIERS[-1]:
+                break
+
+    def _with_tiers(self) -> Iterator[tuple[str, _CaseFacts]]:
+        yield from self._read
+        for tier, case in self._unread:
+            self._read.append((tier, _CaseFacts.of(case)))
+            yield self._read[-1]
+
+
+class _Plans:
     def __init__(self, catalogs: Sequence[Catalog]) -> None:
         self.catalogs = {op: catalog for catalog in reversed(catalogs) for op in catalog.ops}
-        self._cells: dict[
-            tuple[str, str],
-            tuple[list[tuple[str, str, dict[str, str]]], Iterator[tuple[str, Case]]],
-        ] = {}
+        self._cells: dict[Cell, _LazyCell] = {}
 
-    def cases(self, op: str, entry: Entry) -> Iterator[tuple[str, dict[str, str]]]:
+    def cases(self, op: str, entry: Entry) -> Iterator[_CaseFacts]:
+        """The op's cases that the entry may match: those it names first, the deepest tier last."""
         for text in entry.cases:
             with suppress(InputError):  # a glob, or an id that means nothing today
                 case = case_named(self.catalogs[op], text)
-                yield from [(case.id, _facts(case))] * (case.op == op)
-        wanted = entry.where.get("dtype")
-        dtypes = [
-            each
-            for each in cell_dtypes(self.catalogs[op].ops[op])
-            if not wanted or wanted.holds(each)
-        ]
+                if case.op == op:
+                    yield _CaseFacts.of(case)
+        dtypes = list(filter(entry.admits_dtype, cell_dtypes(self.catalogs[op].ops[op])))
         for tiers in (TIERS[:-1], TIERS[-1:]):
             for dtype in dtypes:
-                for tier, case_id, facts in self._cell(op, dtype):
-                    if tier in tiers:
-                        yield case_id, facts
-                    elif tier == TIERS[-1]:
-                        break
+                yield from self._cell(Cell(op, dtype)).cases(tiers)
 
-    def _cell(self, op: str, dtype: str) -> Iterator[tuple[str, str, dict[str, str]]]:
-        on_request = [check for check in checks.ALL if check.on_request]
-        planned = plan_cell(
-            self.catalogs[op].ops[op], dtype, TIERS[-1], huge=True, requested=on_request
-        )
-        known, rest = self._cells.setdefault((op, dtype), ([], planned))
-        yield from known
-        for tier, case in rest:
-            known.append((tier, case.id, _facts(case)))
-            yield known[-1]
-
-
-def _facts(case: Case) -> dict[str, str]:
-    return facts_of(untried(case))
+    def _cell(self, cell: Cell) -> _LazyCell:
+        if cell not in self._cells:
+            specs = self.catalogs[cell.op].ops[cell.op]
+            on_request = [check for check in checks.ALL if check.on_request]
+            planned = plan_cell(specs, cell.dtype, TIERS[-1], huge=True, requested=on_request)
+            self._cells[cell] = _LazyCell(planned)
+        return self._cells[cell]
 
 
 def _shadow(entry: Entry, lists: Lists) -> Entry | None:
     """Of two that are alike, the later one is the shadowed."""
     name = list_name(entry.file)
-    shared = lists.entries.get("common", []) if name.startswith("macos-") else []
+    shared = [] if macos_major(name) is None else lists.entries.get("common", [])
     earlier = True
     for other in (*shared, *lists.entries[name]):
         if other is entry:
@@ -143,47 +172,37 @@ def _shadow(entry: Entry, lists: Lists) -> Entry | None:
 
 
 def _covers(wide: Entry, narrow: Entry) -> bool:
-    return (
-        all(map(wide.names, narrow.ops))
-        and (
-            not wide.cases
-            or (bool(narrow.cases) and all(_named(case, wide.cases) for case in narrow.cases))
-        )
-        and all(
-            axis in narrow.where and _implies(narrow.where[axis], each)
-            for axis, each in wide.where.items()
-        )
-        and all(each in narrow.exceptions for each in wide.exceptions)
-        and wide.when.includes(narrow.when)
-        and (not wide.run or (narrow.run and _excuses_as_much(wide, narrow)))
-    )
+    if not _matches_as_much(wide, narrow) or not wide.when.includes(narrow.when):
+        return False
+    return not wide.run or (narrow.run and _excuses_as_much(wide, narrow))
+
+
+def _matches_as_much(wide: Entry, narrow: Entry) -> bool:
+    if not all(map(wide.names, narrow.ops)):
+        return False
+    if wide.cases and not (narrow.cases and all(map(wide.names_case, narrow.cases))):
+        return False
+    for axis, condition in wide.where.items():
+        if axis not in narrow.where or not _implies(narrow.where[axis], condition):
+            return False
+    return all(each in narrow.exceptions for each in wide.exceptions)
 
 
 def _excuses_as_much(wide: Entry, narrow: Entry) -> bool:
     """A strict entry inside one that is not still tells when its cases pass."""
+    if wide.messages and not (narrow.messages and set(narrow.messages) <= set(wide.messages)):
+        return False
     return (
         set(narrow.expect) <= set(wide.expect)
         and (narrow.ceiling or 0) <= (wide.ceiling or 0)
         and wide.cause in (None, narrow.cause)
-        and (
-            not wide.messages
-            or (bool(narrow.messages) and set(narrow.messages) <= set(wide.messages))
-        )
         and (wide.is_strict or not narrow.is_strict)
     )
 
 
-def _named(case: str, patterns: Sequence[str]) -> bool:
-    return any(fnmatchcase(case, each) for each in patterns)
-
-
 def _implies(narrow: Condition, wide: Condition) -> bool:
     if narrow.negated:
-        return wide.negated and _implies(
-            replace(wide, negated=False), replace(narrow, negated=False)
-        )
-    inside = all(
-        not wide.negated and any(each.includes(part) for each in wide.ranges)
-        for part in narrow.ranges
-    )
-    return inside and all(map(wide.holds, narrow.labels))
+        return wide.negated and _implies(wide.opposite, narrow.opposite)
+    if narrow.ranges and (wide.negated or not all_included(narrow.ranges, wide.ranges)):
+        return False
+    return all(map(wide.holds, narrow.labels))

@@ -1,39 +1,26 @@
 """Finds a few conditions that tell an op's failing cases from its passing ones.
 
-A set of cases is an integer with a bit for each. A beam search finds the trigger that takes in the most failures and
-the fewest passes; the same search, with the two sides swapped, then describes the passes that are left inside it.
+A beam search finds the trigger that takes in the most failures and the fewest passes. The same
+search, with the two sides swapped, then describes the passes that are left inside it.
 """
 
 import math
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
-from harness.expectations.entry import ABSENT, ANY_OPERAND, Condition, Where
-from harness.expectations.ranges import parse_range
+from harness.expectations.clauses import AxisClause, CaseTable, members, union
+from harness.expectations.entry import Condition, Where
 
 _DEPTH = 5
 _BEAM = 5
 _MOST_EXCEPTIONS = 8
+_HIGH_CAUTION = 16  # from here on, a trigger is taken however many exceptions it needs
 _OTHER_KIND = 0.25  # what it costs to take in a failure of another kind, where a pass costs 1
-_CAUSES = (
-    "check",
-    "dtype",
-    "gradient",
-    "variant",
-    "empty",
-    "mixed",
-    "rank",
-)  # preferred, where two axes do as well
-_INCIDENTAL = ("example", "after", "size")  # and these are avoided
-
-
-class Clause(NamedTuple):
-    axis: str
-    condition: Condition
-    cases: int
-    cost: float
+_FULL_COST_FROM = 12  # wanted cases; the clauses of a candidate with fewer cost less
+_WRITTEN_FIRST = ("variant", "check", "dtype")
+_NEVER_LOOSENED = ("variant", "check", "gradient")
 
 
 class Cover(NamedTuple):
@@ -43,8 +30,13 @@ class Cover(NamedTuple):
     ids: tuple[str, ...] = ()  # where no conditions tell them from the cases that were not run
 
 
+class _Exclusion(NamedTuple):
+    written: Where | str  # conditions, or an id
+    cases: int
+
+
 class _Candidate(NamedTuple):
-    clauses: tuple[Clause, ...]
+    clauses: tuple[AxisClause, ...]
     cases: int
 
     @property
@@ -53,237 +45,162 @@ class _Candidate(NamedTuple):
 
     @property
     def where(self) -> Where:
-        first = sorted(
-            self.clauses,
-            key=lambda each: (each.axis not in ("variant", "check", "dtype"), each.axis),
-        )
-        return {clause.axis: clause.condition for clause in first}
+        conditions = {clause.axis: clause.condition for clause in self.clauses}
+        axes = sorted(conditions, key=lambda axis: (axis not in _WRITTEN_FIRST, axis))
+        return {axis: conditions[axis] for axis in axes}
 
-
-def members(cases: int) -> Iterator[int]:
-    return (i for i, bit in enumerate(bin(cases)[:1:-1]) if bit == "1")
-
-
-class Table:
-    """The cases of one op, by the label that each has on each axis."""
-
-    def __init__(
-        self, ids: Sequence[str], facts: Sequence[Mapping[str, str]], passes: int, unrun: int
-    ) -> None:
-        self.passes, self.unrun = passes, unrun
-        self.ids, self.everything = ids, (1 << len(ids)) - 1
-        self.columns: dict[str, dict[str, int]] = defaultdict(lambda: defaultdict(int))
-        for i, each in enumerate(facts):
-            bit = 1 << i
-            for axis, label in each.items():
-                self.columns[axis][label] |= bit
-        self.columns.pop("seed", None)
-        self._add_any_operand()
-        for axis, column in self.columns.items():
-            if axis not in self._pooled and (absent := self.everything & ~sum(column.values())):
-                column[ABSENT] |= absent
-
-    def _add_any_operand(self) -> None:
-        self._pooled = set()
-        for word in ANY_OPERAND:
-            columns = [column for axis, column in self.columns.items() if axis.endswith(f".{word}")]
-            if len(columns) > 1 and word not in self.columns:
-                self._pooled.add(word)
-                for label, cases in (item for column in columns for item in column.items()):
-                    self.columns[word][label] |= cases
-
-    def cover(self, failures: int, others: int, by_luck: bool) -> Iterator[Cover]:
-        """Covers that together hold every failure, and no case that passed or was not run.
-
-        `others` fail in another way. With `by_luck`, whether a case shows the failure may depend
-        on its values, so what merely trims the trigger becomes an exception.
-        """
-        left = failures
-        while left:
-            found = self._next_cover(left, failures, others, by_luck)
-            yield found
-            left &= ~found.cases
-
-    def _next_cover(self, left: int, failures: int, others: int, by_luck: bool) -> Cover:
-        found = None
-        for caution in (1, 4, 16, len(self.ids)):
-            trigger = self._search(left, self.passes | self.unrun, others, caution)
-            if by_luck and caution == 1:
-                trigger = self._loosened(trigger, failures)
-            if trigger.cases & self.unrun:
-                continue
-            exceptions = list(self._exceptions(trigger.cases))
-            cases = trigger.cases & ~_union(taken for _, taken in exceptions)
-            found = Cover(cases, trigger.where, _joined([each for each, _ in exceptions]))
-            if len(exceptions) <= _MOST_EXCEPTIONS or caution >= 16:
-                break
-        return found or Cover(left, {}, ids=tuple(self.ids[i] for i in members(left)))
-
-    def _exceptions(self, inside: int) -> Iterator[tuple[Where | str, int]]:
-        """Each takes out only cases that ran and passed."""
-        passes, rest = inside & self.passes, inside & ~self.passes
-        while passes:
-            found = self._search(passes, rest, 0, caution=len(self.ids), beam=2)
-            is_contrived = (found.cases & passes).bit_count() == 1 and len(found.clauses) > 2
-            if found.cases & rest or is_contrived:
-                first = next(members(passes))
-                yield self.ids[first], 1 << first
-                passes &= passes - 1
-            else:
-                yield found.where, found.cases
-                passes &= ~found.cases
-
-    def _search(
-        self, wanted: int, unwanted: int, others: int, caution: int, beam: int = _BEAM
-    ) -> _Candidate:
-        def counts(cases: int) -> tuple[int, float]:
-            wrong = (cases & unwanted).bit_count() + _OTHER_KIND / caution * (
-                cases & others
-            ).bit_count()
-            return (cases & wanted).bit_count(), wrong
-
-        def worth(each: _Candidate) -> float:
-            right, wrong = counts(each.cases)
-            return right - caution * wrong - each.cost * min(right / 12, 1)
-
-        def promise(each: _Candidate) -> float:
-            right, wrong = counts(each.cases)
-            return right * math.log(right / (right + wrong) / prior) - each.cost * min(
-                right / 12, 1
-            )
-
-        best = _Candidate((), self.everything)
-        prior, front = wanted.bit_count() / sum(counts(best.cases)), [best]
-        for _ in range(_DEPTH):
-            longer = [
-                _Candidate((*each.clauses, clause), each.cases & clause.cases)
-                for each in front
-                for clause in self._clauses(each, wanted, unwanted | others)
-            ]
-            best = max([best, *longer], key=worth)
-            unfinished = {
-                each.cases: each
-                for each in sorted(longer, key=promise)
-                if each.cases & (unwanted | others)
-                and (each.cases & wanted).bit_count() > worth(best)
-            }
-            front = sorted(unfinished.values(), key=promise)[-beam:]
-        return self._pruned(best, unwanted | others)
-
-    def _clauses(self, start: _Candidate, wanted: int, unwanted: int) -> Iterator[Clause]:
-        """For each axis, its labels are ordered by how surely they are wanted, and each head of that order is tried."""
-        wanted, unwanted = wanted & start.cases, unwanted & start.cases
-        used = {clause.axis for clause in start.clauses}
-        for axis, column in self.columns.items():
-            if axis in used:
-                continue
-            seen = {label: cases for label, cases in column.items() if cases & (wanted | unwanted)}
-            if len(seen) < 2:
-                continue
-            purity = {
-                label: (cases & wanted).bit_count() / (cases & (wanted | unwanted)).bit_count()
-                for label, cases in seen.items()
-            }
-            for least in sorted({share for share in purity.values() if share}, reverse=True)[:8]:
-                chosen = frozenset(label for label in seen if purity[label] >= least)
-                if len(chosen) < len(seen):
-                    yield self._clause(axis, chosen, frozenset(seen) - chosen)
-            yield from self._thresholds(axis, purity)
-
-    def _clause(self, axis: str, chosen: frozenset[str], rest: frozenset[str]) -> Clause:
-        column = self.columns[axis]
-        usual = max(column, key=lambda label: column[label].bit_count())
-        # A label that no case has tried is left out, unless the rule holds for the usual one and nearly all the rest.
-        if axis not in self._pooled and usual in chosen and len(rest) < len(chosen):
-            cases = self.everything & ~_union(column[label] for label in rest)
-            return Clause(axis, Condition(rest, negated=True), cases, _cost(axis, len(rest)))
-        return Clause(
-            axis,
-            Condition(chosen),
-            _union(column[label] for label in chosen),
-            _cost(axis, len(chosen)),
-        )
-
-    def _thresholds(self, axis: str, purity: Mapping[str, float]) -> Iterator[Clause]:
-        numbers = sorted(int(label) for label in purity if label.isdigit())
-        if len(numbers) < 3 or not (axis in ("rank", "size") or axis[0].isupper()):
-            return
-        every = {
-            int(label): cases for label, cases in self.columns[axis].items() if label.isdigit()
-        }
-        for below, above in pairwise(numbers):
-            step = purity.get(str(above), 0) - purity.get(str(below), 0)
-            if step > 0 or (step < 0 and below):
-                text = f">={above}" if step > 0 else f"<={below}"
-                cases = _union(
-                    each for n, each in every.items() if (n >= above if step > 0 else n <= below)
-                )
-                yield Clause(
-                    axis,
-                    Condition(ranges=(parse_range(text),)),
-                    cases,
-                    _cost(axis, 0.5 if step > 0 else 0.8),
-                )
-
-    def _without(self, candidate: _Candidate, clause: Clause) -> _Candidate:
-        rest, cases = (
-            tuple(each for each in candidate.clauses if each is not clause),
-            self.everything,
-        )
+    def without(self, clause: AxisClause, table: CaseTable) -> "_Candidate":
+        rest = tuple(each for each in self.clauses if each is not clause)
+        cases = table.everything
         for each in rest:
             cases &= each.cases
         return _Candidate(rest, cases)
 
-    def _pruned(self, candidate: _Candidate, unwanted: int) -> _Candidate:
-        for clause in candidate.clauses:
-            shorter = self._without(candidate, clause)
-            candidate = (
-                shorter if shorter.cases & unwanted == candidate.cases & unwanted else candidate
-            )
-        return candidate
 
-    def _loosened(self, candidate: _Candidate, failures: int) -> _Candidate:
-        for clause in reversed(candidate.clauses):
-            shorter = self._without(candidate, clause)
-            trims = clause.axis not in (
-                "variant",
-                "check",
-                "gradient",
-            ) and 2 * clause.cases.bit_count() > len(self.ids)
-            mostly_fail = (shorter.cases & self.passes).bit_count() <= (
-                shorter.cases & failures
-            ).bit_count()
-            if trims and mostly_fail and not shorter.cases & self.unrun:
+@dataclass
+class _BeamSearch:
+    table: CaseTable
+    wanted: int
+    unwanted: int
+    others: int  # they fail in another way, and are only mildly unwanted
+    caution: int  # how many wanted cases it takes to make up for an unwanted one
+    beam: int = _BEAM
+
+    def best(self) -> _Candidate:
+        best = _Candidate((), self.table.everything)
+        front = [best]
+        for _ in range(_DEPTH):
+            longer = [each for start in front for each in self._longer(start)]
+            best = max([best, *longer], key=self._worth)
+            front = self._most_promising(longer, to_beat=self._worth(best))
+        return self._pruned(best)
+
+    @cached_property
+    def _avoided(self) -> int:
+        return self.unwanted | self.others
+
+    @cached_property
+    def _prior(self) -> float:
+        everything = self.table.everything
+        return self._right(everything) / (self._right(everything) + self._wrong(everything))
+
+    def _longer(self, start: _Candidate) -> Iterator[_Candidate]:
+        wanted = self.wanted & start.cases
+        avoided = self._avoided & start.cases
+        used = {clause.axis for clause in start.clauses}
+        for axis in self.table.axes:
+            if axis not in used:
+                for clause in self.table.clauses(axis, wanted, avoided):
+                    yield _Candidate((*start.clauses, clause), start.cases & clause.cases)
+
+    def _most_promising(self, candidates: list[_Candidate], to_beat: float) -> list[_Candidate]:
+        """Of those that another clause could still make the best; one for each set of cases."""
+        unfinished = {}
+        for each in sorted(candidates, key=self._promise):
+            if each.cases & self._avoided and self._right(each.cases) > to_beat:
+                unfinished[each.cases] = each
+        return sorted(unfinished.values(), key=self._promise)[-self.beam :]
+
+    def _pruned(self, candidate: _Candidate) -> _Candidate:
+        for clause in candidate.clauses:
+            shorter = candidate.without(clause, self.table)
+            if shorter.cases & self._avoided == candidate.cases & self._avoided:
                 candidate = shorter
         return candidate
 
+    def _right(self, cases: int) -> int:
+        return (cases & self.wanted).bit_count()
 
-def _cost(axis: str, labels: float) -> float:
-    """A list of lengths or shapes says less of the cause than a list of names does."""
-    is_size = axis == "size" or axis[0].isupper()
-    return (0.9 if axis in _CAUSES else 1.3 if axis in _INCIDENTAL else 1) + labels * (
-        0.6 if is_size else 0.2
-    )
+    def _wrong(self, cases: int) -> float:
+        of_other_kinds = _OTHER_KIND / self.caution * (cases & self.others).bit_count()
+        return (cases & self.unwanted).bit_count() + of_other_kinds
+
+    def _worth(self, candidate: _Candidate) -> float:
+        """As it stands."""
+        right = self._right(candidate.cases)
+        return right - self.caution * self._wrong(candidate.cases) - _charge(candidate, right)
+
+    def _promise(self, candidate: _Candidate) -> float:
+        """As a start for more clauses: its information gain."""
+        right = self._right(candidate.cases)
+        precision = right / (right + self._wrong(candidate.cases))
+        return right * math.log(precision / self._prior) - _charge(candidate, right)
 
 
-def _union(sets: Iterator[int]) -> int:
-    union = 0
-    for each in sets:
-        union |= each
-    return union
+def _charge(candidate: _Candidate, right: int) -> float:
+    return candidate.cost * min(right / _FULL_COST_FROM, 1)
 
 
-def _joined(exceptions: Sequence[Where | str]) -> tuple[Where | str, ...]:
-    """Those that only list labels of the same axis become one."""
-    joined: dict[str | int, Where | str] = {}
-    for i, each in enumerate(exceptions):
-        axis, condition = (
-            next(iter(each.items())) if not isinstance(each, str) and len(each) == 1 else ("", None)
-        )
-        if condition is None or condition.negated or condition.ranges:
-            joined[i] = each
+def covers(table: CaseTable, failures: int, others: int, by_luck: bool) -> Iterator[Cover]:
+    """Covers that together hold every failure, and no case that passed or was not run.
+
+    `others` fail in another way. With `by_luck`, whether a case shows the failure may depend on
+    its values, so what merely trims the trigger becomes an exception.
+    """
+    left = failures
+    while left:
+        found = _next_cover(table, left, failures, others, by_luck)
+        yield found
+        left &= ~found.cases
+
+
+def _next_cover(table: CaseTable, left: int, failures: int, others: int, by_luck: bool) -> Cover:
+    found = None
+    for caution in (1, 4, _HIGH_CAUTION, len(table.ids)):
+        trigger = _BeamSearch(table, left, table.passes | table.unrun, others, caution).best()
+        if by_luck and caution == 1:
+            trigger = _loosened(table, trigger, failures)
+        if trigger.cases & table.unrun:
+            continue
+        exclusions = list(_exclusions(table, trigger.cases))
+        cases = trigger.cases & ~union(each.cases for each in exclusions)
+        found = Cover(cases, trigger.where, _joined(each.written for each in exclusions))
+        if len(exclusions) <= _MOST_EXCEPTIONS or caution >= _HIGH_CAUTION:
+            break
+    return found or Cover(left, {}, ids=tuple(table.ids[i] for i in members(left)))
+
+
+def _loosened(table: CaseTable, candidate: _Candidate, failures: int) -> _Candidate:
+    for clause in reversed(candidate.clauses):
+        shorter = candidate.without(clause, table)
+        holds_for_most = 2 * clause.cases.bit_count() > len(table.ids)
+        only_trims = holds_for_most and clause.axis not in _NEVER_LOOSENED
+        passing = (shorter.cases & table.passes).bit_count()
+        failing = (shorter.cases & failures).bit_count()
+        if only_trims and passing <= failing and not shorter.cases & table.unrun:
+            candidate = shorter
+    return candidate
+
+
+def _exclusions(table: CaseTable, inside: int) -> Iterator[_Exclusion]:
+    """Each takes out only cases that ran and passed."""
+    passes = inside & table.passes
+    rest = inside & ~table.passes
+    while passes:
+        found = _BeamSearch(table, passes, rest, others=0, caution=len(table.ids), beam=2).best()
+        is_contrived = (found.cases & passes).bit_count() == 1 and len(found.clauses) > 2
+        if found.cases & rest or is_contrived:
+            first = next(members(passes))
+            exclusion = _Exclusion(table.ids[first], 1 << first)
         else:
-            earlier = joined.get(axis, each)
-            assert not isinstance(earlier, str)
-            joined[axis] = {axis: Condition(earlier[axis].labels | condition.labels)}
+            exclusion = _Exclusion(found.where, found.cases)
+        yield exclusion
+        passes &= ~exclusion.cases
+
+
+def _joined(exceptions: Iterable[Where | str]) -> tuple[Where | str, ...]:
+    """Those that only list labels of the same axis become one, in the place of the first."""
+    joined: dict[str | int, Where | str] = {}
+    labels: dict[str, frozenset[str]] = {}
+    for position, each in enumerate(exceptions):
+        if isinstance(each, str) or not _only_lists_labels(each):
+            joined[position] = each
+            continue
+        [(axis, condition)] = each.items()
+        labels[axis] = labels.get(axis, frozenset()) | condition.labels
+        joined[axis] = {axis: Condition(labels[axis])}
     return tuple(joined.values())
+
+
+def _only_lists_labels(where: Where) -> bool:
+    return len(where) == 1 and not any(each.negated or each.ranges for each in where.values())

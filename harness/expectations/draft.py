@@ -20,7 +20,8 @@ class Draft:
     def __init__(self, folder: Path) -> None:
         if INSTALLED and folder.resolve().is_relative_to(PACKAGE):
             raise InputError(
-                f"{folder}: is part of the installed package. Give a folder of your own with --xfail."
+                f"{folder}: is part of the installed package. "
+                "Give a folder of your own with --xfail."
             )
         if folder.is_file():
             raise InputError(f"{folder}: is a file. Give --xfail the folder that holds your lists.")
@@ -40,25 +41,22 @@ class Draft:
         """Puts others in the place of entries that it owns."""
         by_file: dict[Path, dict[int, Sequence[Entry]]] = defaultdict(dict)
         for entry, others in replaced.items():
-            neighbours = [
-                each
-                for each in self.lists.entries[list_name(entry.file)]
-                if each.file == entry.file
-            ]
-            by_file[Path(entry.file)][neighbours.index(entry)] = others
-        self.restore(
-            self.texts
-            | {path: editing.with_replaced(self.texts[path], by_file[path]) for path in by_file}
-        )
+            by_file[Path(entry.file)][self._position(entry)] = others
+        edited = {path: editing.with_replaced(self.texts[path], by_file[path]) for path in by_file}
+        self.restore(self.texts | edited)
+
+    def _position(self, entry: Entry) -> int:
+        """In its file."""
+        listed = self.lists.entries[list_name(entry.file)]
+        return [each for each in listed if each.file == entry.file].index(entry)
 
     def add(self, name: str, section: str, added: Sequence[Entry | Retirement]) -> None:
-        if added:
-            path = next(
-                (each for each in self.texts if list_name(each) == name),
-                self.folder / f"{name}.yaml",
-            )
-            text = editing.with_added(self.texts.get(path, editing.EMPTY_LIST), section, added)
-            self.restore(self.texts | {path: text})
+        if not added:
+            return
+        existing = (path for path in self.texts if list_name(path) == name)
+        path = next(existing, self.folder / f"{name}.yaml")
+        text = editing.with_added(self.texts.get(path, editing.EMPTY_LIST), section, added)
+        self.restore(self.texts | {path: text})
 
     @property
     def changed(self) -> list[Path]:
@@ -66,26 +64,19 @@ class Draft:
 
     def diff(self) -> Iterator[str]:
         for path in self.changed:
-            before, after = self._before.get(path, "").splitlines(), self.texts[path].splitlines()
+            before = self._before.get(path, "").splitlines()
+            after = self.texts[path].splitlines()
             old_name = str(path) if path in self._before else os.devnull
             yield from difflib.unified_diff(before, after, old_name, str(path), lineterm="")
 
     def write(self) -> None:
         """Each file is replaced in one step, and only once all have been written out."""
-        staged = {
-            path.resolve(): path.resolve().with_name(f".{path.name}.{os.getpid()}")
-            for path in self.changed
-        }
+        staged: dict[Path, Path] = {}
         try:
-            for path, (target, temporary) in zip(self.changed, staged.items()):
-                target.parent.mkdir(parents=True, exist_ok=True)
-                old = target.read_bytes() if path in self._before else b""
-                encoding = "utf-8-sig" if old.startswith(codecs.BOM_UTF8) else "utf-8"
-                temporary.write_text(
-                    self.texts[path], encoding, newline="\r\n" if b"\r\n" in old else "\n"
-                )
-                if path in self._before:
-                    shutil.copymode(target, temporary)
+            for path in self.changed:
+                target = path.resolve()
+                staged[target] = target.with_name(f".{path.name}.{os.getpid()}")
+                self._stage(path, staged[target])
             for target, temporary in staged.items():
                 temporary.replace(target)
         except OSError as error:
@@ -95,8 +86,17 @@ class Draft:
                 f"{self.folder}: cannot be written: {error.strerror}. Give another --xfail."
             ) from None
 
+    def _stage(self, path: Path, temporary: Path) -> None:
+        """With the old file's byte order mark, line endings and mode."""
+        temporary.parent.mkdir(parents=True, exist_ok=True)
+        old = path.read_bytes() if path in self._before else b""
+        encoding = "utf-8-sig" if old.startswith(codecs.BOM_UTF8) else "utf-8"
+        newline = "\r\n" if b"\r\n" in old else "\n"
+        temporary.write_text(self.texts[path], encoding, newline=newline)
+        if path in self._before:
+            shutil.copymode(path, temporary)
+
 
 def _texts(folder: Path) -> dict[Path, str]:
-    return {
-        path: document.read_text(path).replace("\r\n", "\n") for path in document.yaml_files(folder)
-    }
+    paths = document.yaml_files(folder)
+    return {path: document.read_text(path).replace("\r\n", "\n") for path in paths}

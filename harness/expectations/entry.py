@@ -2,10 +2,10 @@
 
 import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
-from harness.expectations.ranges import Range
+from harness.expectations.ranges import Range, all_included
 from harness.model import messages
 from harness.model.ids import parse_shape, trusted_id
 from harness.model.kinds import Family, Kind
@@ -13,11 +13,7 @@ from harness.model.outcome import Outcome
 from harness.model.platform import Platform
 from harness.model.word import Word
 
-ANY_OPERAND = (
-    "layout",
-    "values",
-    "shape",
-)  # without an operand's name, these ask about any of them
+ANY_OPERAND = ("layout", "values", "shape")  # with no operand's name, they ask about any operand
 ABSENT = "none"  # the label of an axis that a case does not have
 
 
@@ -45,17 +41,21 @@ class Cause(Word):
 
 @dataclass(frozen=True)
 class Condition:
-    """On one axis: its label is one of these, or a number in one of these ranges; or, negated, it is neither."""
+    """On one axis: its label is one of these, or a number in one of these ranges."""
 
     labels: frozenset[str] = frozenset()
     ranges: tuple[Range, ...] = ()
     negated: bool = False
 
+    @property
+    def opposite(self) -> "Condition":
+        return replace(self, negated=not self.negated)
+
     def holds(self, label: str) -> bool:
-        found = label in self.labels or (
-            label.isdigit() and any(label in each for each in self.ranges)
-        )
-        return found != self.negated
+        if label in self.labels:
+            return not self.negated
+        is_in_range = label.isdigit() and any(label in each for each in self.ranges)
+        return is_in_range != self.negated
 
 
 Where = Mapping[str, Condition]
@@ -64,9 +64,8 @@ Where = Mapping[str, Condition]
 def where_mismatch(where: Where, facts: Mapping[str, str]) -> str | None:
     for axis, condition in where.items():
         if axis in ANY_OPERAND and axis not in facts:
-            if not any(
-                condition.holds(label) for name, label in facts.items() if name.endswith(f".{axis}")
-            ):
+            labels = (label for name, label in facts.items() if name.endswith(f".{axis}"))
+            if not any(map(condition.holds, labels)):
                 return f"no operand has the {axis} that it asks for"
         elif not condition.holds(facts.get(axis, ABSENT)):
             return f"{axis} is {facts.get(axis, ABSENT)}"
@@ -84,20 +83,23 @@ class When:
 
     def mismatch(self, platform: Platform) -> str | None:
         """Why the entry is not for this platform."""
-        for name, ranges, version in (
-            ("macos", self.macos, platform.macos),
-            ("torch", self.torch, platform.torch),
-        ):
-            if ranges and not any(version in each for each in ranges):
-                return f"{name} is {version}, not {' or '.join(each.text for each in ranges)}"
+        return (
+            _version_mismatch("macos", self.macos, platform.macos)
+            or _version_mismatch("torch", self.torch, platform.torch)
+            or self._machine_mismatch(platform)
+            or self._settings_mismatch(platform)
+        )
+
+    def _machine_mismatch(self, platform: Platform) -> str | None:
         if self.build and not any(fnmatchcase(platform.build or "", each) for each in self.build):
             return f"the build is {platform.build}, not {' or '.join(self.build)}"
-        if self.chip and not any(
-            _is_chip(platform.chip.lower(), each.lower()) for each in self.chip
-        ):
+        if self.chip and not any(_is_chip(platform.chip, each) for each in self.chip):
             return f"the chip is {platform.chip}, not {' or '.join(self.chip)}"
         if self.vm not in (None, platform.vm):
-            return f"this is {'a' if platform.vm else 'no'} VM"
+            return "this is a VM" if platform.vm else "this is no VM"
+        return None
+
+    def _settings_mismatch(self, platform: Platform) -> str | None:
         for name, value in self.settings.items():
             if platform.settings.get(name) != value:
                 return f"{name} is {platform.settings.get(name, 'not set')}, not {value or 'unset'}"
@@ -105,26 +107,36 @@ class When:
 
     def includes(self, other: "When") -> bool:
         """Whether it surely holds wherever the other does."""
-        for mine, theirs in ((self.macos, other.macos), (self.torch, other.torch)):
-            if mine and not (
-                theirs and all(any(each.includes(part) for each in mine) for part in theirs)
-            ):
-                return False
-        names = ((self.build, other.build), (self.chip, other.chip))
         return (
-            all(not mine or (theirs and set(theirs) <= set(mine)) for mine, theirs in names)
+            _includes_versions(self.macos, other.macos)
+            and _includes_versions(self.torch, other.torch)
+            and _includes_names(self.build, other.build)
+            and _includes_names(self.chip, other.chip)
             and self.vm in (None, other.vm)
             and self.settings.items() <= other.settings.items()
         )
 
 
+def _version_mismatch(name: str, ranges: tuple[Range, ...], version: str | None) -> str | None:
+    if ranges and not any(version in each for each in ranges):
+        return f"{name} is {version}, not {' or '.join(each.text for each in ranges)}"
+    return None
+
+
+def _includes_versions(wide: tuple[Range, ...], narrow: tuple[Range, ...]) -> bool:
+    return not wide or (bool(narrow) and all_included(narrow, wide))
+
+
+def _includes_names(wide: tuple[str, ...], narrow: tuple[str, ...]) -> bool:
+    return not wide or (bool(narrow) and set(narrow) <= set(wide))
+
+
 def _is_chip(chip: str, name: str) -> bool:
-    """`Apple M1` is that chip alone. Else whole words count, so that `M1` is also the M1 Max, but not an M10."""
-    return (
-        fnmatchcase(chip, name)
-        if name.startswith("apple ")
-        else fnmatchcase(f" {chip} ", f"* {name} *")
-    )
+    """`Apple M1` is that chip alone. Else whole words count: `M1` is an M1 Max too, but no M10."""
+    chip, name = chip.lower(), name.lower()
+    if name.startswith("apple "):
+        return fnmatchcase(chip, name)
+    return fnmatchcase(f" {chip} ", f"* {name} *")
 
 
 @dataclass(frozen=True, eq=False)
@@ -139,16 +151,13 @@ class Entry:
     when: When = field(default_factory=When)
     link: str | None = None
     evidence: str = "observed"
-    ceiling: float | None = (
-        None  # for `imprecise`: the largest error excused, as a share of the bound
-    )
+    ceiling: float | None = None  # for `imprecise`: the largest share of the bound that is excused
     messages: tuple[str, ...] = ()  # what the failure must say, one of them
     cause: Cause | None = None
     run: bool = True
     flaky: bool = False
-    exceptions: tuple[
-        Where | str, ...
-    ] = ()  # cases that pass with the fixed plan's values: conditions, ids or globs
+    # Cases that pass with the fixed plan's values: conditions, ids or globs.
+    exceptions: tuple[Where | str, ...] = ()
     tier: str | None = None  # of the run that it was made from
 
     @property
@@ -162,9 +171,10 @@ class Entry:
             (axis, sorted(each.labels), [part.text for part in each.ranges], each.negated)
             for axis, each in sorted(self.where.items())
         ]
-        return (
-            f"e{zlib.crc32(str((self.cases, where, sorted(map(str, self.expect)))).encode()):08x}"
-        )
+        kinds = sorted(map(str, self.expect))
+        # Users' lists hold these keys, so this text must never change.
+        text = str((self.cases, where, kinds))
+        return f"e{zlib.crc32(text.encode()):08x}"
 
     @property
     def is_strict(self) -> bool:
@@ -191,19 +201,22 @@ class Entry:
     def names(self, op: str) -> bool:
         return any(fnmatchcase(op, each) for each in self.ops)
 
+    def names_case(self, case_id: str) -> bool:
+        return any(fnmatchcase(case_id, each) for each in self.cases)
+
+    def admits_dtype(self, dtype: str) -> bool:
+        return "dtype" not in self.where or self.where["dtype"].holds(dtype)
+
     def mismatch(self, case_id: str, facts: Mapping[str, str]) -> str | None:
         """Why the entry is not for this case of one of its ops."""
-        if self.cases and not any(fnmatchcase(case_id, each) for each in self.cases):
+        if self.cases and not self.names_case(case_id):
             return "its `case` names other cases"
         if reason := where_mismatch(self.where, facts):
             return reason
-        for each in () if "seed" in facts else self.exceptions:
-            if (
-                fnmatchcase(case_id, each)
-                if isinstance(each, str)
-                else not where_mismatch(each, facts)
-            ):
-                return "its `except` takes this case out"
+        if "seed" in facts:
+            return None
+        if any(_takes_out(each, case_id, facts) for each in self.exceptions):
+            return "its `except` takes this case out"
         return None
 
     def excuses(self, outcome: Outcome) -> bool:
@@ -219,6 +232,12 @@ class Entry:
         expects_garbage = any(each.family is Family.GARBAGE for each in self.expect)
         is_stale = self.flaky and expects_garbage and kind.is_silent and evidence.alone is False
         return kind in self.expect or is_stale
+
+
+def _takes_out(exception: Where | str, case_id: str, facts: Mapping[str, str]) -> bool:
+    if isinstance(exception, str):
+        return fnmatchcase(case_id, exception)
+    return not where_mismatch(exception, facts)
 
 
 @dataclass(frozen=True)

@@ -11,16 +11,13 @@ from harness.model.ids import op_of
 from harness.model.outcome import Outcome, untried
 from harness.model.status import Status
 from harness.plan.planner import cell_dtypes, plan_cell
-from harness.results.merge import shard_of
+from harness.results.merge import missing_shards, shard_of
 from harness.results.run import Run
 from harness.spec.catalog import Catalog, load_catalog
 from harness.spec.types import TIERS
 
-_WEIGHT = {
-    Status.FAIL: 3,
-    Status.PASS: 2,
-    Status.NOT_RUN: 0,
-}  # of two outcomes of one case, the weightier counts
+# Of two outcomes of one case, the weightier counts. Any other status weighs 1.
+_WEIGHT = {Status.FAIL: 3, Status.PASS: 2, Status.NOT_RUN: 0}
 OP_FLAGS = ("ops", "kernels")  # the parts of a selection that leave out whole ops
 _NARROWING = ("dtypes", "checks", "cases", "opinfo")
 
@@ -50,9 +47,7 @@ class Observations:
     def tier(self, op: str) -> str:
         """The deepest that the op was run in, with the fixed plan if there is such a run."""
         runs = self._fixed_runs(op) or self._runs_of[op]
-        return max(
-            (run.selection.get("tier", TIERS[0]) for run in runs), key=TIERS.index, default=TIERS[0]
-        )
+        return max(map(_tier_of, runs), key=TIERS.index, default=TIERS[0])
 
     def times_passed(self, outcome: Outcome) -> int:
         found = (run.outcomes.get(outcome.id) for run in self.runs)
@@ -60,37 +55,22 @@ class Observations:
 
     def _is_whole(self, op: str) -> bool:
         """Whether the op's cases in its tier are all there, as the runs themselves tell."""
-        wide = [
-            run
-            for run in self.runs
-            if run.selection.get("tier", TIERS[0]) == self.tier(op)
-            and (run.selection.get("seed") is None or not self._fixed_runs(op))
-            and not any(run.selection.get(key) for key in _NARROWING)
-            and run.selection.get("examples", True)
-        ]
+        tier = self.tier(op)
+        wide = [run for run in self.runs if _tier_of(run) == tier and not _is_narrowed(run)]
+        if self._fixed_runs(op):
+            wide = list(filter(_is_fixed, wide))
         naming = [run for run in wide if any(run is each for each in self._runs_of[op])]
-        cells = {cell for run in naming for cell in run.cells if op_of(cell) == op}
-        if any(
-            all(cell not in run.finished_cells or cell in run.cut_cells for run in naming)
-            for cell in cells
-        ):
-            return False
-        for run in naming:
-            alike = [
-                each
-                for each in wide
-                if all(each.selection.get(key) == run.selection.get(key) for key in OP_FLAGS)
-            ]
-            shards = {shard_of(each) for each in alike}
-            count = shard_of(run)[1]
-            if all(
-                (index + 1, count) in shards for index in range(count)
-            ) and not run.selection.get("missing_shards"):
-                return True
-        return False
+        cells = {cell for run in naming for cell in run.cells}
+        for cell in cells:
+            if op_of(cell) == op and not any(_has_all_of(run, cell) for run in naming):
+                return False
+        return any(_has_every_shard(run, wide) for run in naming)
 
     def left_out(self, op: str, tier: str | None = None) -> list[Outcome] | None:
-        """The op's cases that no run has, in its own tier or a deeper one. None if its spec is not at hand to tell."""
+        """The op's cases that no run has, in its own tier or a deeper one.
+
+        None if its spec is not at hand to tell.
+        """
         own = self.tier(op)
         # Cases that were named may be from any tier, whatever the run's own.
         named = all(run.selection.get("cases") for run in self._runs_of[op])
@@ -101,15 +81,15 @@ class Observations:
         if specs is None:
             return None
         seed = None if self._fixed_runs(op) else self.runs[-1].selection.get("seed")
-        planned = (
-            case
-            for dtype in cell_dtypes(specs)
-            for _, case in plan_cell(specs, dtype, tier, seed=seed)
-        )
-        return [untried(case) for case in planned if case.id not in self.by_op[op]]
+        left_out = []
+        for dtype in cell_dtypes(specs):
+            for _, case in plan_cell(specs, dtype, tier, seed=seed):
+                if case.id not in self.by_op[op]:
+                    left_out.append(untried(case))
+        return left_out
 
     def _fixed_runs(self, op: str) -> list[Run]:
-        return [run for run in self._runs_of[op] if run.selection.get("seed") is None]
+        return list(filter(_is_fixed, self._runs_of[op]))
 
     @cached_property
     def _catalogs(self) -> list[Catalog]:
@@ -122,23 +102,47 @@ class Observations:
         return found
 
 
+def _tier_of(run: Run) -> str:
+    return run.selection.get("tier", TIERS[0])
+
+
+def _is_fixed(run: Run) -> bool:
+    return run.selection.get("seed") is None
+
+
+def _is_narrowed(run: Run) -> bool:
+    """Whether it left out some cases of the ops that it ran."""
+    return any(map(run.selection.get, _NARROWING)) or not run.selection.get("examples", True)
+
+
+def _has_all_of(run: Run, cell: str) -> bool:
+    return cell in run.finished_cells and cell not in run.cut_cells
+
+
+def _has_every_shard(run: Run, among: list[Run]) -> bool:
+    if run.selection.get("missing_shards"):
+        return False
+    present = {shard_of(each) for each in among if _asks_for_the_same_ops(each, run)}
+    return not missing_shards(present, shard_of(run).total)
+
+
+def _asks_for_the_same_ops(run: Run, other: Run) -> bool:
+    return all(run.selection.get(key) == other.selection.get(key) for key in OP_FLAGS)
+
+
 def by_platform(runs: Iterable[Run]) -> list[Observations]:
     """The oldest macOS first, and then the oldest torch, since entries carry forward."""
     groups: dict[str, list[Run]] = defaultdict(list)
     for run in runs:
-        groups[
-            repr(
-                replace(
-                    run.platform, python="", settings=dict(sorted(run.platform.settings.items()))
-                )
-            )
-        ].append(run)
+        settings = dict(sorted(run.platform.settings.items()))
+        platform = replace(run.platform, python="", settings=settings)
+        groups[repr(platform)].append(run)
     return sorted(map(Observations, groups.values()), key=_age)
 
 
 def _age(seen: Observations) -> tuple[object, ...]:
     platform = seen.platform
-    versions = (
-        version_of(text or "") or version_of("0") for text in (platform.macos, platform.torch)
-    )
-    return *versions, len(platform.settings), seen.runs[-1].started
+    oldest = version_of("0")
+    macos = version_of(platform.macos or "") or oldest
+    torch = version_of(platform.torch or "") or oldest
+    return macos, torch, len(platform.settings), seen.runs[-1].started

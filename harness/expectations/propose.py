@@ -8,7 +8,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from harness.expectations import render
-from harness.expectations.cover import Table, members
+from harness.expectations.clauses import CaseTable, case_set, members
+from harness.expectations.cover import covers
 from harness.expectations.entry import ABSENT, Cause, Condition, Entry, When, Where, facts_of
 from harness.expectations.observations import Observations
 from harness.expectations.ranges import Range, parse_range, version_of
@@ -21,13 +22,11 @@ from harness.model.platform import Platform
 from harness.model.status import Status
 from harness.results.run import Run
 
-_GARBAGE = tuple(kind for kind in Kind if kind.family is Family.GARBAGE)
-_SILENT = tuple(kind for kind in Kind if kind.is_silent)
-_FAMILIES = [_GARBAGE, *((kind,) for kind in Kind if kind not in _GARBAGE)]
 _NAME = re.compile(r"'aten::[\w.]+'|\"\w+\"")  # of an op or a kernel, in a message
 _ANY_SEED = {"seed": Condition(frozenset([ABSENT]), negated=True)}
 _FROM_OUTSIDE = ("SIGTERM", "SIGKILL", "SIGINT", "SIGHUP", "SIGQUIT")
 _HEADROOM = 2  # of a ceiling, over the largest error seen
+_MOST_NEAR_MISSES = 4  # for each failure with garbage, if they are to count as the same bug
 _ENOUGH_TO_TELL = 3  # failures, for a label that they share to be no coincidence
 _OPENINGS = {Cause.CHANCE: "Now and then.", Cause.EARLIER_CALL: "After an earlier call."}
 
@@ -75,7 +74,7 @@ def _for_op(seen: Observations, op: str, failures: list[Outcome]) -> Iterator[En
     if op == "*":
         yield _entry(op, failures, {"check": _one_of([EXIT_CHECK])}, flaky=True)
         return
-    yield from _unsteady(op, [each for each in failures if Cause.of(each)])
+    yield from _unsteady(op, failures)
     left = [each for each in failures if not Cause.of(each)]
     for entry in _wavering(seen, op, [each for each in left if each.id in seen.wavering]):
         yield entry
@@ -87,24 +86,27 @@ def _for_op(seen: Observations, op: str, failures: list[Outcome]) -> Iterator[En
 
 
 def _unexcused(failures: list[Outcome], entry: Entry) -> list[Outcome]:
-    return [
-        each
-        for each in failures
-        if not entry.excuses(each) or entry.mismatch(each.id, facts_of(each))
-    ]
+    def is_excused(failure: Outcome) -> bool:
+        return entry.excuses(failure) and not entry.mismatch(failure.id, facts_of(failure))
+
+    return [each for each in failures if not is_excused(each)]
 
 
 def _unsteady(op: str, failures: list[Outcome]) -> Iterator[Entry]:
     """For those that pass in a fresh process. They may strike other cases next time, so their
     entries are wide, but excuse nothing that fails by itself or in other words."""
-    groups: dict[tuple[Cause | None, Kind | None], list[Outcome]] = defaultdict(list)
+    groups: dict[tuple[Cause, Kind | None], list[Outcome]] = defaultdict(list)
     for each in failures:
-        groups[Cause.of(each), None if each.kind in _SILENT else each.kind].append(each)
+        if cause := Cause.of(each):
+            groups[cause, None if _is_silent(each) else each.kind].append(each)
     for (cause, _), struck in groups.items():
-        assert cause is not None
         entry = _entry(op, struck, {}, flaky=True)
         where = {} if entry.messages else _shared_by(struck)
         yield replace(entry, where=where, cause=cause, reason=f"{_OPENINGS[cause]} {entry.reason}")
+
+
+def _is_silent(outcome: Outcome) -> bool:
+    return outcome.kind is not None and outcome.kind.is_silent
 
 
 def _shared_by(failures: list[Outcome]) -> Where:
@@ -136,7 +138,9 @@ def _wavering(seen: Observations, op: str, failures: list[Outcome]) -> Iterator[
 def _steady(
     seen: Observations, op: str, failures: list[Outcome], seeded: bool, flaky: bool = False
 ) -> Iterator[Entry]:
-    left_out = seen.left_out(op) if failures else None
+    if not failures:
+        return
+    left_out = seen.left_out(op)
     if left_out is None:
         for kind in dict.fromkeys(each.kind for each in failures):
             alike = [each for each in failures if each.kind is kind]
@@ -151,38 +155,53 @@ def _steady(
 def _covering(
     op: str, rows: list[Outcome], left_out: list[Outcome], failures: dict[str, Outcome], flaky: bool
 ) -> Iterator[Entry]:
-    known = rows + left_out
-    table = Table(
-        ids=[each.id for each in known],
-        facts=[facts_of(each) for each in known],
-        passes=_set_of(each.status is Status.PASS for each in rows),
-        unrun=_set_of(True for _ in left_out) << len(rows),
-    )
-    failed = _set_of(each.status is Status.FAIL for each in rows)
-    left = _set_of(each.id in failures for each in rows)
-    stood_for = [failures.get(each.known.repeats) for each in rows]
-    for family in _FAMILIES:
-        wanted = left & _set_of(each.kind in family for each in rows)
+    """`rows` are the op's outcomes, and `failures` those of them that need an entry, by id."""
+    table = _table(rows, left_out)
+    failed = case_set(each.status is Status.FAIL for each in rows)
+    left = case_set(each.id in failures for each in rows)
+    # For a case that was skipped as a likely repeat, the failure that it would have repeated.
+    originals = [failures.get(each.known.repeats) for each in rows]
+    for kinds in _kinds_of_one_bug():
+        wanted = left & case_set(each.kind in kinds for each in rows)
         if not wanted:
             continue
-        repeats = _set_of(each is not None and each.kind in family for each in stood_for)
-        # Near misses among garbage come from the same bug, unless they far outnumber it.
-        near = _set_of(each.kind in (_SILENT if family is _GARBAGE else family) for each in rows)
-        if (near & ~wanted).bit_count() > 4 * wanted.bit_count():
-            near = wanted
-        for cover in table.cover(wanted | repeats, failed & ~near, by_luck=family[0].is_silent):
-            taken = [rows[i] for i in members(cover.cases & near & (left | wanted))]
-            skipped_for = [each for i in members(cover.cases & repeats) if (each := stood_for[i])]
+        repeats = case_set(each is not None and each.kind in kinds for each in originals)
+        alike = _of_the_same_bug(rows, kinds, wanted)
+        for cover in covers(table, wanted | repeats, failed & ~alike, by_luck=kinds[0].is_silent):
+            taken = [rows[i] for i in members(cover.cases & alike & (left | wanted))]
+            repeated = [originals[i] for i in members(cover.cases & repeats)]
             # With no case that was seen to fail, a pass would be no surprise.
-            entry = _entry(op, taken or skipped_for, cover.where, flaky or not taken)
+            entry = _entry(
+                op, taken or list(filter(None, repeated)), cover.where, flaky or not taken
+            )
             yield replace(entry, exceptions=cover.exceptions, cases=cover.ids)
-            left &= ~(cover.cases & near)
+            left &= ~(cover.cases & alike)
 
 
-def _set_of(chosen: Iterable[bool]) -> int:
-    """With a bit for each, the first one lowest."""
-    digits = ["1" if each else "0" for each in chosen]
-    return int("".join(reversed(digits)) or "0", 2)
+def _table(rows: list[Outcome], left_out: list[Outcome]) -> CaseTable:
+    known = rows + left_out
+    return CaseTable(
+        ids=[each.id for each in known],
+        facts=[facts_of(each) for each in known],
+        passes=case_set(each.status is Status.PASS for each in rows),
+        unrun=case_set(True for _ in left_out) << len(rows),
+    )
+
+
+def _kinds_of_one_bug() -> Iterator[list[Kind]]:
+    """Garbage of all kinds together, and then each other kind by itself."""
+    yield [kind for kind in Kind if kind.family is Family.GARBAGE]
+    yield from ([kind] for kind in Kind if kind.family is not Family.GARBAGE)
+
+
+def _of_the_same_bug(rows: list[Outcome], kinds: list[Kind], wanted: int) -> int:
+    """Near misses among garbage come from the same bug, unless they far outnumber it."""
+    if kinds[0].family is Family.GARBAGE:
+        alike = case_set(map(_is_silent, rows))
+    else:
+        alike = case_set(each.kind in kinds for each in rows)
+    is_outnumbered = (alike & ~wanted).bit_count() > _MOST_NEAR_MISSES * wanted.bit_count()
+    return wanted if is_outnumbered else alike
 
 
 def _entry(op: str, failures: Sequence[Outcome], where: Where, flaky: bool) -> Entry:
@@ -213,9 +232,13 @@ def _ceiling(failures: Sequence[Outcome], excuses_worse: bool) -> float | None:
 def _messages(failures: Sequence[Outcome]) -> tuple[str, ...]:
     """None, if one of them said nothing."""
     said = [each.known.said for each in failures if each.kind and each.kind.has_words]
-    patterns = {messages.signature(_NAME.sub("*", _first_sentence(each)))[:120] for each in said}
-    stripped = sorted({each.strip("* ") for each in patterns})
-    return tuple(stripped) if all(stripped) else ()
+    patterns = sorted(set(map(_message_pattern, said)))
+    return tuple(patterns) if all(patterns) else ()
+
+
+def _message_pattern(said: str) -> str:
+    nameless = _NAME.sub("*", _first_sentence(said))
+    return messages.signature(nameless)[:120].strip("* ")
 
 
 def _first_sentence(text: str) -> str:
@@ -230,8 +253,9 @@ def _reason(kinds: Sequence[Kind], failures: Sequence[Outcome]) -> str:
             text += " in the gradient"
         return f"{text[0].upper()}{text[1:]}."
     signatures = [messages.signature(each.detail) for each in failures]
-    commonest = failures[signatures.index(Counter(signatures).most_common(1)[0][0])]
-    return _first_sentence(commonest.detail)[:200].strip() or str(kinds[0])
+    [(commonest, _)] = Counter(signatures).most_common(1)
+    typical = failures[signatures.index(commonest)]
+    return _first_sentence(typical.detail)[:200].strip() or str(kinds[0])
 
 
 def _joined(entries: Iterable[Entry]) -> list[Entry]:

@@ -23,9 +23,7 @@ class Verdict(Enum):
 
 class Judgement(NamedTuple):
     verdict: Verdict
-    entries: Sequence[
-        Entry
-    ]  # those that match the case; for an expected failure, the one that excuses it is first
+    entries: Sequence[Entry]  # that match the case; one that excuses its failure is first
 
     @property
     def is_news(self) -> bool:
@@ -36,7 +34,8 @@ class Expectations:
     """The entries that hold on one platform."""
 
     def __init__(self, entries: Sequence[Entry] = (), note: str | None = None) -> None:
-        self.entries, self.note = entries, note
+        self.entries = entries
+        self.note = note
         self._by_op: dict[str, list[Entry]] = {}
 
     def for_op(self, op: str) -> list[Entry]:
@@ -55,22 +54,21 @@ class Expectations:
         if outcome.status is Status.PASS:
             return Judgement(Verdict.PASS, entries)
         if outcome.status is not Status.FAIL:
-            return Judgement(
-                Verdict.DEFECT if outcome.status.is_defect else Verdict.UNJUDGED, entries
-            )
+            verdict = Verdict.DEFECT if outcome.status.is_defect else Verdict.UNJUDGED
+            return Judgement(verdict, entries)
         entries.sort(key=lambda entry: not entry.excuses(outcome))
         if not entries:
             return Judgement(Verdict.NEW_FAILURE, entries)
-        return Judgement(
-            Verdict.EXPECTED if entries[0].excuses(outcome) else Verdict.CHANGED, entries
-        )
+        verdict = Verdict.EXPECTED if entries[0].excuses(outcome) else Verdict.CHANGED
+        return Judgement(verdict, entries)
 
 
 class Tally:
-    """The verdicts of a whole run. An unexpected pass belongs here: it is an entry none of whose cases fails."""
+    """The verdicts of a whole run, and its unexpected passes: entries none of whose cases fails."""
 
     def __init__(self, expectations: Expectations, fail_on: Collection[Kind] = ()) -> None:
-        self.expectations, self.fail_on = expectations, fail_on
+        self.expectations = expectations
+        self.fail_on = fail_on
         self.statuses: Counter[Status] = Counter()
         self.verdicts: Counter[Verdict] = Counter()
         self.gating = 0
@@ -81,11 +79,11 @@ class Tally:
         judgement = self.expectations.judge(outcome)
         self.statuses[outcome.status] += 1
         self.verdicts[judgement.verdict] += 1
-        self.gating += self.gates(outcome, judgement)
+        if self.gates(outcome, judgement):
+            self.gating += 1
         if outcome.status is Status.PASS:
-            self._passes.update(
-                () if outcome.seeded else judgement.entries
-            )  # other values may well miss a listed bug
+            if not outcome.seeded:  # other values may well miss a listed bug
+                self._passes.update(judgement.entries)
         elif judgement.verdict is Verdict.EXPECTED:
             self._in_doubt.update(entry for entry in judgement.entries if entry.excuses(outcome))
         elif not outcome.status.is_untelling:
@@ -96,7 +94,7 @@ class Tally:
         return judgement.is_news and (not self.fail_on or outcome.kind in self.fail_on)
 
     def passing_entries(self) -> dict[Entry, int]:
-        """The entries whose cases all passed, with how many those were. A strict one is an unexpected pass."""
+        """The entries whose cases all passed, with how many those were."""
         return {
             entry: n
             for entry, n in self._passes.items()
@@ -113,12 +111,11 @@ class Tally:
             return Exit.UNEXPECTED
         if not complete:
             return Exit.INTERRUPTED
-        if any(
-            not self.fail_on or set(entry.expect) & set(self.fail_on)
-            for entry in self.unexpected_passes()
-        ):
+        if any(map(self._pass_gates, self.unexpected_passes())):
             return Exit.UNEXPECTED
-        answered = (Status.PASS, Status.FAIL, Status.REFUSED)
-        return (
-            Exit.OK if any(self.statuses[status] for status in answered) else Exit.NOTHING_SELECTED
-        )
+        if any(self.statuses[status] for status in (Status.PASS, Status.FAIL, Status.REFUSED)):
+            return Exit.OK
+        return Exit.NOTHING_SELECTED
+
+    def _pass_gates(self, entry: Entry) -> bool:
+        return not self.fail_on or any(kind in self.fail_on for kind in entry.expect)
