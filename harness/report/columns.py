@@ -1,8 +1,8 @@
-"""Sorts runs into columns, one for each platform: which runs are shown, which are their baseline, what is lacking."""
+"""Sorts runs into a column for each platform: those shown, their baseline, and what they lack."""
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
@@ -12,22 +12,22 @@ from harness.expectations.ranges import version_of
 from harness.model.errors import InputError
 from harness.model.outcome import Outcome
 from harness.model.platform import Platform
-from harness.results.merge import shard_of
+from harness.results.merge import missing_shards, shard_of
 from harness.results.packed import PackedOutcomes, read_packed
 from harness.results.run import Run, stream_run
 
 ONE_NIGHT = timedelta(hours=12)  # runs that start within this of each other belong together
-_NOT_SCOPE = (
-    "shard",
-    "missing_shards",
-    "seed",
-    "specs",
-)  # of a selection: these may differ from night to night
+# The parts of a selection that may differ from night to night.
+_NOT_SCOPE = ("shard", "missing_shards", "seed", "specs")
 
 
 def moment(text: str) -> datetime:
     parsed = datetime.fromisoformat(text.replace("Z", "+00:00"))
     return parsed.astimezone(timezone.utc) if parsed.tzinfo else parsed.replace(tzinfo=timezone.utc)
+
+
+def timestamp(when: datetime) -> str:
+    return when.isoformat(timespec="milliseconds")
 
 
 class Part:
@@ -76,18 +76,15 @@ class Column:
         self.scopes = sorted({part.scope for part in self._fixed})
         self.missing_shards = list(self._missing_shards())
         self.unfinished_cells = self._unfinished_cells()
-        self.cells = {
-            cell for part in self.parts for cell in part.packed.cells
-        } | self.unfinished_cells
-        self._planned = {
-            cell for part in self._fixed for cell in (*part.run.cells, *part.packed.cells)
-        }
+        self.cells = self.unfinished_cells.union(*(part.packed.cells for part in self.parts))
+        self._planned: set[str] = set()
+        for part in self._fixed:
+            self._planned.update(part.run.cells, part.packed.cells)
 
     def lacks(self, cell: str) -> bool:
         """Whether the runs meant to cover more of the cell than they did."""
-        return cell in self.unfinished_cells or (
-            bool(self.missing_shards) and cell not in self._planned
-        )
+        is_of_a_missing_shard = bool(self.missing_shards) and cell not in self._planned
+        return is_of_a_missing_shard or cell in self.unfinished_cells
 
     def cases(self, cell: str) -> CellCases:
         shown: dict[str, Outcome] = {}
@@ -95,19 +92,21 @@ class Column:
         runs: dict[str, Run] = {}
         for part in self.parts:
             found = part.packed.outcomes(cell)
-            before |= {case_id: shown.pop(case_id) for case_id in found.keys() & shown.keys()}
-            (shown if part.is_shown else before).update(found)
+            for case_id in found.keys() & shown.keys():
+                before[case_id] = shown.pop(case_id)
+            if part.is_shown:
+                shown |= found
+            else:
+                before |= found
             runs |= dict.fromkeys(found, part.run)
         return CellCases(shown, before, runs)
 
     def _missing_shards(self) -> Iterator[str]:
-        yield from (shard for part in self._fixed for shard in part.merged_without)
+        for part in self._fixed:
+            yield from part.merged_without
         for scope in self.scopes:
             shards = {part.shard for part in self._fixed if part.scope == scope}
-            count = next(iter(shards))[1]
-            yield from (
-                f"{index}/{count}" for index in range(1, count + 1) if (index, count) not in shards
-            )
+            yield from missing_shards(shards, next(iter(shards)).total)
 
     def _unfinished_cells(self) -> set[str]:
         cells: set[str] = set()
@@ -135,9 +134,9 @@ def run_files(paths: Iterable[Path | str]) -> list[Path]:
     """Each file once. A folder stands for the runs under it."""
     files: dict[Path, Path] = {}
     for path in map(Path, paths):
-        found = (
-            sorted([*path.rglob("*.jsonl"), *path.rglob("*.jsonl.gz")]) if path.is_dir() else [path]
-        )
+        found = [path]
+        if path.is_dir():
+            found = sorted([*path.rglob("*.jsonl"), *path.rglob("*.jsonl.gz")])
         if not found:
             raise InputError(
                 f"{path}: holds no .jsonl or .jsonl.gz file. Name a run that `mpsdiff run` wrote."
@@ -147,7 +146,7 @@ def run_files(paths: Iterable[Path | str]) -> list[Path]:
 
 
 def _needed(parts: list[Part]) -> list[Part]:
-    """Marks the runs that later ones replace, and drops those that are too old to be even a baseline."""
+    """Marks the runs that later ones replace, and drops those too old to be even a baseline."""
     series: dict[tuple[str, object], list[Part]] = defaultdict(list)
     for part in parts:
         series[part.scope, part.seed].append(part)
@@ -156,16 +155,15 @@ def _needed(parts: list[Part]) -> list[Part]:
     for part in parts:
         if part.seed is not None and parts[-1].started - part.started > ONE_NIGHT:
             part.is_shown = False
-    baselines = {
-        (part.scope, part.seed is None, part.shard): part for part in parts if not part.is_shown
-    }
+    replaced = [part for part in parts if not part.is_shown]
+    baselines = {(part.scope, part.seed is None, part.shard): part for part in replaced}
     return [part for part in parts if part.is_shown or part in baselines.values()]
 
 
 def _mark_replaced(series: list[Part]) -> None:
-    """Once some shards have run again, a shard from an earlier night no longer stands in for tonight's."""
+    """Once some shards have run again, an earlier night's no longer stands in for tonight's."""
     newest = series[-1]
-    latest = {part.shard: part for part in series if part.shard[1] == newest.shard[1]}
+    latest = {part.shard: part for part in series if part.shard.total == newest.shard.total}
     ran_again = len(latest) < len(series)
     for part in series:
         is_stale = ran_again and newest.started - part.started > ONE_NIGHT
@@ -173,33 +171,46 @@ def _mark_replaced(series: list[Part]) -> None:
 
 
 def _order(platform: Platform) -> tuple[object, ...]:
-    releases = [
-        version.release if (version := version_of(t or "")) else ()
-        for t in (platform.macos, platform.torch)
-    ]
-    return platform.device != "mps", platform.device, *releases, platform.label
+    macos, torch = _release(platform.macos), _release(platform.torch)
+    return platform.device != "mps", platform.device, macos, torch, platform.label
 
 
-def headings(platforms: list[Platform]) -> list[tuple[str, str]]:
-    """A title and a subtitle for each: the system and torch, and whatever else tells columns apart."""
-    titles = [f"macOS {p.macos}" if p.macos and p.device == "mps" else p.device for p in platforms]
-    subtitles = [f"torch {platform.torch}" for platform in platforms]
-    for extras in zip(*map(_particulars, platforms)):
-        names = list(zip(titles, subtitles))
-        for index, extra in enumerate(extras):
-            if extra and any(
-                name == names[index] and other != extra for name, other in zip(names, extras)
-            ):
-                subtitles[index] += f", {extra}"
-    return list(zip(titles, subtitles))
+def _release(text: str | None) -> tuple[int, ...]:
+    version = version_of(text or "")
+    return version.release if version else ()
+
+
+class ColumnHeading(NamedTuple):
+    title: str  # the system
+    subtitle: str  # torch, and whatever else tells the column from the others
+
+
+def headings(platforms: list[Platform]) -> list[ColumnHeading]:
+    found = [ColumnHeading(_title(each), f"torch {each.torch}") for each in platforms]
+    for particulars in zip(*map(_particulars, platforms)):
+        found = _told_apart(found, particulars)
+    return found
+
+
+def _title(platform: Platform) -> str:
+    is_mac = platform.macos and platform.device == "mps"
+    return f"macOS {platform.macos}" if is_mac else platform.device
+
+
+def _told_apart(names: list[ColumnHeading], particulars: Sequence[str]) -> list[ColumnHeading]:
+    """Adds its particular to each heading that it shares with a column that has another."""
+    under: dict[ColumnHeading, set[str]] = defaultdict(set)
+    for name, particular in zip(names, particulars):
+        under[name].add(particular)
+    told = []
+    for name, particular in zip(names, particulars):
+        if particular and len(under[name]) > 1:
+            name = ColumnHeading(name.title, f"{name.subtitle}, {particular}")
+        told.append(name)
+    return told
 
 
 def _particulars(platform: Platform) -> list[str]:
+    machine = f"{platform.chip} VM" if platform.vm else platform.chip
     settings = " ".join(f"{name}={value}" for name, value in sorted(platform.settings.items()))
-    return [
-        platform.chip + " VM" * platform.vm,
-        settings,
-        platform.build or "",
-        platform.macos or "",
-        platform.system,
-    ]
+    return [machine, settings, platform.build or "", platform.macos or "", platform.system]

@@ -1,10 +1,11 @@
-"""What the page loads when an op is opened: its checks, and its cases side by side on every platform."""
+"""What the page loads when an op is opened: its checks, and its cases on every platform."""
 
 from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
 from harness.expectations.entry import Entry
+from harness.model.evidence import Evidence
 from harness.model.ids import check_of
 from harness.model.outcome import Outcome
 from harness.model.status import Status
@@ -15,14 +16,15 @@ from harness.results.run import Run
 Rerun = Callable[[Outcome, Run], str]  # the command that runs a case again
 MOST_CASES = 200  # of one topic and kind in one square
 MOST_TEXT = 4000
+_MOST_ENTRIES = 3  # of one case
 
 
 def op_detail(squares: Squares, rerun: Rerun) -> dict[str, Any]:
-    entries: dict[Entry, int] = {}
-    dtypes = {
-        dtype: {"checks": [_checks(square) for square in row], "cases": _cases(row, rerun, entries)}
-        for dtype, row in squares.items()
-    }
+    entries: dict[Entry, int] = {}  # the position by which cases refer to each
+    dtypes = {}
+    for dtype, row in squares.items():
+        checks = [_checks(square) for square in row]
+        dtypes[dtype] = {"checks": checks, "cases": _cases(row, rerun, entries)}
     return {"dtypes": dtypes, "entries": [_entry(entry) for entry in entries]}
 
 
@@ -34,22 +36,25 @@ def _checks(square: Square) -> dict[str, Counter[str]]:
 
 
 def _cases(row: list[Square], rerun: Rerun, entries: dict[Entry, int]) -> list[dict[str, Any]]:
-    """A case is listed if it is notable on any platform, or is the pass that comes nearest to its bound."""
-    chosen = {note.id for square in row for note in _first_of_each(square.notes)}
-    chosen |= {square.nearest.id for square in row if square.nearest}
     notes = [{note.id: note for note in square.notes} for square in row]
-    return [
-        {
-            "id": key,
-            "results": [
-                _noted(noted[key], rerun, entries)
-                if key in noted
-                else _plain(square.shown.get(key))
-                for square, noted in zip(row, notes)
-            ],
-        }
-        for key in sorted(chosen, key=lambda key: (len(key), key))
-    ]
+    cases = []
+    for case_id in _notable_ids(row):
+        results: list[dict[str, Any] | None] = []
+        for square, by_id in zip(row, notes):
+            if case_id in by_id:
+                results.append(_noted(by_id[case_id], rerun, entries))
+            else:
+                results.append(_plain(square.shown.get(case_id)))
+        cases.append({"id": case_id, "results": results})
+    return cases
+
+
+def _notable_ids(row: list[Square]) -> list[str]:
+    """Those with a note on any platform, and the passes that come nearest to their bounds."""
+    chosen = {square.nearest.id for square in row if square.nearest}
+    for square in row:
+        chosen.update(note.id for note in _first_of_each(square.notes))
+    return sorted(chosen, key=lambda case_id: (len(case_id), case_id))
 
 
 def _first_of_each(notes: list[Note]) -> list[Note]:
@@ -58,7 +63,8 @@ def _first_of_each(notes: list[Note]) -> list[Note]:
     for note in notes:
         key = note.topic, note.kind
         seen[key] += 1
-        chosen += [note] * (seen[key] <= MOST_CASES)
+        if seen[key] <= MOST_CASES:
+            chosen.append(note)
     return chosen
 
 
@@ -72,36 +78,40 @@ def _plain(outcome: Outcome | None) -> dict[str, Any] | None:
 
 
 def _noted(note: Note, rerun: Rerun, entries: dict[Entry, int]) -> dict[str, Any]:
-    outcome, before, judgement = note.outcome, note.before, note.judgement
     result: dict[str, Any] = {
         "state": note.topic,
         "kind": note.kind,
         "shift": note.shift and note.shift.value,
         "since": note.since,
-        "before": before and str(before.kind or before.status),
-        "shareBefore": before and before.share,
-        "entries": judgement
-        and [entries.setdefault(entry, len(entries)) for entry in judgement.entries[:3]],
-        "unexcused": judgement and judgement.is_news,
     }
-    if outcome:
-        result |= {"detail": outcome.detail[:MOST_TEXT], "share": outcome.share}
+    if before := note.before:
+        result["before"] = str(before.kind or before.status)
+        result["shareBefore"] = before.share
+    if judgement := note.judgement:
+        shown = judgement.entries[:_MOST_ENTRIES]
+        result["entries"] = [entries.setdefault(entry, len(entries)) for entry in shown]
+        result["unexcused"] = judgement.is_news
+    if outcome := note.outcome:
+        result["detail"] = outcome.detail[:MOST_TEXT]
+        result["share"] = outcome.share
         result["command"] = note.run and rerun(outcome, note.run)
-    if outcome and outcome.evidence:
-        evidence = vars(outcome.evidence)
-        result |= evidence | {
-            "stderr": str(evidence["stderr"])[-MOST_TEXT:],
-            "flaky": evidence["alone"] is False,
-        }
+        if outcome.evidence:
+            result |= _evidence(outcome.evidence)
     return {key: value for key, value in result.items() if value}
+
+
+def _evidence(evidence: Evidence) -> dict[str, Any]:
+    stderr = str(evidence.stderr)[-MOST_TEXT:]
+    return vars(evidence) | {"stderr": stderr, "flaky": evidence.alone is False}
 
 
 def _entry(entry: Entry) -> dict[str, Any]:
     return {
         "place": place(entry.file, entry.line),
         "expect": [kind.value for kind in entry.expect],
-        **{
-            name: getattr(entry, name)
-            for name in ("reason", "link", "evidence", "ceiling", "flaky")
-        },
+        "reason": entry.reason,
+        "link": entry.link,
+        "evidence": entry.evidence,
+        "ceiling": entry.ceiling,
+        "flaky": entry.flaky,
     }

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -12,19 +13,32 @@ from harness.report.history import History
 from harness.report.survey import Survey, survey
 
 _CATEGORIES = ("platform", "op", "dtype", "check", "status", "kind", "verdict")
-_OUTCOME_FIELDS = ("id", *_CATEGORIES, "share", "seeded", "detail")
+
+
+class _OutcomeRow(NamedTuple):
+    id: str
+    platform: str
+    op: str
+    dtype: str
+    check: str
+    status: str
+    kind: str | None
+    verdict: str
+    share: float
+    seeded: bool
+    detail: str
 
 
 def outcomes(*runs: Path | str, xfail: Path | str | None = None) -> pd.DataFrame:
     """A row for each case and platform. `xfail` means what `--xfail` does."""
-    frame = pd.DataFrame(_outcome_rows(runs, _lists(xfail)), columns=list(_OUTCOME_FIELDS))
+    frame = pd.DataFrame(_outcome_rows(runs, _lists(xfail)), columns=list(_OutcomeRow._fields))
     return frame.astype(dict.fromkeys(_CATEGORIES, "category"))
 
 
 def squares(
     *runs: Path | str, xfail: Path | str | None = None, history: Path | str | None = None
 ) -> pd.DataFrame:
-    """A row for each op, dtype and platform, with its state and counts. The history is only read."""
+    """A row for each op, dtype and platform, with state and counts. The history is only read."""
     return _survey(runs, xfail, history).squares
 
 
@@ -36,12 +50,10 @@ def matrix(
 
 
 def across(found: Survey, values: str) -> pd.DataFrame:
-    """One field of the squares, in the report's order of rows and columns; empty where a platform has no such cell."""
+    """One field of the squares, in the report's order; empty where a platform has no such cell."""
     rows = pd.MultiIndex.from_frame(found.squares[["op", "dtype"]].drop_duplicates())
     wide = found.squares.pivot(index=["op", "dtype"], columns="platform", values=values)
-    return wide.reindex(
-        index=rows, columns=[track.column.platform.label for track in found.tracks]
-    ).fillna("")
+    return wide.reindex(index=rows, columns=found.labels).fillna("")
 
 
 def _lists(xfail: Path | str | None) -> Lists:
@@ -54,25 +66,23 @@ def _survey(
     return survey(runs, _lists(xfail), History(Path(history) if history else None))
 
 
-def _outcome_rows(runs: tuple[Path | str, ...], lists: Lists) -> Iterator[tuple[object, ...]]:
+def _outcome_rows(runs: tuple[Path | str, ...], lists: Lists) -> Iterator[_OutcomeRow]:
     for column in read_columns(runs):
-        label, judge = column.platform.label, lists.for_platform(column.platform).judge
+        label = column.platform.label
+        expectations = lists.for_platform(column.platform)
         for cell in sorted(column.cells):
             op, dtype = Cell.named(cell)
-            for each in column.cases(cell).shown.values():
-                words = (
-                    each.status.value,
-                    each.kind and each.kind.value,
-                    judge(each).verdict.value,
-                )
-                yield (
-                    each.id,
-                    label,
-                    op,
-                    dtype,
-                    each.check,
-                    *words,
-                    each.share,
-                    each.seeded,
-                    each.detail,
+            for outcome in column.cases(cell).shown.values():
+                yield _OutcomeRow(
+                    id=outcome.id,
+                    platform=label,
+                    op=op,
+                    dtype=dtype,
+                    check=outcome.check,
+                    status=outcome.status.value,
+                    kind=outcome.kind.value if outcome.kind else None,
+                    verdict=expectations.judge(outcome).verdict.value,
+                    share=outcome.share,
+                    seeded=outcome.seeded,
+                    detail=outcome.detail,
                 )

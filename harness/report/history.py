@@ -1,4 +1,4 @@
-"""The history folder: a small summary for each night and platform, and which of them lead up to a column."""
+"""The history folder: a summary for each night and platform, and which lead up to a column."""
 
 import gzip
 import json
@@ -13,7 +13,7 @@ from pathlib import Path
 from harness.expectations.ranges import version_of
 from harness.model.errors import InputError
 from harness.model.platform import Platform
-from harness.report.columns import ONE_NIGHT, Column, moment
+from harness.report.columns import ONE_NIGHT, Column, moment, timestamp
 from harness.report.record import CellRecord
 
 FORMAT_VERSION = 2
@@ -21,6 +21,7 @@ SUFFIX = ".night.gz"
 MOST_NIGHTS = 60
 TOTALS = ("passed", "failed", "unlisted", "missing")
 _TWO_NIGHTS = timedelta(hours=36)
+_DAMAGE = (OSError, EOFError, zlib.error, ValueError, KeyError, TypeError, AttributeError)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,24 +43,21 @@ class Night:
 
     @property
     def stamp(self) -> str:
-        return self.started.isoformat(timespec="milliseconds")
+        return timestamp(self.started)
 
     def is_same(self, other: "Night") -> bool:
         """Also after a late shard has joined it."""
-        together = abs(self.started - other.started) <= ONE_NIGHT and not set(self.runs).isdisjoint(
-            other.runs
-        )
-        return together and self.platform.label == other.platform.label
+        shares_a_run = not set(self.runs).isdisjoint(other.runs)
+        return shares_a_run and self._is_near(other) and self.platform.label == other.platform.label
 
     def is_beside(self, other: "Night") -> bool:
-        return (
-            abs(self.started - other.started) <= ONE_NIGHT and other.platform.label in self.beside
-        )
+        return self._is_near(other) and other.platform.label in self.beside
 
     def follows(self, other: "Night") -> bool:
-        return (
-            other.started < self.started and not self.is_beside(other) and not self.is_same(other)
-        )
+        return other.started < self.started and not (self.is_beside(other) or self.is_same(other))
+
+    def _is_near(self, other: "Night") -> bool:
+        return abs(self.started - other.started) <= ONE_NIGHT
 
 
 class History:
@@ -69,36 +67,30 @@ class History:
                 f"{folder}: not a folder. Give --history a folder; it is made if it does not exist."
             )
         self.folder = folder
-        self._paths = (
-            {_read_night(path): path for path in sorted(folder.glob(f"*{SUFFIX}"))}
-            if folder
-            else {}
-        )
+        paths = sorted(folder.glob(f"*{SUFFIX}")) if folder else []
+        self._paths = {_read_night(path): path for path in paths}
 
     def before(self, night: Night) -> list[Night]:
-        """The nights that lead up to this one, the oldest first. Their torch and macOS builds may differ."""
-        line, left = (
-            [night],
-            [each for each in self._paths if _family(each.platform) == _family(night.platform)],
-        )
-        while len(line) <= MOST_NIGHTS and (
-            left := [each for each in left if line[-1].follows(each)]
-        ):
-            left = _preferring(
-                left, lambda each: _is_release(each.platform) == _is_release(line[-1].platform)
-            )
-            line.append(_nearest(line[-1], left))
-        return line[:0:-1]
+        """The nights that lead up to this one, the oldest first. Their versions may differ."""
+        left = [each for each in self._paths if _family(each.platform) == _family(night.platform)]
+        line: list[Night] = []
+        while len(line) < MOST_NIGHTS:
+            left = _forerunners(night, left)
+            if not left:
+                break
+            night = _nearest(night, left)
+            line.append(night)
+        return line[::-1]
 
     def left_behind(self, lines: Sequence[Sequence[Night]]) -> list[str]:
-        """The platforms of the last report that no column carries on. Each line ends with tonight."""
-        last = max(
-            (line[-2] for line in lines if len(line) > 1),
-            key=lambda each: each.started,
-            default=None,
-        )
-        labels = {each.platform.label for line in lines for each in line[-2:]}
-        return [label for label in last.beside if label not in labels] if last else []
+        """The platforms of the last report that no column carries on. Each line ends tonight."""
+        previous = [line[-2] for line in lines if len(line) > 1]
+        if not previous:
+            return []
+        last = max(previous, key=lambda each: each.started)
+        tonight = [line[-1] for line in lines]
+        carried_on = {each.platform.label for each in previous + tonight}
+        return [label for label in last.beside if label not in carried_on]
 
     def records(self, night: Night) -> dict[str, CellRecord]:
         with _reading(self._paths[night]) as file:
@@ -106,40 +98,24 @@ class History:
             return {cell: CellRecord(*fields) for cell, fields in json.loads(file.read()).items()}
 
     def keep(self, night: Night, records: Mapping[str, CellRecord]) -> None:
-        """Replaces an earlier summary of the same night, unless that has runs that this one lacks."""
+        """Replaces an earlier summary of the same night, unless that has runs that this lacks."""
         same = [each for each in self._paths if night.is_same(each)]
         if not self.folder or any(set(night.runs) < set(each.runs) for each in same):
             return
         label = zlib.crc32(ascii(night.platform.label).encode())
         path = self.folder / f"{night.started:%Y%m%d-%H%M%S-%f}-{label:08x}{SUFFIX}"
-        header = vars(night) | {
-            "version": FORMAT_VERSION,
-            "platform": vars(night.platform),
-            "started": night.stamp,
-        }
-        text = "".join(
-            json.dumps(each, separators=(",", ":"), sort_keys=True) + "\n"
-            for each in (header, records)
-        )
-        self.folder.mkdir(parents=True, exist_ok=True)
-        draft = path.with_suffix(f".{os.getpid()}")
-        draft.write_bytes(gzip.compress(text.encode(), 6, mtime=0))
-        draft.replace(path)
+        _write_night(path, night, records)
         for each in same:
-            if (old := self._paths.pop(each)) != path:
+            old = self._paths.pop(each)
+            if old != path:
                 old.unlink(missing_ok=True)
         self._paths[night] = path
 
 
 def _family(platform: Platform) -> tuple[object, ...]:
     """What stays the same when torch, or macOS within its major version, is updated."""
-    return (
-        platform.device,
-        (platform.macos or platform.system).split(".")[0],
-        platform.chip,
-        platform.vm,
-        platform.settings,
-    )
+    major = (platform.macos or platform.system).partition(".")[0]
+    return platform.device, major, platform.chip, platform.vm, platform.settings
 
 
 def _is_release(platform: Platform) -> bool:
@@ -151,32 +127,52 @@ def _preferring(nights: list[Night], wanted: Callable[[Night], bool]) -> list[Ni
     return list(filter(wanted, nights)) or nights
 
 
+def _forerunners(night: Night, nights: list[Night]) -> list[Night]:
+    """A release of torch follows releases, and a nightly nightlies, where there are any."""
+    earlier = list(filter(night.follows, nights))
+    is_release = _is_release(night.platform)
+    return _preferring(earlier, lambda each: _is_release(each.platform) == is_release)
+
+
 def _nearest(night: Night, earlier: list[Night]) -> Night:
     """Of the last two nights, since a family can have several columns in each, the most alike."""
     earlier = _preferring(earlier, lambda each: each.scopes == night.scopes)
     latest = max(each.started for each in earlier)
+    recent = [each for each in earlier if latest - each.started <= _TWO_NIGHTS]
+    recent = _preferring(recent, lambda each: each.platform.macos == night.platform.macos)
+    recent = _preferring(recent, lambda each: each.platform.torch == night.platform.torch)
+    return max(recent, key=lambda each: each.started)
 
-    def likeness(other: Night) -> tuple[bool, bool, datetime]:
-        return (
-            other.platform.macos == night.platform.macos,
-            other.platform.torch == night.platform.torch,
-            other.started,
-        )
 
-    return max((each for each in earlier if latest - each.started <= _TWO_NIGHTS), key=likeness)
+def _write_night(path: Path, night: Night, records: Mapping[str, CellRecord]) -> None:
+    header = vars(night) | {
+        "version": FORMAT_VERSION,
+        "platform": vars(night.platform),
+        "started": night.stamp,
+    }
+    encode = json.JSONEncoder(separators=(",", ":"), sort_keys=True).encode
+    text = f"{encode(header)}\n{encode(records)}\n"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_suffix(f".{os.getpid()}")
+    draft.write_bytes(gzip.compress(text.encode(), 6, mtime=0))
+    draft.replace(path)
 
 
 def _read_night(path: Path) -> Night:
     with _reading(path) as file:
         header = json.loads(file.readline())
-        if (version := header["version"]) not in range(1, FORMAT_VERSION + 1):
+        if header["version"] not in range(1, FORMAT_VERSION + 1):
             raise InputError(
-                f"{path}: history format {version}, but this mpsdiff reads up to {FORMAT_VERSION}. Upgrade it."
+                f"{path}: history format {header['version']}, "
+                f"but this mpsdiff reads up to {FORMAT_VERSION}. Upgrade it."
             )
-        totals = {key: int(header["totals"][key]) for key in TOTALS}
-        runs, scopes, beside = (list(header[key]) for key in ("runs", "scopes", "beside"))
         return Night(
-            Platform(**header["platform"]), moment(header["started"]), runs, scopes, beside, totals
+            totals={key: int(header["totals"][key]) for key in TOTALS},
+            runs=list(header["runs"]),
+            scopes=list(header["scopes"]),
+            beside=list(header["beside"]),
+            platform=Platform(**header["platform"]),
+            started=moment(header["started"]),
         )
 
 
@@ -185,15 +181,7 @@ def _reading(path: Path) -> Iterator[gzip.GzipFile]:
     try:
         with gzip.GzipFile(path) as file:
             yield file
-    except (
-        OSError,
-        EOFError,
-        zlib.error,
-        ValueError,
-        KeyError,
-        TypeError,
-        AttributeError,
-    ) as error:
+    except _DAMAGE as error:
         raise InputError(
             f"{path}: a damaged summary ({error}). Restore it, or delete it to lose that night."
         ) from None

@@ -9,7 +9,9 @@ from harness.report.survey import Group, Survey
 from harness.report.text import as_markdown
 
 MOST_BYTES = 60_000  # a GitHub comment takes 65,536 characters
-MOST_GROUPS, MOST_ROWS, MOST_CHARACTERS = 15, 60, 160
+MOST_GROUPS = 15
+MOST_ROWS = 60
+MOST_CHARACTERS = 160
 _TOTALS = ("new", "changed", "fixed", "missing", "unlisted", "known", "passed")
 
 
@@ -19,86 +21,95 @@ def markdown(found: Survey) -> str:
     lines = [f"## mpsdiff: {as_markdown(wording.headline(found))}", *_summary(platforms)]
     lines += [f"\n> **No run this time:** {as_markdown(label)}" for label in found.absent_platforms]
     for topic, title in wording.SECTIONS.items():
-        lines += _section(title, [group for group in found.groups if group.topic == topic], names)
-    if passes := found.unexpected_passes():
-        rows = [
-            [each["place"], ", ".join(each["ops"]), names[each["column"]], each["reason"]]
-            for each in passes
-        ]
-        lines += [
-            "",
-            "### Unexpected passes",
-            *_table(["Entry", "Ops", "Platform", "Reason"], rows, MOST_GROUPS),
-        ]
-    text = "\n".join([*lines, *_matrix(found, names), ""]).encode()
-    if len(text) > MOST_BYTES:
-        text = text[:MOST_BYTES].rpartition(b"\n")[0] + b"\n\nThe rest is in index.html.\n"
-    return text.decode()
+        lines += _section(title, found.groups_of(topic), names)
+    lines += _unexpected_passes(found, names)
+    lines += _matrix(found, names)
+    return _cut_to_size("\n".join(lines) + "\n")
+
+
+def _cut_to_size(text: str) -> str:
+    encoded = text.encode()
+    if len(encoded) <= MOST_BYTES:
+        return text
+    whole_lines, _, _ = encoded[:MOST_BYTES].rpartition(b"\n")
+    return f"{whole_lines.decode()}\n\nThe rest is in index.html.\n"
 
 
 def _summary(platforms: list[dict[str, Any]]) -> Iterator[str]:
-    rows = [
-        [each["label"], _since(each), *(f"{each['totals'][name]:,}" for name in _TOTALS)]
-        for each in platforms
-    ]
+    rows = []
+    for each in platforms:
+        totals = [f"{each['totals'][name]:,}" for name in _TOTALS]
+        rows.append([each["label"], _since(each), *totals])
     yield from _table(["Platform", "Since", *map(str.capitalize, _TOTALS)], rows, len(rows))
     for each in platforms:
+        name = f"{as_markdown(each['title'])}, {as_markdown(each['subtitle'])}"
         for warning in each["warnings"]:
-            yield f"\n> **{as_markdown(each['title'])}, {as_markdown(each['subtitle'])}:** {as_markdown(warning)}"
+            yield f"\n> **{name}:** {as_markdown(warning)}"
 
 
 def _since(platform: dict[str, Any]) -> str:
     baseline = platform["baseline"]
     if not baseline:
         return "no earlier run"
-    return ", ".join(
-        [
-            baseline["started"][:10],
-            *(f"{name} {old}" for name, (old, _) in baseline["differences"].items()),
-        ]
-    )
+    day = baseline["started"][:10]
+    differences = [f"{name} {old}" for name, (old, _) in baseline["differences"].items()]
+    return ", ".join([day, *differences])
 
 
 def _section(title: str, groups: list[Group], names: list[str]) -> list[str]:
+    if not groups:
+        return []
+    rows = []
+    for group in groups:
+        counts = [_count(group, column) for column in range(len(names))]
+        rows.append([group.op, group.kind, " ".join(group.dtypes), *counts, group.detail])
+    heads = ["Op", "Kind", "Dtypes", *names, "Example"]
+    return ["", f"### {title}", *_table(heads, rows, MOST_GROUPS)]
+
+
+def _count(group: Group, column: int) -> str:
+    if column not in group.cases:
+        return ""
+    return str(group.cases[column] or "?")
+
+
+def _unexpected_passes(found: Survey, names: list[str]) -> list[str]:
     rows = [
-        [
-            *(group.op, group.kind, " ".join(group.dtypes)),
-            *(f"{group.cases[at] or '?'}" if at in group.cases else "" for at in range(len(names))),
-            group.detail,
-        ]
-        for group in groups
+        [each["place"], ", ".join(each["ops"]), names[each["column"]], each["reason"]]
+        for each in found.unexpected_passes()
     ]
-    return (
-        [
-            "",
-            f"### {title}",
-            *_table(["Op", "Kind", "Dtypes", *names, "Example"], rows, MOST_GROUPS),
-        ]
-        if rows
-        else []
-    )
+    if not rows:
+        return []
+    heads = ["Entry", "Ops", "Platform", "Reason"]
+    return ["", "### Unexpected passes", *_table(heads, rows, MOST_GROUPS)]
 
 
 def _matrix(found: Survey, names: list[str]) -> list[str]:
     """An op a row, the most pressing first; a square names the dtypes in each state."""
-    labels = [track.column.platform.label for track in found.tracks]
     squares = found.squares.assign(rank=found.squares["state"].map(STATES.index))
     ops = squares.groupby("op", sort=False)["rank"].min().sort_values(kind="stable").index
     shown = squares[squares["op"].isin(ops[:MOST_ROWS])]
     dtypes = shown.groupby(["op", "platform", "state"])["dtype"].agg(list).to_dict()
 
     def square(op: str, label: str) -> str:
-        states = {
-            state: dtypes[op, label, state] for state in STATES if (op, label, state) in dtypes
-        }
-        if len(states) == 1:
-            return " ".join(wording.STATES[next(iter(states))][:2])
-        return "; ".join(
-            f"{wording.STATES[s][0]} {s}: {' '.join(of)}" for s, of in states.items() if s != "pass"
-        )
+        states = [state for state in STATES if (op, label, state) in dtypes]
+        return _square({state: dtypes[op, label, state] for state in states})
 
+    labels = found.labels
     rows = [[op, *(square(op, label) for label in labels)] for op in ops]
     return ["", "### Matrix", *_table(["Op", *names], rows, MOST_ROWS)]
+
+
+def _square(dtypes_by_state: dict[str, list[str]]) -> str:
+    if len(dtypes_by_state) == 1:
+        [state] = dtypes_by_state
+        legend = wording.STATES[state]
+        return f"{legend.mark} {legend.name}"
+    return "; ".join(
+        f"{wording.STATES[state].mark} {state}: {' '.join(dtypes)}"
+        for state, dtypes in dtypes_by_state.items()
+        if state != "pass"
+    )
 
 
 def _table(heads: Sequence[str], rows: Sequence[Sequence[str]], most: int) -> Iterator[str]:
@@ -108,7 +119,9 @@ def _table(heads: Sequence[str], rows: Sequence[Sequence[str]], most: int) -> It
 
 
 def _row(texts: Iterable[str]) -> str:
-    short = (
-        text if len(text) <= MOST_CHARACTERS else text[:MOST_CHARACTERS] + "…" for text in texts
-    )
-    return f"| {' | '.join(map(as_markdown, short))} |"
+    cells = [as_markdown(_shortened(text)) for text in texts]
+    return f"| {' | '.join(cells)} |"
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= MOST_CHARACTERS else text[:MOST_CHARACTERS] + "…"

@@ -1,8 +1,8 @@
-"""What history keeps of one cell: enough to tell the next night what changed, without the ids of the passes."""
+"""What history keeps of a cell: enough to tell what changed, without the ids of the passes."""
 
 import zlib
-from collections.abc import Mapping
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 from harness.model.ids import EXIT_CHECK
 from harness.model.kinds import Kind
@@ -11,44 +11,50 @@ from harness.model.status import Reason, Status
 from harness.results.diff import has_grown
 
 
+class RecordedFailure(NamedTuple):
+    kind: str
+    digest: str
+    share: float
+    since: str  # the night on which it was first seen
+
+
 class CellRecord(NamedTuple):
     plan: int = 0  # a checksum of the cases' ids and digests
     judged: int = 0
     unjudged: str = "0"  # in hexadecimal, a bit for each case in the order of ids
     worst: float = 0.0  # the largest share of its bound that a passing case used
-    failures: Mapping[
-        str, tuple[str, str, float, str]
-    ] = {}  # id -> kind, digest, share, first seen
+    failures: Mapping[str, Sequence[Any]] = {}  # by id, as JSON has them; see `failure`
     tells_refusals: bool = False  # from passes, which format 1 did not
+
+    def failure(self, case_id: str) -> RecordedFailure:
+        return RecordedFailure(*self.failures[case_id])
+
+    def failed_outcome(self, case_id: str) -> Outcome:
+        kind, digest, share, _ = self.failure(case_id)
+        return Outcome(case_id, Status.FAIL, Kind(kind), share=share, digest=digest)
 
 
 class FixedPlan:
     """Tonight's outcomes of one cell, without the seeded ones."""
 
     def __init__(self, shown: Mapping[str, Outcome]) -> None:
-        self.outcomes = {
-            key: outcome for key, outcome in sorted(shown.items()) if not outcome.seeded
-        }
+        self.outcomes = {key: each for key, each in sorted(shown.items()) if not each.seeded}
         self._planned = [each for each in self.outcomes.values() if each.check != EXIT_CHECK]
-        self._plan = zlib.crc32(
-            "".join(f"{each.id}{each.digest}" for each in self._planned).encode(errors="replace")
-        )
+        identities = "".join(f"{each.id}{each.digest}" for each in self._planned)
+        self._plan = zlib.crc32(identities.encode(errors="replace"))
         self._unjudged = [at for at, each in enumerate(self._planned) if not each.status.is_judged]
         self._judged = len(self._planned) - len(self._unjudged)
         inexact = (each for each in self._planned if each.share > 0 and each.status is Status.PASS)
-        self.nearest = max(
-            inexact, key=lambda each: each.share, default=None
-        )  # to its bound, of those that pass
+        # The pass that is nearest to its bound.
+        self.nearest = max(inexact, key=lambda each: each.share, default=None)
 
     def baseline(self, earlier: CellRecord) -> dict[str, Outcome]:
         """The earlier outcomes that a record proves, for the cases that may have changed."""
-        known = {
-            key: Outcome(key, Status.FAIL, Kind(kind), share=share, digest=digest)
-            for key, (kind, digest, share, _) in earlier.failures.items()
-        }
+        known = {key: earlier.failed_outcome(key) for key in earlier.failures}
         if earlier.plan != self._plan:
             return known
-        unjudged, passed = int(earlier.unjudged, 16), Status.PASS
+        unjudged = int(earlier.unjudged, 16)
+        passed = Status.PASS  # looked up once, as this loop runs over millions of cases
         reason = None if earlier.tells_refusals else Reason.PASS_OR_REFUSAL
         for at, outcome in enumerate(self._planned):
             if unjudged and unjudged >> at & 1:
@@ -72,17 +78,20 @@ class FixedPlan:
     def record(
         self, earlier: CellRecord | None, first_seen: Mapping[str, str], is_partial: bool
     ) -> CellRecord:
-        """What did not run tonight is carried over, so that the next night has something to compare it with."""
-        failures = {
-            key: failure
-            for key, failure in (earlier.failures.items() if earlier else ())
-            if (not self.outcomes[key].status.is_judged if key in self.outcomes else is_partial)
-        }
+        """What did not run tonight is carried over, for the next night to compare with."""
+        failures = self._carried_over(earlier, is_partial) if earlier else {}
         for key, since in first_seen.items():
             outcome = self.outcomes[key]
-            failures[key] = (str(outcome.kind), outcome.digest, outcome.share, since)
+            failures[key] = RecordedFailure(str(outcome.kind), outcome.digest, outcome.share, since)
         if earlier and is_partial:
             return earlier._replace(failures=failures)
         unjudged = f"{sum(1 << at for at in self._unjudged):x}"
         worst = self.nearest.share if self.nearest else 0.0
         return CellRecord(self._plan, self._judged, unjudged, worst, failures, tells_refusals=True)
+
+    def _carried_over(self, earlier: CellRecord, is_partial: bool) -> dict[str, RecordedFailure]:
+        def is_open(key: str) -> bool:
+            outcome = self.outcomes.get(key)
+            return is_partial if outcome is None else not outcome.status.is_judged
+
+        return {key: earlier.failure(key) for key in earlier.failures if is_open(key)}

@@ -1,4 +1,4 @@
-"""Writes a report's folder: the page, the detail that it loads on demand, and the other formats."""
+"""Writes a report's folder: the page, the detail that it loads on demand, and other formats."""
 
 import hashlib
 import os
@@ -38,7 +38,8 @@ def write_report(
     rerun: Rerun,
 ) -> Survey:
     _check_folder(out)
-    link, details = _triage_link(out, triage), {}
+    link = _triage_link(out, triage)
+    details: dict[str, str] = {}  # op -> the name of its file
 
     def write_detail(op: str, squares: Squares) -> None:
         # Named by content: no browser shows a cached night, and no op's name has to be a file's.
@@ -48,24 +49,27 @@ def write_report(
 
     found = survey(runs, lists, history, write_detail)
     data = _overview(found, history)
-    _write(
-        out / "index.html",
-        _page(data | _for_the_page(found) | {"details": list(details.items()), "triage": link}),
-    )
-    _write(
-        out / "matrix.json", as_json(data | {"squares": found.squares.to_dict("records")}) + "\n"
-    )
-    _write(out / "matrix.md", markdown(found))
-    _write(out / "matrix.csv", _csv(found, "state"))
-    _write(out / "support.csv", _csv(found, "support"))
-    for path in {*(out / "cases").glob(_DETAIL_FILES)} - {
-        out / "cases" / name for name in details.values()
-    }:
-        if path.read_bytes().startswith(_DETAIL_CALL.encode()):
-            path.unlink()
+    links = {"details": list(details.items()), "triage": link}
+    _write(out / "index.html", _page(data | _for_the_page(found) | links))
+    _write_other_formats(out, found, data)
+    _remove_old_details(out / "cases", keep=set(details.values()))
     for track in found.tracks:
         history.keep(track.night, track.records)
     return found
+
+
+def _write_other_formats(out: Path, found: Survey, overview: dict[str, Any]) -> None:
+    data = overview | {"squares": found.squares.to_dict("records")}
+    _write(out / "matrix.json", as_json(data) + "\n")
+    _write(out / "matrix.md", markdown(found))
+    _write(out / "matrix.csv", _csv(found, "state"))
+    _write(out / "support.csv", _csv(found, "support"))
+
+
+def _remove_old_details(folder: Path, keep: set[str]) -> None:
+    for path in list(folder.glob(_DETAIL_FILES)):
+        if path.name not in keep and path.read_bytes().startswith(_DETAIL_CALL.encode()):
+            path.unlink()
 
 
 def _check_folder(out: Path) -> None:
@@ -84,7 +88,8 @@ def _check_folder(out: Path) -> None:
 def _triage_link(out: Path, triage: Path | None) -> str | None:
     page = (triage or out / "triage") / "index.html"
     if page.is_file():
-        return "./" + quote(os.fsencode(os.path.relpath(page.resolve(), out.resolve())))
+        relative = os.path.relpath(page.resolve(), out.resolve())
+        return "./" + quote(os.fsencode(relative))
     if triage:
         raise InputError(
             f"{page}: does not exist. Give --triage the folder that `mpsdiff triage` wrote."
@@ -108,7 +113,7 @@ def _overview(found: Survey, history: History) -> dict[str, Any]:
 
 
 def _for_the_page(found: Survey) -> dict[str, Any]:
-    columns = {track.column.platform.label: index for index, track in enumerate(found.tracks)}
+    columns = {label: index for index, label in enumerate(found.labels)}
     squares = found.squares.assign(platform=found.squares["platform"].map(columns))
     return {
         "squares": squares.to_dict("split", index=False),
@@ -130,9 +135,8 @@ def _csv(found: Survey, values: str) -> str:
 
 
 def _page(data: dict[str, Any]) -> str:
-    templates = jinja2.Environment(
-        loader=jinja2.FileSystemLoader(Path(__file__).parent / "page"), autoescape=True
-    )
+    loader = jinja2.FileSystemLoader(Path(__file__).parent / "page")
+    templates = jinja2.Environment(loader=loader, autoescape=True)
     return templates.get_template("index.html").render(data=as_json(data))
 
 

@@ -1,4 +1,4 @@
-"""A square of the matrix: one cell on one platform, judged under the lists and against its baseline."""
+"""A square of the matrix: one cell on one platform, judged by the lists and by its baseline."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -13,7 +13,7 @@ from harness.model.status import Reason, Status
 from harness.results.diff import Shift
 from harness.results.run import Run
 
-# Why a case is worth a line, the most pressing first. A square's state is the first topic that it has.
+# Why a case is worth a line, the most pressing first. A square's state is the first that it has.
 TOPICS = ("new", "changed", "defect", "missing", "unlisted", "fixed", "grew", "known", "unjudged")
 STATES = (*TOPICS[:-1], "pass", "unjudged")
 COUNTS = ("passed", "failed", "listed", *TOPICS)
@@ -38,13 +38,19 @@ class Note(NamedTuple):
     since: str | None  # the night on which it began to fail
 
     @property
+    def is_listed(self) -> bool:
+        """Whether an entry matches it, and it does not fail in a way that none excuses."""
+        return bool(self.judgement and self.judgement.entries and not self.judgement.is_news)
+
+    @property
     def kind(self) -> str:
         """Its kind of failure, now or before; else its status."""
         if self.topic in ("missing", "defect", "unjudged"):
             return str(self.outcome.status) if self.outcome else ""
-        return next(
-            (str(each.kind) for each in (self.outcome, self.before) if each and each.kind), ""
-        )
+        for each in (self.outcome, self.before):
+            if each and each.kind:
+                return str(each.kind)
+        return ""
 
 
 def topic_of(
@@ -58,29 +64,26 @@ def topic_of(
         return None
     if shift in _QUIET_SHIFTS:
         return _QUIET_SHIFTS[shift]
-    if (
-        outcome is None
-        or outcome.status is Status.PASS
-        or (outcome.seeded and outcome.status is Status.NOT_RUN)
-    ):
+    if outcome is None or outcome.status is Status.PASS:
+        return None
+    if outcome.seeded and outcome.status is Status.NOT_RUN:
         return None
     return "unjudged"
 
 
 def _failure_topic(shift: Shift | None, judgement: Judgement) -> str:
-    if not judgement.is_news and (
-        judgement.entries[0].flaky or shift in (None, Shift.ADDED, Shift.EDITED)
-    ):
-        return "known"
+    if not judgement.is_news:
+        if judgement.entries[0].flaky or shift in (None, Shift.ADDED, Shift.EDITED):
+            return "known"
+        if shift is Shift.GREW:
+            return "grew"
     if shift is None:
         return "unlisted"
-    if shift is Shift.GREW and judgement.verdict is not Verdict.CHANGED:
-        return "grew" if not judgement.is_news else "unlisted"
-    if shift is Shift.CHANGED or (
-        shift is not Shift.BROKE and judgement.verdict is Verdict.CHANGED
-    ):
+    if shift is Shift.BROKE:
+        return "new"
+    if shift is Shift.CHANGED or judgement.verdict is Verdict.CHANGED:
         return "changed"
-    return "new"
+    return "unlisted" if shift is Shift.GREW else "new"
 
 
 @dataclass
@@ -99,18 +102,20 @@ class Square:
         passed = Status.PASS
         self.passes = Counter(each.check for each in self.shown.values() if each.status is passed)
         self.counts.update(note.topic for note in self.notes)
-        self.counts.update(
-            passed=self.passes.total(), failed=len(self.failures), missing=self.unnamed_missing
-        )
-        self.counts["listed"] = sum(
-            not note.judgement.is_news for note in self.failures if note.judgement
-        )
+        self.counts["passed"] = self.passes.total()
+        self.counts["failed"] = len(self.failures)
+        self.counts["missing"] += self.unnamed_missing
+        self.counts["listed"] = sum(note.is_listed for note in self.failures)
 
     @property
     def state(self) -> str:
         """Empty where there is nothing to say."""
-        present = self.counts + Counter({"missing": self.is_partial, "pass": self.counts["passed"]})
-        return next((state for state in STATES if present[state]), "")
+        present = {topic for topic in TOPICS if self.counts[topic]}
+        if self.is_partial:
+            present.add("missing")
+        if self.counts["passed"]:
+            present.add("pass")
+        return next((state for state in STATES if state in present), "")
 
     @property
     def kinds(self) -> list[str]:
@@ -119,22 +124,14 @@ class Square:
 
     @property
     def support(self) -> str:
-        """For those who call the op: the lists excuse nothing, and what it does with invalid arguments is left out."""
+        """For those who call the op: the lists excuse nothing, and invalid calls are left out."""
         failed = [each for each in self._failed_outcomes() if each.check != "error"]
         passed = self.passes.keys() - {"error"}
-        if not failed and self._refuses_a_plain_call():
+        if failed:
+            return _support_despite(failed, passed)
+        if self._refuses_a_plain_call():
             return "partly" if "forward" in passed else "unsupported"
-        if not failed:
-            return "works" if passed and not self.is_partial else "untested"
-        if "forward" not in passed and (
-            not passed or any(each.check == "forward" for each in failed)
-        ):
-            return (
-                "unsupported"
-                if all(each.kind and each.kind.is_lack for each in failed)
-                else "broken"
-            )
-        return "forward-only" if all("backward" in each.check for each in failed) else "partly"
+        return "works" if passed and not self.is_partial else "untested"
 
     def _refuses_a_plain_call(self) -> bool:
         """One that the CPU takes, in the cell's own dtype and on the device."""
@@ -143,6 +140,14 @@ class Square:
 
     def _failed_outcomes(self) -> Iterator[Outcome]:
         return (note.outcome for note in self.failures if note.outcome)
+
+
+def _support_despite(failed: list[Outcome], passed_checks: set[str]) -> str:
+    forward_fails = any(each.check == "forward" for each in failed)
+    if not passed_checks or (forward_fails and "forward" not in passed_checks):
+        is_lacking = all(each.kind and each.kind.is_lack for each in failed)
+        return "unsupported" if is_lacking else "broken"
+    return "forward-only" if all("backward" in each.check for each in failed) else "partly"
 
 
 def _has_an_odd_operand(outcome: Outcome) -> bool:

@@ -1,7 +1,7 @@
-"""Goes through the runs an op at a time, and keeps only what every format needs: counts, and the news in groups."""
+"""Goes through the runs an op at a time, and keeps only counts, and the news in groups."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -11,7 +11,7 @@ import pandas as pd
 from harness.expectations.lists import Lists
 from harness.model.dtypes import ITEM_SIZES
 from harness.model.ids import Cell
-from harness.report.columns import headings, read_columns
+from harness.report.columns import headings, read_columns, timestamp
 from harness.report.history import History
 from harness.report.square import COUNTS, TOPICS, Note, Square
 from harness.report.track import Track
@@ -19,12 +19,12 @@ from harness.report.track import Track
 Squares = dict[str, list[Square]]  # dtype -> one for each column
 FIELDS = ("op", "dtype", "platform", "state", "support", "kinds", *COUNTS)
 _DTYPE_ORDER = {dtype: index for index, dtype in enumerate(ITEM_SIZES)}
+_MOST_SHARDS = 20  # that a warning names
 
 
 def in_order(dtypes: Iterable[str]) -> list[str]:
-    return sorted(
-        set(dtypes), key=lambda dtype: (_DTYPE_ORDER.get(dtype, len(_DTYPE_ORDER)), dtype)
-    )
+    last = len(_DTYPE_ORDER)
+    return sorted(set(dtypes), key=lambda dtype: (_DTYPE_ORDER.get(dtype, last), dtype))
 
 
 @dataclass
@@ -34,9 +34,7 @@ class Group:
     topic: str
     op: str
     kind: str
-    cases: dict[int, int] = field(
-        default_factory=dict
-    )  # column -> how many; 0 for a cell whose cases are unknown
+    cases: dict[int, int] = field(default_factory=dict)  # column -> how many; 0 if that is unknown
     dtypes: list[str] = field(default_factory=list)
     example: str = ""  # the shortest id
     detail: str = ""
@@ -46,11 +44,11 @@ class Group:
         self.cases[column] = self.cases.get(column, 0) + count
         if dtype not in self.dtypes:
             self.dtypes.append(dtype)
-        self.listed &= bool(
-            note and note.judgement and note.judgement.entries and not note.judgement.is_news
-        )
+        if note is None or not note.is_listed:
+            self.listed = False
         if note and (not self.example or len(note.id) < len(self.example)):
-            self.example, self.detail = note.id, _detail(note)[:300]
+            self.example = note.id
+            self.detail = _detail(note)[:300]
 
 
 def _detail(note: Note) -> str:
@@ -72,12 +70,16 @@ class Survey:
     groups: list[Group]
     absent_platforms: list[str]  # the last report had them
 
+    @property
+    def labels(self) -> list[str]:
+        return [track.column.platform.label for track in self.tracks]
+
+    def groups_of(self, topic: str) -> list[Group]:
+        return [group for group in self.groups if group.topic == topic]
+
     def platforms(self) -> list[dict[str, Any]]:
         names = headings([track.column.platform for track in self.tracks])
-        return [
-            {"title": name[0], "subtitle": name[1], **_platform(each)}
-            for name, each in zip(names, self.tracks)
-        ]
+        return [name._asdict() | _platform(track) for name, track in zip(names, self.tracks)]
 
     def unexpected_passes(self) -> list[dict[str, Any]]:
         return [
@@ -86,8 +88,8 @@ class Survey:
                 "ops": entry.ops,
                 "place": place(entry.file, entry.line),
                 "reason": entry.reason,
+                "cases": count,
             }
-            | {"cases": count}
             for index, track in enumerate(self.tracks)
             for entry, count in track.unexpected_passes().items()
         ]
@@ -108,26 +110,12 @@ def survey(
     columns = read_columns(paths)
     tracks = [Track(column, lists, history, columns) for column in columns]
     labels = [column.platform.label for column in columns]
-    rows, groups = [], []
+    rows: list[dict[str, Any]] = []
+    groups: list[Group] = []
     for op, dtypes in _dtypes_by_op(tracks).items():
-        squares = {
-            dtype: [track.square(f"{op}/{dtype}") for track in tracks] for dtype in in_order(dtypes)
-        }
+        squares = {dtype: _squares_of(Cell(op, dtype), tracks) for dtype in in_order(dtypes)}
         groups += _groups(op, squares)
-        rows += [
-            (
-                op,
-                dtype,
-                label,
-                each.state,
-                each.support,
-                " ".join(each.kinds),
-                *(each.counts[n] for n in COUNTS),
-            )
-            for dtype, row in squares.items()
-            for label, each in zip(labels, row)
-            if each.state
-        ]
+        rows += _rows(op, squares, labels)
         if visit:
             visit(op, squares)
     groups.sort(key=lambda group: (TOPICS.index(group.topic), -sum(group.cases.values())))
@@ -140,14 +128,35 @@ def _dtypes_by_op(tracks: Sequence[Track]) -> dict[str, list[str]]:
     for cell in {cell for track in tracks for cell in track.cells}:
         op, dtype = Cell.named(cell)
         found[op].append(dtype)
-    return dict(sorted(found.items(), key=lambda item: (item[0].lower(), item[0])))
+    return {op: found[op] for op in sorted(found, key=lambda op: (op.lower(), op))}
+
+
+def _squares_of(cell: Cell, tracks: Sequence[Track]) -> list[Square]:
+    return [track.square(str(cell)) for track in tracks]
+
+
+def _rows(op: str, squares: Squares, labels: list[str]) -> Iterator[dict[str, Any]]:
+    for dtype, row in squares.items():
+        for label, square in zip(labels, row):
+            if state := square.state:
+                yield {
+                    "op": op,
+                    "dtype": dtype,
+                    "platform": label,
+                    "state": state,
+                    "support": square.support,
+                    "kinds": " ".join(square.kinds),
+                    **{name: square.counts[name] for name in COUNTS},
+                }
 
 
 def _groups(op: str, squares: Squares) -> list[Group]:
     found: dict[tuple[str, str], Group] = {}
 
     def group(topic: str, kind: str) -> Group:
-        return found.get((topic, kind)) or found.setdefault((topic, kind), Group(topic, op, kind))
+        if (topic, kind) not in found:
+            found[topic, kind] = Group(topic, op, kind)
+        return found[topic, kind]
 
     for dtype, row in squares.items():
         for column, square in enumerate(row):
@@ -169,7 +178,7 @@ def _platform(track: Track) -> dict[str, Any]:
         "baseline": _baseline(track),
         "missing_shards": column.missing_shards,
         "unfinished_cells": len(column.unfinished_cells),
-        "warnings": _warnings(track),
+        "warnings": list(_warnings(track)),
         "totals": {name: track.totals[name] for name in COUNTS},
     }
 
@@ -178,27 +187,26 @@ def _baseline(track: Track) -> dict[str, Any] | None:
     column = track.column
     if track.has_overlap:
         earlier = [part for part in column.parts if not part.is_shown] or column.shown[:-1]
-        return {
-            "started": earlier[-1].started.isoformat(timespec="milliseconds"),
-            "differences": {},
-        }
+        return {"started": timestamp(earlier[-1].started), "differences": {}}
     if not track.nights:
         return None
-    return {
-        "started": track.nights[-1].stamp,
-        "differences": track.nights[-1].platform.differences(column.platform),
-    }
+    last = track.nights[-1]
+    return {"started": last.stamp, "differences": last.platform.differences(column.platform)}
 
 
-def _warnings(track: Track) -> list[str]:
-    column, warnings = track.column, []
+def _warnings(track: Track) -> Iterator[str]:
+    column = track.column
     if shards := column.missing_shards:
-        warnings.append(
-            f"missing shard{'s' * (len(shards) > 1)} {', '.join(shards[:20])}{' ...' * (len(shards) > 20)}"
-        )
+        noun = "shards" if len(shards) > 1 else "shard"
+        more = " ..." if len(shards) > _MOST_SHARDS else ""
+        yield f"missing {noun} {', '.join(shards[:_MOST_SHARDS])}{more}"
     if cells := len(column.unfinished_cells):
-        warnings.append(f"{cells:,} unfinished cell{'s' * (cells > 1)}")
-    for run in (part.run for part in column.shown if part.seed is None and not part.merged_without):
-        if run.stopped or not run.ended:
-            warnings.append(f"{run.path.name} stopped early ({run.stopped or 'killed'})")
-    return [*warnings, *filter(None, [track.tally.expectations.note])]
+        noun = "cells" if cells > 1 else "cell"
+        yield f"{cells:,} unfinished {noun}"
+    for part in column.shown:
+        run = part.run
+        is_cut_short = run.stopped or not run.ended
+        if is_cut_short and part.seed is None and not part.merged_without:
+            yield f"{run.path.name} stopped early ({run.stopped or 'killed'})"
+    if note := track.tally.expectations.note:
+        yield note

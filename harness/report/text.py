@@ -10,9 +10,8 @@ from harness.model.text import printable
 
 # An underscore inside a word is no markup, and op names are full of them.
 _MARKDOWN = re.compile(r"[\\`*\[\]|~$#!]|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])|:(?=//)|(?<=www)\.")
-_SUSPECT = re.compile(
-    r"\\[ubfr]|NaN|Infinity"
-)  # in JSON; walking every value is slow, and seldom needed
+# Signs, in JSON, of a value that needs mending. Walking every value is slow, and seldom needed.
+_SUSPECT = re.compile(r"\\[ubfr]|NaN|Infinity")
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 
 
@@ -31,7 +30,9 @@ def as_cell(text: str) -> str:
 def as_json(value: Any) -> str:
     """Also safe inside a <script> element."""
     text = _encode(value)
-    return (_encode(_plain(value)) if _SUSPECT.search(text) else text).replace("<", "\\u003c")
+    if _SUSPECT.search(text):
+        text = _encode(_plain(value))
+    return text.replace("<", "\\u003c")
 
 
 def _plain(value: Any) -> Any:

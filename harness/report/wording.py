@@ -1,31 +1,41 @@
 """The words and marks that the page and the Markdown share. No meaning rests on colour."""
 
+from typing import Any, NamedTuple
+
 from harness.report.survey import Survey
 
-# state -> mark, name, meaning
+
+class Legend(NamedTuple):
+    mark: str
+    name: str
+    meaning: str
+
+
 STATES = {
-    "new": (
+    "new": Legend(
         "✖",
         "new",
         "Fails, and either passed last time, or has no earlier result and no list entry.",
     ),
-    "changed": (
+    "changed": Legend(
         "⇄",
         "changed",
         "Fails in another way than last time, or than its list entry says.",
     ),
-    "defect": (
+    "defect": Legend(
         "!",
         "defect",
         "An invalid case, or an error of the harness: no fault of the device.",
     ),
-    "missing": ("?", "missing", "Was judged last time, or was planned, and has no result now."),
-    "unlisted": ("●", "unlisted", "Fails as it did last time, and no list entry excuses it."),
-    "fixed": ("✚", "fixed", "Failed last time, and passes now."),
-    "grew": ("▲", "grew", "The same result as last time, with a larger error."),
-    "known": ("○", "known", "Fails as a list entry says."),
-    "pass": ("✓", "pass", "Agrees with the CPU."),
-    "unjudged": (
+    "missing": Legend(
+        "?", "missing", "Was judged last time, or was planned, and has no result now."
+    ),
+    "unlisted": Legend("●", "unlisted", "Fails as it did last time, and no list entry excuses it."),
+    "fixed": Legend("✚", "fixed", "Failed last time, and passes now."),
+    "grew": Legend("▲", "grew", "The same result as last time, with a larger error."),
+    "known": Legend("○", "known", "Fails as a list entry says."),
+    "pass": Legend("✓", "pass", "Agrees with the CPU."),
+    "unjudged": Legend(
         "∅",
         "unjudged",
         "Refused, inconclusive, absent from this torch, failed on the CPU too, or not run.",
@@ -41,44 +51,48 @@ SECTIONS = {
     "unlisted": "Still failing, and not listed",
 }
 SUPPORT = {
-    "works": ("✓", "works", "Every judged case passed."),
-    "forward-only": ("→", "forward only", "Only gradients fail."),
-    "partly": ("◐", "partly", "Some layouts, sizes or values fail."),
-    "broken": ("✖", "broken", "No forward case passed."),
-    "unsupported": ("⊘", "unsupported", "Not implemented, refused, or falls back to the CPU."),
-    "untested": ("?", "untested", "Nothing was judged, or the run did not finish it."),
+    "works": Legend("✓", "works", "Every judged case passed."),
+    "forward-only": Legend("→", "forward only", "Only gradients fail."),
+    "partly": Legend("◐", "partly", "Some layouts, sizes or values fail."),
+    "broken": Legend("✖", "broken", "No forward case passed."),
+    "unsupported": Legend(
+        "⊘", "unsupported", "Not implemented, refused, or falls back to the CPU."
+    ),
+    "untested": Legend("?", "untested", "Nothing was judged, or the run did not finish it."),
 }
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def headline(found: Survey) -> str:
     """The answer to the morning's question."""
     platforms = found.platforms()
-    for topic, noun in (("new", "new failure"), ("changed", "changed failure")):
-        if groups := [group for group in found.groups if group.topic == topic]:
-            places = list(
-                dict.fromkeys(each["title"] for each in platforms if each["totals"][topic])
-            )
-            count, ops = (
-                sum(each["totals"][topic] for each in platforms),
-                len({group.op for group in groups}),
-            )
-            where = " and ".join(places) if len(places) < 3 else f"{len(places)} systems"
-            return f"{counted(count, noun)} in {counted(ops, 'op')}, on {where}"
-    topics = {group.topic for group in found.groups}
-    if not any(each["totals"]["passed"] + each["totals"]["failed"] for each in platforms):
+    for topic in ("new", "changed"):
+        if found.groups_of(topic):
+            return _news(found, platforms, topic)
+    if not _total(platforms, "passed") and not _total(platforms, "failed"):
         return "No case was judged"
-    if (
-        "missing" in topics
-        or found.absent_platforms
-        or any(each["missing_shards"] for each in platforms)
-    ):
+    lacks_shards = any(each["missing_shards"] for each in platforms)
+    if found.groups_of("missing") or found.absent_platforms or lacks_shards:
         return "No new failures, but results are missing"
-    if "defect" in topics:
+    if found.groups_of("defect"):
         return "No new failures, but some cases could not be run"
-    if unlisted := sum(each["totals"]["unlisted"] for each in platforms):
+    if unlisted := _total(platforms, "unlisted"):
         return f"No new failures; {counted(unlisted, 'earlier one')} still unlisted"
-    return "No new failures" + ", and some listed ones now pass" * bool(found.unexpected_passes())
+    if found.unexpected_passes():
+        return "No new failures, and some listed ones now pass"
+    return "No new failures"
+
+
+def _news(found: Survey, platforms: list[dict[str, Any]], topic: str) -> str:
+    failures = counted(_total(platforms, topic), f"{topic} failure")
+    ops = {group.op for group in found.groups_of(topic)}
+    systems = dict.fromkeys(each["title"] for each in platforms if each["totals"][topic])
+    where = " and ".join(systems) if len(systems) < 3 else f"{len(systems)} systems"
+    return f"{failures} in {counted(len(ops), 'op')}, on {where}"
+
+
+def _total(platforms: list[dict[str, Any]], name: str) -> int:
+    return sum(each["totals"][name] for each in platforms)
