@@ -1,4 +1,4 @@
-"""Runs of the sample specs' real plans, with outcomes that a test makes up, and the command in this process."""
+"""Runs of the sample specs' real plans with made-up outcomes, and the command in this process."""
 
 import functools
 import itertools
@@ -31,13 +31,15 @@ def mac(**changes):
 def planned(ops, tier="ci", **more):
     more = {key: list(value) if isinstance(value, tuple) else value for key, value in more.items()}
     plan = Plan(Selection(tier, ops.split(), specs=[str(SAMPLE_SPECS)], **more), CATALOG)
-    return plan, [
-        Outcome("", Status.PASS).stamped(case) for cell in plan.cells for case in plan.cases(cell)
-    ]
+    cases = [case for cell in plan.cells for case in plan.cases(cell)]
+    return plan, [Outcome("", Status.PASS).stamped(case) for case in cases]
 
 
 class Night(NamedTuple):
-    """`fault(facts)` gives None for a pass, a Kind, or the fields of the outcome. The facts have `op` and `id` too."""
+    """`fault(facts)` gives None for a pass, a Kind, or the fields of the outcome.
+
+    The facts have `op` and `id` too.
+    """
 
     folder: Path
     capture: object
@@ -49,9 +51,8 @@ class Night(NamedTuple):
         for outcome in outcomes:
             found = fault(facts_of(outcome) | {"op": outcome.op, "id": outcome.id}) or {}
             fields = {"kind": found} if isinstance(found, Kind) else found
-            writer.add(
-                replace(outcome, **{"status": Status.FAIL if fields else Status.PASS} | fields)
-            )
+            status = Status.FAIL if fields else Status.PASS
+            writer.add(replace(outcome, **{"status": status} | fields))
         for cell in plan.cells:
             writer.finish_cell(str(cell))
         writer.end()

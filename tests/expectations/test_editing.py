@@ -63,7 +63,8 @@ entries:
     expect: unsupported
 """,
     "json": """{"version": 1, "entries": [{"op": "mm", "expect": "crash", "reason": "R"},
-  {"op": ["ceil", "neg"], "expect": "unsupported", "reason": "R"}, {"op": "exp", "expect": "hang", "reason": "R"}]}""",
+  {"op": ["ceil", "neg"], "expect": "unsupported", "reason": "R"},
+  {"op": "exp", "expect": "hang", "reason": "R"}]}""",
 }
 
 

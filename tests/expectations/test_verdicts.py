@@ -4,7 +4,10 @@ from harness.model.kinds import Kind
 from harness.model.status import Status
 from tests.expectations.nights import always, mac, when_offset
 
-OFFSET = "  - {{op: ceil, where: {{input.layout: [offset, sliced]}}, expect: wrong-values, reason: Offsets., {}}}\n"
+OFFSET = (
+    "  - {{op: ceil, where: {{input.layout: [offset, sliced]}}, "
+    "expect: wrong-values, reason: Offsets., {}}}\n"
+)
 
 
 def test_a_failure_is_news_until_it_is_listed(night):
@@ -106,7 +109,8 @@ def test_each_platform_gets_its_lists_and_a_new_macos_the_newest(night, name, se
 
 def test_exceptions_take_out_cases_of_the_fixed_plan_alone(night):
     night.write(
-        "  - {op: ceil, except: [{dtype: int8}, ceil/forward/int16], expect: wrong-values, reason: All.}"
+        "  - {op: ceil, except: [{dtype: int8}, ceil/forward/int16], "
+        "expect: wrong-values, reason: All.}"
     )
     printed = night.check(night.run(always, tier="smoke"), code=1)
     assert "2 new failures" in printed

@@ -12,7 +12,11 @@ version: 1
 ops:
   ceil: {like: unary, dtypes: [float32], compare: exact, checks: [forward, inplace]}
   neg: {like: unary, dtypes: [float32], compare: exact, checks: [forward]}
-  roll: {dtypes: [float32], compare: exact, checks: [forward], args: {input: {shape: [4, 3]}, shifts: 1}}
+  roll:
+    dtypes: [float32]
+    compare: exact
+    checks: [forward]
+    args: {input: {shape: [4, 3]}, shifts: 1}
   addcmul:
     dtypes: [float32]
     checks: [forward]

@@ -14,10 +14,8 @@ PLAN = (CEIL, CEIL_OFFSET, EXP, EXP_BACKWARD, SORT)
 
 
 def mac(macos="15.1", torch="2.13.0", **fields):
-    return Platform(
-        **{"device": "mps", "torch": torch, "macos": macos, "build": "24B83", "chip": "Apple M1"}
-        | fields
-    )
+    usual = {"device": "mps", "build": "24B83", "chip": "Apple M1"}
+    return Platform(torch=torch, macos=macos, **usual | fields)
 
 
 def case(case_id, word="pass", **fields):
@@ -30,9 +28,8 @@ def case(case_id, word="pass", **fields):
 
 def plan(*others, without=()):
     """Every case of the plan passes, but for these."""
-    cases = {each: case(each) for each in PLAN if each not in without} | {
-        each.id: each for each in others
-    }
+    cases = {each: case(each) for each in PLAN if each not in without}
+    cases |= {each.id: each for each in others}
     return list(cases.values())
 
 

@@ -41,9 +41,10 @@ SEEDED, AT_EXIT = f"{CEIL}/seed:7", "ceil/exit/float32"
 def test_each_pair_of_outcomes_is_one_shift(run, command, old, new, shift):
     paths = [run([case(EXP), *filter(None, [each])]) for each in (old, new)]
     diff = diff_runs(*map(read_run, paths))
-    assert [each.value for each in Shift if diff.of(each)] == [shift] * bool(shift)
+    shifts = [shift] if shift else []
+    assert [each.value for each in Shift if diff.of(each)] == shifts
     done = command("diff", *paths, "--json")
-    assert [json.loads(line)["change"] for line in done.out.splitlines()] == [shift] * bool(shift)
+    assert [json.loads(line)["change"] for line in done.out.splitlines()] == shifts
     assert done.code == (shift == "broke")
 
 

@@ -7,7 +7,7 @@ from tests.report.runs import CEIL, CEIL_OFFSET, EXP, EXP_BACKWARD, SORT, case, 
 
 @pytest.fixture
 def night(run, report):
-    """Reports one night, each with a new torch and a new macOS build, and then throws its run away."""
+    """Reports one night, each with a new torch and macOS build, and then throws its run away."""
 
     def render(day, outcomes, entries=None, **named):
         path = run(

@@ -79,7 +79,7 @@ def nights(run, report):
             case(EXP, share=0.2 + day / 10),
             case(EXP_BACKWARD, ("hang", "pass")[day % 2]),
         )
-        newer = plan(*[case(CEIL_OFFSET, "wrong-values", evidence=EVIDENCE)] * (day == 2))
+        newer = plan(case(CEIL_OFFSET, "wrong-values", evidence=EVIDENCE)) if day == 2 else plan()
         report(
             run(older, day=day),
             run(newer, mac("26.0"), day),

@@ -1,4 +1,4 @@
-"""Markup, formulas and control characters come out as text. The page's own test is in test_page.py."""
+"""Markup, formulas and control characters come out as text. test_page.py tests the page."""
 
 import csv
 import html
@@ -14,7 +14,10 @@ from harness.model.text import printable
 from harness.report.text import as_markdown
 from tests.report.runs import case, mac, plan
 
-MARKUP = "<script>document.title='ran'<\\script><!-- <img src=x> [a](b) **b** `c` | {{ 7*7 }} @all \x1b[2J\0\r\u202e"
+MARKUP = (
+    "<script>document.title='ran'<\\script><!-- <img src=x> "
+    "[a](b) **b** `c` | {{ 7*7 }} @all \x1b[2J\0\r\u202e"
+)
 NASTY = f"</script>{MARKUP}\n# heading \ud800"
 FORMULA = f"=1+1 {MARKUP}"
 MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
