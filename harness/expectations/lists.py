@@ -18,7 +18,7 @@ from harness.model.paths import SHIPPED_LISTS
 from harness.model.platform import Platform
 from harness.spec import document
 from harness.spec.arguments import label_of
-from harness.spec.document import Node
+from harness.spec.node import Node
 from harness.spec.types import TIERS
 
 FORMAT_VERSION = 1

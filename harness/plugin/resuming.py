@@ -10,7 +10,7 @@ from harness.model.errors import InputError
 from harness.model.status import Reason
 from harness.plan.selection import Plan
 from harness.plugin.worker import WorkerSetup
-from harness.results.run import Run, lines_of, read_run
+from harness.results.run import FORMAT_VERSION, Run, lines_of, read_run
 
 RUNS_FOLDER = Path("reports")
 
@@ -34,11 +34,23 @@ def run_to_resume(out: Path, plan: Plan) -> Run | None:
     changed = [key for key in selection if selection[key] != run.selection.get(key)]
     if not changed and run.plan_digest == plan.digest():
         return run
+    if not changed and run.version < FORMAT_VERSION and _ids_keep_their_meaning(run, plan):
+        run.finished_cells.clear()  # an upgrade may have added cases to any cell
+        return run
     causes = [f"{key} was {run.selection.get(key)!r:.80}" for key in changed]
     cause = "; ".join(causes) or "the specs have changed"
     raise InputError(
         f"{path}: cannot resume with another plan ({cause}). Restore it, or start a new run."
     )
+
+
+def _ids_keep_their_meaning(run: Run, plan: Plan) -> bool:
+    """An upgrade changes the shipped specs' files, and so the digest of every plan."""
+    for outcome in run.outcomes.values():
+        with contextlib.suppress(InputError):  # no case of today's plan has such an id
+            if outcome.digest and plan.case_named(outcome.id).digest != outcome.digest:
+                return False
+    return True
 
 
 def take_over(run: Run, setup: WorkerSetup) -> None:

@@ -38,6 +38,7 @@ class Run:
     ended: str | None = None  # the time of the end mark; None if the run was killed
     stopped: str | None = None  # why it ended early
     intact_bytes: int = 0  # up to the end of the last whole line
+    version: int = FORMAT_VERSION  # of the format that it was begun in
 
     @property
     def missing_cells(self) -> list[str]:
@@ -79,6 +80,7 @@ def stream_run(path: Path | str) -> tuple[Run, Iterator[Outcome]]:
         raise InputError(f"{place}: not a run file. Give a file that `mpsdiff run` wrote.")
     version = _version(first.record, place)
     run = _begun_run(path, first)
+    run.version = version
     return run, _outcomes(run, lines, version)
 
 

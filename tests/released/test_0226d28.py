@@ -96,7 +96,7 @@ def test_the_specs_plan_the_same_calls_with_the_same_outcomes(mpsdiff, standin):
     assert mpsdiff("diff", HEALTHY, "now.jsonl").returncode == 0
 
 
-def test_a_killed_run_resumes(mpsdiff, standin):
+def test_a_killed_run_resumes_unless_its_spec_was_edited(mpsdiff, standin):
     words = ["run", *SELECTION, "--xfail", "none"]
     mpsdiff(*words, "--budget", "0.001s", "--out", "here.jsonl", env=standin())
     this_machine = json.loads(Path("here.jsonl").read_text().splitlines()[0])["platform"]
@@ -109,6 +109,12 @@ def test_a_killed_run_resumes(mpsdiff, standin):
     assert done.returncode == 0, done.stdout + done.stderr
     resumed = read_run(Path("killed.jsonl")).outcomes
     assert resumed.keys() >= read_run(Path(HEALTHY)).outcomes.keys()
+
+    specs = Path("specs.yaml")
+    specs.write_text(
+        specs.read_text().replace("ceil: {like: unary,", "ceil: {like: unary, call: torch.floor,")
+    )
+    assert mpsdiff(*words, "--out", "killed.jsonl", "--resume", env=standin()).returncode == 4
 
 
 def test_a_run_can_be_triaged(mpsdiff, standin):
