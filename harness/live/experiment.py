@@ -96,7 +96,8 @@ class LiveExperiment(Experiment):
             eps = coarsest_eps([dtype_name(values.dtype)])
             return nudged(widened(values), eps, nudge, 100 * position, position)
 
-        return self._observe(_with_dtypes(self.operands(widen), torch.float64))
+        call = _with_dtypes(self.operands(widen), torch.float64)
+        return self._observe(_with_rounded_numbers(call) if nudge else call)
 
     def with_flushed_inputs(self) -> Experiment:
         other = copy.copy(self)
@@ -221,4 +222,13 @@ def _with_dtypes(call: Invocation, wide: torch.dtype) -> Invocation:
             arguments[name] = wide
     if "half_to_float" in arguments:
         arguments["half_to_float"] = False
+    return call.with_arguments(arguments)
+
+
+def _with_rounded_numbers(call: Invocation) -> Invocation:
+    """A GPU kernel gets each Python float as a float32. That is a rounding of an input too."""
+    arguments = dict(call.arguments)
+    for name, value in call.arguments.items():
+        if isinstance(value, float) and abs(value) <= torch.finfo(torch.float32).max:
+            arguments[name] = torch.tensor(value, dtype=torch.float32).item()
     return call.with_arguments(arguments)

@@ -172,3 +172,19 @@ def test_one_wrong_element_of_a_large_result_is_found_among_honest_roundings():
     assert judged(aten.addcmul.default, arguments, fused).status is Status.PASS
     fused[599, 7] += 0.01
     assert judged(aten.addcmul.default, arguments, fused).evidence.worst[0]["index"] == [599, 7]
+
+
+@pytest.mark.parametrize(
+    ("used", "status"), [(T(0.999).item(), Status.PASS), (0.99899, Status.FAIL)]
+)
+def test_a_kernel_may_round_a_python_float_to_float32(used, status):
+    op = aten._fused_adam_.default
+    tensors = [[T([1.0, 2])], [T([3.0, 4])], [torch.zeros(2)], [torch.zeros(2)], [], [T(1.0)]]
+    settings = {"lr": 0.0, "beta1": 0.5, "weight_decay": 0.0, "eps": 1.0}
+    settings |= {"amsgrad": False, "maximize": False}
+    call = Invocation.of(OVERLOADS.of(op), tensors, settings | {"beta2": 0.999})
+    experiment = LiveExperiment(call, case_of(call, "cpu"))
+
+    op(*tensors, **settings, beta2=used)
+
+    assert judge(experiment.returned(None)).status is status
