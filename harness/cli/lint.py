@@ -7,13 +7,12 @@ from itertools import chain
 from pathlib import Path
 
 from harness.cli import add_options, streams
-from harness.cli.paths import distinct_files
 from harness.expectations import audit
 from harness.expectations.entry import Entry
 from harness.expectations.lists import SECTIONS, list_folders, load_lists
 from harness.isolation.runner import Runner
 from harness.model.errors import Exit, InputError
-from harness.model.paths import SHIPPED_SPECS
+from harness.model.paths import SHIPPED_SPECS, distinct_files
 from harness.model.text import printable
 from harness.model.wire import VetCallables
 from harness.plan.planner import validate

@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness.cli import add_options
-from harness.cli.paths import distinct_files
 from harness.expectations.draft import Draft
 from harness.expectations.entry import Entry
 from harness.expectations.explain import explanation
@@ -21,6 +20,7 @@ from harness.isolation.runner import Runner
 from harness.model.errors import Exit, InputError
 from harness.model.ids import parse_id
 from harness.model.outcome import untried
+from harness.model.paths import distinct_files
 from harness.model.sample import SAMPLE_AXIS
 from harness.model.text import printable
 from harness.plugin import options, wording

@@ -18,7 +18,7 @@ from harness.model.paths import SHIPPED_LISTS
 from harness.model.platform import Platform
 from harness.spec import document
 from harness.spec.arguments import label_of
-from harness.spec.node import Node
+from harness.spec.node import Node, listed
 from harness.spec.types import TIERS
 
 FORMAT_VERSION = 1
@@ -63,15 +63,15 @@ class Lists:
 
     def for_platform(self, platform: Platform) -> Expectations:
         inherited = self.inherited_major(platform)
-        listed: list[Entry] = []
+        holding: list[Entry] = []
         retired: list[Retirement] = []
         for name in self.names_for(platform):
             counts_as = [platform]
             if inherited and macos_major(name) == inherited:
                 counts_as.append(at_last_update(platform, inherited))
-            listed += _holding(self.entries.get(name, ()), counts_as)
+            holding += _holding(self.entries.get(name, ()), counts_as)
             retired += _holding(self.retired.get(name, ()), counts_as)
-        left = [without(entry, retired) for entry in listed]
+        left = [without(entry, retired) for entry in holding]
         note = None
         if inherited:
             note = f"macOS {platform.macos} has no list yet, so it inherits macos-{inherited}.yaml"
@@ -169,12 +169,8 @@ def _retirement(node: Node) -> Retirement:
     return Retirement(key, _strings(fields, "op"), when, "".join(_strings(fields, "reason")))
 
 
-def _items(fields: dict[str, Node], key: str) -> list[Node]:
-    return fields[key].items() if key in fields else []
-
-
 def _strings(fields: dict[str, Node], key: str) -> tuple[str, ...]:
-    return tuple(item.string(key) for item in _items(fields, key))
+    return tuple(item.string(key) for item in listed(fields, key))
 
 
 def _choice(fields: dict[str, Node], key: str, choices: Sequence[str]) -> str | None:
@@ -194,7 +190,7 @@ def _entry(node: Node) -> Entry:
         expect=_expect(node, fields),
         reason=fields["reason"].string("the reason"),
         where=_where(fields["where"]) if "where" in fields else {},
-        exceptions=tuple(map(_exception, _items(fields, "except"))),
+        exceptions=tuple(map(_exception, listed(fields, "except"))),
         tier=_choice(fields, "tier", TIERS),
         when=_when(fields["when"]) if "when" in fields else When(),
         link=next(iter(_strings(fields, "link")), None),
@@ -219,7 +215,7 @@ def _require_keys(node: Node, fields: dict[str, Node], ops: tuple[str, ...]) -> 
 
 def _expect(node: Node, fields: dict[str, Node]) -> tuple[Kind, ...]:
     words = [kind.value for kind in Kind]
-    kinds = tuple(Kind(item.one_of("kind of failure", words)) for item in _items(fields, "expect"))
+    kinds = tuple(Kind(item.one_of("kind of failure", words)) for item in listed(fields, "expect"))
     if Kind.IMPRECISE in kinds and "ceiling" not in fields:
         raise node.error(
             "`expect: imprecise` needs a `ceiling`: "
@@ -277,7 +273,7 @@ def _when(node: Node) -> When:
 
 
 def _ranges(fields: dict[str, Node], key: str) -> tuple[Range, ...]:
-    return tuple(item.read_with(parse_range, key) for item in _items(fields, key))
+    return tuple(item.read_with(parse_range, key) for item in listed(fields, key))
 
 
 def _settings(node: Node) -> dict[str, str | None]:

@@ -31,12 +31,13 @@ class CellRunner:
         self._repeats, self._slowest = Repeats(), 0.0
         self._confirmer.begin_cell()
         for case in cases:
-            yield (self._excuse(case) or self._outcome(case)).stamped(case)
+            excused = self._excuse(case)
+            yield excused.stamped(case) if excused else self._outcome(case)
 
     def _outcome(self, case: Case) -> Outcome:
         suspected = self._repeats.suspect(case)
         if suspected and not self._repeats.breaks_new_ground(case):
-            return _likely_repeat(suspected)
+            return _likely_repeat(suspected).stamped(case)
         runner = self._runner
         runner.main.occupant()  # so that starting a child is not timed
         history, started = runner.main.history, time.monotonic()
@@ -44,7 +45,7 @@ class CellRunner:
         outcome = runner.run(case, timeout=timeout)
         if suspected and timeout and outcome.kind is Kind.HANG:  # it may only have been slow
             self._repeats.note_stall(case, suspected)
-            return _likely_repeat(suspected)
+            return _likely_repeat(suspected).stamped(case)
         if outcome.kind is not Kind.HANG:
             self._slowest = max(self._slowest, time.monotonic() - started)
         if outcome.kind and self._is_news(outcome):

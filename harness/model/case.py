@@ -18,6 +18,7 @@ GENERAL_RECIPES = (
     "small", "shifted", "nan", "infinite", "masked", "special", "huge", "tiny", "subnormal",
     "limits",
 )  # fmt: skip
+NONFINITE_RECIPES = ("special", "nan", "infinite", "masked")
 # Recipes whose elements depend on each other, which only a spec can ask for.
 STRUCTURED_RECIPES = (
     "unique", "distinct", "sorted", "offsets", "signs", "probabilities", "log_probabilities",
@@ -181,7 +182,7 @@ class Case:
         """Changes when an edit of the spec changes what the id means."""
         parts = [
             self.call.target,
-            *(f"{name}={_essence(value)}" for name, value in self._all_arguments()),
+            *(f"{name}={_essence(value)}" for name, value in self.all_arguments),
         ]
         return f"{zlib.crc32(' '.join(parts).encode()) & 0xFFFFFF:06x}"
 
@@ -212,7 +213,9 @@ class Case:
         call = f"{self.call.target}{init}({_spell(self.call.arguments, self.call.positional)}{out})"
         return [call, *(operand.describe() for operand in self.operands)]
 
-    def _all_arguments(self) -> Arguments:
+    @property
+    def all_arguments(self) -> Arguments:
+        """Those that make a module, and then those of the call."""
         return (*(self.call.init or ()), *self.call.arguments)
 
 

@@ -1,10 +1,16 @@
-"""Where the shipped specs and lists are."""
+"""Where the shipped specs and lists are, and when two paths are one file."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 PACKAGE = Path(__file__).resolve().parent.parent
-INSTALLED = (
-    PACKAGE / "opspecs"
-).is_dir()  # a wheel carries them inside the package, a checkout beside it
+# A wheel carries them inside the package, a checkout beside it.
+INSTALLED = (PACKAGE / "opspecs").is_dir()
 SHIPPED_SPECS = (PACKAGE if INSTALLED else PACKAGE.parent) / "opspecs"
 SHIPPED_LISTS = (PACKAGE if INSTALLED else PACKAGE.parent) / "xfail"
+
+
+def distinct_files(paths: Iterable[Path]) -> list[Path]:
+    """Each file once, however it was spelled."""
+    by_file = {path.resolve(): path for path in paths}
+    return list(by_file.values())

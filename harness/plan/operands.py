@@ -4,7 +4,7 @@ from functools import cache
 from typing import Any
 
 from harness.model import dtypes, layout, operand_kinds
-from harness.model.case import STRUCTURED_RECIPES
+from harness.model.case import NONFINITE_RECIPES, STRUCTURED_RECIPES
 from harness.model.layout import Layout, Shape
 from harness.spec.expression import Expression
 from harness.spec.types import Spec, TensorSpec
@@ -13,7 +13,6 @@ BROADCASTS = ("scalar", "row", "column", "first", "ones")
 SHAPE_LABELS = (*operand_kinds.BY_LABEL, *BROADCASTS)
 
 _ANY_FLOAT = ("ordinary", "positive", "negative", "ties", "zeros", "ones", "large", "small")
-_NONFINITE = ("special", "nan", "infinite", "masked")
 _ANY_INTEGER = ("ordinary", "limits", "ties", "zeros", "ones", "positive")
 
 
@@ -92,11 +91,11 @@ def _recipes_for(dtype: str, rule: str, confined: bool) -> tuple[str, ...]:
         return _ANY_INTEGER if dtype.startswith("u") else (*_ANY_INTEGER, "negative")
     if dtypes.is_complex(dtype):
         # What complex arithmetic makes of infinities is left to each library.
-        return (*_ANY_FLOAT, *_NONFINITE) if rule == "exact" else _ANY_FLOAT
+        return (*_ANY_FLOAT, *NONFINITE_RECIPES) if rule == "exact" else _ANY_FLOAT
     if rule == "accumulating":
         # Whether a sum of huge terms overflows depends on their order.
-        return (*_ANY_FLOAT, *_NONFINITE, "shifted")
-    return (*_ANY_FLOAT, *_NONFINITE, "huge", "tiny", "subnormal")
+        return (*_ANY_FLOAT, *NONFINITE_RECIPES, "shifted")
+    return (*_ANY_FLOAT, *NONFINITE_RECIPES, "huge", "tiny", "subnormal")
 
 
 def number(name: str, dtype: str) -> Any:

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 from harness.model.errors import InputError
 from harness.model.ids import op_of
+from harness.model.paths import distinct_files
 from harness.plan.selection import Plan, Selection, parse_shard
 from harness.results.run import Run, stream_run
 from harness.results.writer import RunWriter
@@ -39,7 +40,7 @@ def missing_shards(present: Container[RunShard], total: int) -> list[str]:
 def sort_shards(paths: Iterable[Path]) -> list[list[Run]]:
     """The files' headers, in a group for each platform and selection, in the order of shards."""
     groups: dict[str, dict[int, Run]] = defaultdict(dict)
-    for path in {path.resolve(): path for path in paths}.values():
+    for path in distinct_files(paths):
         run, _ = stream_run(path)
         shard = shard_of(run)
         key = [vars(replace(run.platform, python="")), run.selection | {"shard": shard.total}]

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from harness.model.errors import InputError, suggest
 from harness.model.ids import CaseId
 from harness.model.kernel_spec import KernelSpecs, StatedKernel
-from harness.model.paths import SHIPPED_SPECS
+from harness.model.paths import SHIPPED_SPECS, distinct_files
 from harness.spec import document
 from harness.spec.inherit import overlay
 from harness.spec.kernel_specs import loosest_comparison, read_kernels
@@ -100,9 +100,9 @@ def _spelled(steps: dict[str, str]) -> str:
 def load_catalog(paths: Iterable[Path | str] = ()) -> Catalog:
     """The specs in these files and folders; without any, the shipped ones."""
     roots = [Path(path) for path in paths] or [SHIPPED_SPECS]
-    distinct = {file.resolve(): file for root in roots for file in document.yaml_files(root)}
+    files = [file for root in roots for file in document.yaml_files(root)]
     catalog = Catalog()
-    for file in distinct.values():
+    for file in distinct_files(files):
         catalog.add_file(file, _shared_templates(file))
     return catalog
 

@@ -110,7 +110,7 @@ def layout_clause(name: str, fails: list[LaidOut], passes: list[LaidOut]) -> str
 
 def size_clause(fails: list[Case], passes: list[Case]) -> str | None:
     """In terms of the argument that the size sets, or else of the first operand that it shapes."""
-    for name, value in all_arguments(fails[0]):
+    for name, value in fails[0].all_arguments:
         if isinstance(value, int) and value not in [argument(each, name) for each in passes]:
             return argument_clause(name, fails, passes)
     for operand in fails[0].operands:
@@ -163,14 +163,9 @@ def sequence_sentence(earlier: list[Case], last: Case | None) -> str:
     return f"{sentence}, with {listed(particulars, 'and')}."
 
 
-def all_arguments(case: Case) -> list[tuple[str, Any]]:
-    """Those that make a module, and then those of the call."""
-    return [*(case.call.init or ()), *case.call.arguments]
-
-
 def argument(case: Case, name: str) -> Any:
     """NotImplemented where it is omitted."""
-    return dict(all_arguments(case)).get(name, NotImplemented)
+    return dict(case.all_arguments).get(name, NotImplemented)
 
 
 def argument_clause(name: str, fails: list[Case], passes: list[Case]) -> str | None:

@@ -196,7 +196,7 @@ def _name_of_length(prober: Prober, boundary: Boundary) -> str:
     shape = parse_shape(prober.label(axis)) or ()
     failing = prober.case_at(axis, resized(shape, dim, length))
     passing = prober.case_at(axis, resized(shape, dim, length - 1))
-    for name, value in clauses.all_arguments(failing):
+    for name, value in failing.all_arguments:
         if isinstance(value, int) and value != clauses.argument(passing, name):
             return f"`{name}`"
     for one, other in zip(failing.operands, passing.operands):
