@@ -11,7 +11,7 @@ from harness.model.steps import Step, along, crossed
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from harness.execution.device import Device
+    from harness.execution.link import Link
     from harness.plan.space import Space
     from harness.script.source import Source
 
@@ -34,15 +34,13 @@ class Chain(Check):
             yield from space.together(space.base, ("offset", "transposed"))
             yield from crossed(space.here, along("gradient", ["random"]))
 
-    def upload(self, buffer: Tensor, device: str) -> Tensor:
+    def upload(self, link: Link, buffer: Tensor, device: str) -> Tensor:
         uploaded = buffer.clone().to(device, non_blocking=True, copy=True)
         buffer.new_zeros(buffer.shape)  # reuses the memory of the source, which is freed by now
         return uploaded.clone()
 
-    def download(self, flat: Tensor, device: Device) -> Tensor:
-        copied = flat.to("cpu", non_blocking=True)
-        device.synchronize()
-        return copied
+    def download(self, link: Link, flat: Tensor) -> Tensor:
+        return flat.to("cpu", non_blocking=True)
 
     def script_upload(self, source: Source) -> str:
         source.helpers["upload"] = _UPLOAD

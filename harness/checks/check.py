@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
     from harness.execution.device import Device
     from harness.execution.execution import Execution
+    from harness.execution.link import Link
     from harness.execution.observation import Observation
     from harness.judge.spec_case import SpecExperiment
     from harness.plan.resolve import Resolution
@@ -43,7 +44,7 @@ class Check:
     is_mode = False  # a state that any op may be called in, and not a way to call this one
     changes_dtypes = False  # the device computes in other dtypes than its operands have
     needs_shapes = False  # of the results, before it can make its own call
-    waits = True  # for the device, after forward and after backward
+    waits = True  # for the device, between forward and backward
     slowness = 1  # multiplies the timeout
 
     def __init_subclass__(cls) -> None:
@@ -79,11 +80,12 @@ class Check:
         """What is called in place of the op."""
         return function
 
-    def upload(self, buffer: Tensor, device: str) -> Tensor:
-        return buffer.to(device, copy=True)
+    def upload(self, link: Link, buffer: Tensor, device: str) -> Tensor:
+        return link.upload(buffer, device)
 
-    def download(self, flat: Tensor, device: Device) -> Tensor:
-        return flat.to("cpu")
+    def download(self, link: Link, flat: Tensor) -> Tensor:
+        """It is read after the next wait for the device."""
+        return link.download(flat)
 
     # Judging.
 

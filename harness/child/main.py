@@ -8,10 +8,12 @@ import sys
 import threading
 import time
 import traceback
+from functools import partial
 from typing import Any, BinaryIO
 
 import torch
 
+from harness.child.cases import CaseService
 from harness.child.services import answer
 from harness.execution import targets
 from harness.execution.device import Device, open_device
@@ -20,25 +22,27 @@ from harness.model.errors import InputError
 from harness.model.wire import Phase, Progress
 
 
-def main(requests: int, replies: int, progress_file: int, parent: int) -> None:
+def main(requests: int, replies: int, errors: int, progress_file: int, parent: int) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
     torch.set_num_threads(1)  # parallel runs come from more children
     inbox = os.fdopen(requests, "rb")
+    send = partial(_send, replies, errors)
     options = _receive(inbox)
     try:
         for name in options.imports:
             targets.import_module(name)
         device = open_device(options, Progress(mmap.mmap(progress_file, Progress.BYTES)))
     except InputError as error:
-        wire.send(replies, error)
+        send(error)
         return
-    wire.send(replies, device.greeting())
-    while (request := _receive(inbox)) is not None:
-        reply = _reply_to(request, device)
-        device.enter(Phase.IDLE)
-        sys.stderr.flush()
-        wire.send(replies, reply)
+    send(device.greeting())
+    cases = CaseService(device)
+    while (message := _receive(inbox)) is not None:
+        is_cases = isinstance(message, wire.RunCases)
+        for reply in cases.replies(message) if is_cases else [_reply_to(message, device)]:
+            device.enter(Phase.IDLE)
+            send(reply)
 
 
 def _reply_to(request: wire.Request[Any], device: Device) -> Any:
@@ -55,6 +59,14 @@ def _reply_to(request: wire.Request[Any], device: Device) -> Any:
 def _receive(inbox: BinaryIO) -> Any:
     header = inbox.read(wire.HEADER)
     return pickle.loads(inbox.read(wire.body_length(header))) if header else None
+
+
+def _send(replies: int, errors: int, reply: Any) -> None:
+    sys.stderr.flush()
+    os.write(errors, wire.END_OF_OUTPUT)
+    rest = memoryview(wire.framed(reply))
+    while rest:
+        rest = rest[os.write(replies, rest) :]
 
 
 def _end_with(parent: int) -> None:

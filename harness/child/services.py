@@ -1,31 +1,24 @@
 """Answers each request of `model.wire`. What few runs need is imported on first use."""
 
 import contextlib
-import traceback
 from typing import Any
 
 from harness.execution import targets
 from harness.execution.device import Device
 from harness.execution.execution import CPU_WITH_LAYOUTS
 from harness.execution.observation import RESULT
-from harness.judge.spec_case import SpecExperiment, run_case
+from harness.judge.spec_case import SpecExperiment
 from harness.model import wire
-from harness.model.outcome import unjudged
-from harness.model.status import Reason, Status
-from harness.model.wire import CaseReply, Request
+from harness.model.wire import Request
 
 
 def answer(request: Request[Any], device: Device) -> Any:
     match request:
-        case wire.RunCase():
-            return _run(request, device)
         case wire.TryOnCpu():
             return _try_on_cpu(request, device)
         case wire.Tidy():
             device.empty_cache()
             return device.held_bytes()
-        case wire.LimitMemory(limit):
-            return device.limit_memory(limit)
         case wire.VetCallables(names):
             objections = {name: targets.objection(name) for name in names}
             return {name: why for name, why in objections.items() if why}
@@ -46,17 +39,6 @@ def answer(request: Request[Any], device: Device) -> Any:
 
             return opinfo.answer(request, device)
     raise NotImplementedError(f"nothing answers {type(request).__name__}")
-
-
-def _run(request: wire.RunCase, device: Device) -> CaseReply:
-    case = request.case
-    try:
-        outcome = run_case(case, device, request.may_blame_the_cpu)
-    except Exception:
-        outcome = unjudged(Reason.OWN_ERROR, traceback.format_exc(limit=-4))
-    may_have_raised = outcome.status is not Status.PASS or case.refusals.required
-    is_broken = may_have_raised and device.complaint()
-    return CaseReply(outcome, healthy=not is_broken)
 
 
 def _try_on_cpu(request: wire.TryOnCpu, device: Device) -> None:

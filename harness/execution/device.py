@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 import torch
 
+from harness.execution.link import Link
 from harness.model import messages
 from harness.model.errors import NoDevice
 from harness.model.wire import ChildOptions, Greeting, Phase, Progress
@@ -18,6 +19,7 @@ class Device:
         self.memory_limit: int | None = None
         self._module = getattr(torch, self.type, None) if self.type != "cpu" else None
         self.synchronize: Callable[[], None] = getattr(self._module, "synchronize", lambda: None)
+        self.link = Link(name, self.synchronize)
 
     def enter(self, phase: Phase) -> None:
         self.progress.phase = phase
@@ -35,6 +37,8 @@ class Device:
         return int(torch.mps.driver_allocated_memory()) if self.type == "mps" else 0
 
     def limit_memory(self, limit: int) -> None:
+        if limit == self.memory_limit:
+            return
         self.memory_limit = limit
         if self.type == "mps" and hasattr(torch.mps, "recommended_max_memory"):
             torch.mps.set_per_process_memory_fraction(

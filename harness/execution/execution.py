@@ -2,6 +2,7 @@
 
 import contextlib
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -24,6 +25,7 @@ from harness.tensors.numbers import same_bits
 from harness.tensors.placed import Placed, Upload, elements_of
 
 Convert = Callable[[Operand, Tensor], Tensor]
+Draws = dict[Output, Tensor]  # with a row for each call
 _is_alias_of = torch._C._is_alias_of  # type: ignore[attr-defined]
 _GRAD_MODES: dict[str | None, Any] = {"no_grad": torch.no_grad, "inference": torch.inference_mode}
 
@@ -62,6 +64,9 @@ class Execution:
         self.placed: dict[str, Placed] = {}
         self.module: torch.nn.Module | None = None
         self.incoming: dict[Output, Operand] = {}  # the gradient that flowed into each output
+        self._download: Callable[[Tensor], Tensor] = Tensor.cpu
+        if side.under_test:
+            self._download = partial(self.check.download, device.link)
         self._enter(Phase.FORWARD)
         with self._making_tensors():
             self._function = self._find_function()
@@ -70,50 +75,73 @@ class Execution:
 
     def run(self) -> dict[Output, Any]:
         """What the call returned, and the gradients, still on the side's device."""
+        results = self.launch()
+        self._wait()
+        return results
+
+    def launch(self, pauses: bool = True) -> dict[Output, Any]:
+        """`run`, but the device may still be at work. It `pauses` before the backward pass."""
         args, kwargs = self._call_arguments()
         self._dirty_memory()
         with _GRAD_MODES.get(self.case.grad_mode, contextlib.nullcontext)():
             returned = dict(flattened(self._function(*args, **kwargs)))
-        self._wait()
         if not self.case.gradient:
             return returned
+        if pauses and self.check.waits:
+            self._wait()
         self._enter(Phase.BACKWARD)
-        gradients = differentiate(self, returned)
-        self._wait()
-        return returned | gradients
+        return returned | differentiate(self, returned)
 
     def observe(self) -> Observation:
         before = {name: self._elements(value) for name, value in self.case.call.arguments}
         seen = Observation(arguments=before)
-        for output, value in self.run().items():
+        for output, value in self.launch().items():
             if isinstance(value, Tensor) and output.role is Role.RETURNED:
                 seen.placements[output] = self._placement(value)
             seen.values[output] = self._fetch(value) if isinstance(value, Tensor) else value
         if self.module is not None:
             for name, buffer in self.module.named_buffers():
-                seen.values[Output(name, Role.BUFFER)] = fetch(buffer)
+                seen.values[Output(name, Role.BUFFER)] = self._fetch(buffer)
+        guarded = []
         for name, placed in self.placed.items():
             written = self._was_written(placed)
             if written and placed.operand.kind.is_tensor:
-                seen.values[Output(name, Role.OPERAND)] = fetch(placed.value)
-            seen.damage = seen.damage or placed.damage(written)
+                seen.values[Output(name, Role.OPERAND)] = self._fetch(placed.value)
+            if placed.buffer is not None:
+                guarded.append((placed, self._fetch(placed.buffer), written))
+        self._wait()
+        for placed, after, written in guarded:
+            seen.damage = seen.damage or placed.damage(after, written)
         return seen
 
-    def restore(self) -> None:
-        """Undoes what `run` wrote to the operands, so that it can run again."""
-        with self._making_tensors():
-            for placed in self.placed.values():
-                if self._may_be_written(placed.operand):
-                    placed.restore()
+    def draws(self, calls: int) -> Draws:
+        """Calls again and again, each time with the operands as they were at first."""
+        rows: dict[Output, list[Tensor]] = defaultdict(list)
+        written = [each for each in self.placed.values() if self._may_be_written(each.operand)]
+        for _ in range(calls):
+            for output, value in self.launch(pauses=False).items():
+                if isinstance(value, Tensor):
+                    fetched = self._fetch(value)
+                    rows[output].append(fetched.clone() if value.is_cpu else fetched)
+            self._restore(written)
+        self._wait()
+        return {output: torch.stack(each) for output, each in rows.items()}
 
     def place(self, operand: Operand, guarded: bool = True) -> Any:
         """The value to pass for an operand, which is built when it is first asked for."""
         if operand.name not in self.placed:
             upload = self._upload_for(operand) if guarded and self.side.strided else None
-            placed = self.placed[operand.name] = Placed(operand, self._converted(operand), upload)
+            elements = self._converted(operand) if self.side.convert else None
+            placed = self.placed[operand.name] = Placed(operand, elements, upload)
             if not guarded:
                 placed.value = placed.value.to(self.side.device)
         return self.placed[operand.name].value
+
+    def _restore(self, written: list[Placed]) -> None:
+        refill = self.device.link.refill if self.side.under_test else Tensor.copy_
+        for placed in written:
+            with self._making_tensors():
+                placed.restore(refill)
 
     def _making_tensors(self) -> contextlib.AbstractContextManager[Any]:
         if self.case.grad_mode == "inference":
@@ -126,17 +154,17 @@ class Execution:
         self.device.enter(phase)
 
     def _wait(self) -> None:
-        if self.side.under_test and self.check.waits:
-            self.device.synchronize()
+        if self.side.under_test:
+            self.device.link.wait()
 
     def _upload_for(self, operand: Operand) -> Upload:
         device = self.side.device if operand.kind.on_device else "cpu"
         if self.side.under_test:
-            return partial(self.check.upload, device=device)
+            return partial(self.check.upload, self.device.link, device=device)
         return Tensor.clone
 
     def _fetch(self, tensor: Tensor) -> Tensor:
-        return fetch(tensor, partial(self.check.download, device=self.device))
+        return fetch(tensor, self._download)
 
     def _converted(self, operand: Operand) -> Tensor:
         elements = elements_of(operand)
@@ -219,7 +247,8 @@ class Execution:
         strided = tensor.layout == torch.strided
         alias = self._alias(tensor) if strided and tensor.numel() else None
         strides = tensor.stride() if strided else ()
-        return Placement(tensor.device.type, alias, strides, tensor.requires_grad)
+        device = "cpu" if tensor.is_cpu else tensor.device.type
+        return Placement(device, alias, strides, tensor.requires_grad)
 
     def _alias(self, tensor: Tensor) -> str | None:
         for name, placed in self.placed.items():

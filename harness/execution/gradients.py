@@ -62,6 +62,8 @@ def _incoming(
     execution: Execution, output: Output, result: Tensor, requires_grad: bool
 ) -> tuple[str, Tensor]:
     """The referee gets the reference's values, so it draws them in the reference's dtype."""
+    if operand := execution.incoming.get(output):  # the call is made again
+        return operand.name, execution.place(operand)
     dtype = result.dtype
     if execution.side.wide and execution.reference:
         narrow = execution.reference.values.get(output, result)

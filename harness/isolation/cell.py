@@ -1,9 +1,11 @@
 """Runs a cell's cases: skips the likely repeats of a crash, and confirms what would be news."""
 
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain, takewhile
 
 from harness.isolation.confirm import Confirmer
+from harness.isolation.patience import Patience
 from harness.isolation.repeats import Fatality, Repeats
 from harness.isolation.runner import Runner
 from harness.model.case import Case
@@ -12,49 +14,67 @@ from harness.model.kinds import Kind
 from harness.model.outcome import Outcome, unjudged
 from harness.model.status import Reason
 
-# A suspect of a known hang gets this long, or this many times the cell's slowest case.
-LEAST_PATIENCE = 2.0
-PATIENCE = 10
-
 Excuse = Callable[[Case], Outcome | None]  # gives the outcome of a case that is not to be run
 
 
 class CellRunner:
-    def __init__(self, runner: Runner, excuse: Excuse, is_news: Callable[[Outcome], bool]) -> None:
-        self._runner, self._excuse, self._is_news = runner, excuse, is_news
-        self._confirmer = Confirmer(runner)
+    def __init__(
+        self,
+        runner: Runner,
+        excuse: Excuse,
+        is_news: Callable[[Outcome], bool],
+        deadline: float | None = None,
+    ) -> None:
+        self._runner = runner
+        self._own_excuse = excuse
+        self._is_news = is_news
+        self._deadline = deadline
+        self._patience = Patience()
+        self._confirmer = Confirmer(runner, self._patience)
         self._repeats = Repeats()
-        self._slowest = 0.0
 
-    def outcomes(self, cases: Iterable[Case]) -> Iterator[Outcome]:
-        """One for each case."""
-        self._repeats, self._slowest = Repeats(), 0.0
+    def outcomes(
+        self, cases: Sequence[Case], later: Callable[[], Iterator[Case]]
+    ) -> Iterator[Outcome]:
+        """One for each case. `later` gives those of the cells that will follow, as far as known."""
+        self._repeats = Repeats()
         self._confirmer.begin_cell()
-        for case in cases:
-            excused = self._excuse(case)
+        for position, case in enumerate(cases):
+            if not self._repeats.has_victims:  # or each outcome decides whether the next is run
+                coming = chain(cases[position:], later())
+                self._runner.send_ahead(takewhile(self._is_due, coming), self._deadline)
+            excused = None if self._runner.main.is_next(case) else self._excuse(case)
             yield excused.stamped(case) if excused else self._outcome(case)
+        patterns = self._repeats.patterns()
+        hangs = [pattern for fatality, pattern in patterns.items() if fatality.kind is Kind.HANG]
+        if hangs:
+            self._patience.note_hangs(cases[0].op, hangs)
+
+    def _is_due(self, case: Case) -> bool:
+        return self._excuse(case) is None
+
+    def _excuse(self, case: Case) -> Outcome | None:
+        if self._deadline and time.time() > self._deadline:
+            return unjudged(Reason.OUT_OF_TIME)
+        return self._own_excuse(case)
 
     def _outcome(self, case: Case) -> Outcome:
         suspected = self._repeats.suspect(case)
         if suspected and not self._repeats.breaks_new_ground(case):
             return _likely_repeat(suspected).stamped(case)
-        runner = self._runner
-        runner.main.occupant()  # so that starting a child is not timed
-        history, started = runner.main.history, time.monotonic()
-        timeout = self._patience(case) if suspected and suspected.kind is Kind.HANG else None
-        outcome = runner.run(case, timeout=timeout)
-        if suspected and timeout and outcome.kind is Kind.HANG:  # it may only have been slow
-            self._repeats.note_stall(case, suspected)
-            return _likely_repeat(suspected).stamped(case)
-        if outcome.kind is not Kind.HANG:
-            self._slowest = max(self._slowest, time.monotonic() - started)
+
+        hang = suspected if suspected and suspected.kind is Kind.HANG else None
+        patience = self._patience.for_a_suspect(case) if hang else self._patience.for_any(case)
+        history = self._runner.main.history
+        outcome = self._runner.run(case, patience=patience)
+        if hang and outcome.kind is Kind.HANG:  # it may only have been slow
+            self._repeats.note_stall(case, hang)
+            return _likely_repeat(hang).stamped(case)
+        self._patience.note_time(case, self._runner.main.seconds)
         if outcome.kind and self._is_news(outcome):
             outcome = self._confirmer.confirm(case, outcome, list(history)[:-1])
         self._repeats.note(case, outcome)
         return outcome
-
-    def _patience(self, case: Case) -> float:
-        return min(self._runner.timeout_for(case), max(LEAST_PATIENCE, PATIENCE * self._slowest))
 
 
 def _likely_repeat(of: Fatality) -> Outcome:

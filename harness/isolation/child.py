@@ -1,10 +1,10 @@
 """One child process. It is spawned, never forked: Metal does not survive `fork`."""
 
 import contextlib
+import math
 import mmap
 import os
 import pickle
-import selectors
 import signal
 import subprocess
 import sys
@@ -12,19 +12,20 @@ import tempfile
 import time
 from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Any
+from typing import Any, NamedTuple
 
 import psutil
 
-from harness.model import messages, wire
+from harness.isolation.pipes import Pipes
+from harness.model import messages
 from harness.model.errors import InputError
 from harness.model.paths import PACKAGE
 from harness.model.wire import ChildOptions, Greeting, Phase, Progress, Reply, Request
 
 START_SECONDS = 300
 EXIT_SECONDS = 30
-STDERR_BYTES = 16_384  # kept from each end of what one request prints
 _POLL_SECONDS = 0.1
+_NAP_SECONDS = 0.004
 _LONGEST_GAP = 3 * _POLL_SECONDS
 
 # Loads this package alone. Its folder's siblings could hold another torch than the interpreter's.
@@ -59,9 +60,17 @@ class Death(Exception):
     phase: Phase
     kernel: str  # the one in flight, if kernels were being followed
     stderr: str
+    seconds: float = 0.0  # for a hang: the limit that it ran into
 
     def __str__(self) -> str:
         return ": ".join(filter(None, [self.signal, messages.abort_reason(self.stderr)]))
+
+
+class Wait(NamedTuple):
+    """How long to wait for a reply."""
+
+    timeout: float
+    patience: float = math.inf  # for the part of that time which is spent on the device
 
 
 def environment(options: ChildOptions) -> dict[str, str]:
@@ -85,48 +94,30 @@ class Child:
     """Starts at once and warms up by itself; `ready` or the first `ask` waits for it."""
 
     def __init__(self, options: ChildOptions) -> None:
-        self.stderr = ""  # what the last request printed
+        self.stderr = ""  # what was printed for the last reply
         self.bytes_at_start = 0
         self._greeting: Greeting | None = None
-        self._output = bytearray()
-        request_read, self._requests = os.pipe()
-        self._replies, reply_write = os.pipe()
-        self._errors, error_write = os.pipe()
+        request_read, request_write = os.pipe()
+        reply_read, reply_write = os.pipe()
+        error_read, error_write = os.pipe()
         with tempfile.TemporaryFile() as shared:
             shared.truncate(Progress.BYTES)
             self._progress = Progress(mmap.mmap(shared.fileno(), Progress.BYTES))
-            passed = (request_read, reply_write, shared.fileno())
-            python = options.python or sys.executable
-            numbers = map(str, (*passed, os.getpid()))
+            passed = (request_read, reply_write, error_write, shared.fileno())
             try:
-                self.process = subprocess.Popen(
-                    [python, "-c", _BOOT, str(PACKAGE / "__init__.py"), *numbers],
-                    stdin=subprocess.DEVNULL,
-                    stdout=error_write,
-                    stderr=error_write,
-                    pass_fds=passed,
-                    env=environment(options),
-                    start_new_session=True,  # Ctrl-C is the parent's to handle
-                )
-            except OSError as error:
-                raise InputError(
-                    f"cannot start {python}: {error.strerror}. Give the path of a Python."
-                ) from None
+                self.process = _spawn(options, passed, error_write)
             finally:
                 for descriptor in (request_read, reply_write, error_write):
                     os.close(descriptor)
-        os.set_blocking(self._errors, False)
-        self._selector = selectors.DefaultSelector()
-        for descriptor in (self._replies, self._errors):
-            self._selector.register(descriptor, selectors.EVENT_READ)
+        self._pipes = Pipes(request_write, reply_read, error_read)
         self.is_open = True
-        self._send(options)
+        self.send(options)
 
     def ready(self) -> Greeting:
         """The child's device and torch, once it has run its known-good case."""
         if self._greeting is None:
             try:
-                self._greeting = self._reply(START_SECONDS, None)
+                self._greeting = self.reply(Wait(START_SECONDS))
             except Death as death:
                 last_line = death.stderr.strip().rpartition("\n")[2]
                 raise InputError(
@@ -142,9 +133,30 @@ class Child:
     def ask(self, request: Request[Reply], timeout: float, memory: int | None = None) -> Reply:
         """Raises Death if it gets no reply."""
         self.ready()
-        self._send(request)
-        reply: Reply = self._reply(timeout, memory)
+        self.send(request)
+        reply: Reply = self.reply(Wait(timeout), memory)
         return reply
+
+    def send(self, message: Any) -> None:
+        self._pipes.send(message)
+
+    def reply(self, wait: Wait, memory: int | None = None) -> Any:
+        """The next one. Raises Death if there is none."""
+        try:
+            self._wait_for_a_reply(wait, memory)
+        except BaseException:  # interrupted, it would give this reply to the next request
+            self.kill()
+            raise
+        body, self.stderr = self._pipes.take_reply()
+        reply = pickle.loads(body)
+        if isinstance(reply, Exception):
+            raise reply
+        return reply
+
+    def let_replies_gather(self) -> None:
+        """Waking a parent that waits on the pipe can cost the child a third of a small case."""
+        if not self._pipes.has_reply and not self._pipes.exchange(0):
+            time.sleep(_NAP_SECONDS)
 
     def resident_bytes(self) -> int:
         try:
@@ -157,9 +169,9 @@ class Child:
         if not self.is_open or self._greeting is None:
             self.kill()
             return None
-        self._send(None)
+        self.send(None)
         try:
-            self._reply(EXIT_SECONDS, None)
+            self.reply(Wait(EXIT_SECONDS))
         except Death as death:
             return None if death.signal == "exit 0" else death
         return None
@@ -173,74 +185,61 @@ class Child:
                 # Unlike SIGABRT, it wakes no crash reporter.
                 os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
-        self._read_errors()
-        self._selector.close()
-        for descriptor in (self._requests, self._replies, self._errors):
-            os.close(descriptor)
+        self.stderr = self._pipes.close()
 
-    def _send(self, message: Any) -> None:
-        with contextlib.suppress(BrokenPipeError):  # waiting for the reply will find out why
-            wire.send(self._requests, message)
-
-    def _reply(self, timeout: float, memory: int | None) -> Any:
-        try:
-            body = self._receive(timeout, memory)
-        except BaseException:  # interrupted, it would give this reply to the next request
-            self.kill()
-            raise
-        self._read_errors()
-        self.stderr = self._take_output()
-        reply = pickle.loads(body)
-        if isinstance(reply, Exception):
-            raise reply
-        return reply
-
-    def _receive(self, timeout: float, memory: int | None) -> bytearray:
-        received = bytearray()
-        waited, looked = 0.0, time.monotonic()
-        while True:
-            self._read_some(received)
-            if len(received) >= wire.HEADER + wire.body_length(received):
-                return received[wire.HEADER :]
+    def _wait_for_a_reply(self, wait: Wait, memory: int | None) -> None:
+        waited = waited_on_device = 0.0
+        looked = time.monotonic()
+        while not self._pipes.has_reply:
+            self._exchange()
             now = time.monotonic()
-            if now - looked < _POLL_SECONDS:
+            if self._pipes.has_reply or now - looked < _POLL_SECONDS:
                 continue
             # A long gap means that this process was paused, as by Ctrl-Z or a closed lid.
-            waited += min(now - looked, _LONGEST_GAP)
+            gap = min(now - looked, _LONGEST_GAP)
             looked = now
-            if self.process.poll() is not None and not self._selector.select(0):
-                raise self._death(Demise.CRASH)
-            if waited > timeout:
-                raise self._death(Demise.HANG)
+            waited += gap
+            if self._progress.phase.is_on_device:
+                waited_on_device += gap
+            if waited > wait.timeout:
+                raise self._death(Demise.HANG, wait.timeout)
+            if waited_on_device > wait.patience:
+                raise self._death(Demise.HANG, wait.patience)
             if memory and self.resident_bytes() > memory:
                 raise self._death(Demise.MEMORY)
 
-    def _read_some(self, received: bytearray) -> None:
-        for key, _ in self._selector.select(_POLL_SECONDS):
-            if key.fd == self._errors:
-                self._read_errors()
-            elif chunk := os.read(self._replies, 2**16):
-                received += chunk
-            else:
-                with contextlib.suppress(subprocess.TimeoutExpired):
-                    self.process.wait(EXIT_SECONDS)
-                raise self._death(Demise.CRASH)
+    def _exchange(self) -> None:
+        """Raises Death once the child is gone, and all its replies are taken."""
+        # A process that the child started may keep the pipes open.
+        had_exited = self.process.poll() is not None
+        was_ready = self._pipes.exchange(0 if had_exited else _POLL_SECONDS)
+        if self._pipes.has_ended or (had_exited and not was_ready):
+            with contextlib.suppress(subprocess.TimeoutExpired):
+                self.process.wait(EXIT_SECONDS)
+            raise self._death(Demise.CRASH)
 
-    def _read_errors(self) -> None:
-        with contextlib.suppress(BlockingIOError):
-            for _ in range(16):  # a child that floods must not keep the clock from being read
-                if not (chunk := os.read(self._errors, 2**16)):
-                    break
-                self._output += chunk
-                del self._output[STDERR_BYTES:-STDERR_BYTES]
-
-    def _take_output(self) -> str:
-        text = self._output.decode(errors="replace")
-        self._output.clear()
-        return text
-
-    def _death(self, demise: Demise) -> Death:
+    def _death(self, demise: Demise, seconds: float = 0.0) -> Death:
         self.kill()
         code = self.process.returncode
         name = signal.Signals(-code).name if -code in signal.valid_signals() else f"exit {code}"
-        return Death(demise, name, self._progress.phase, self._progress.kernel, self._take_output())
+        progress = self._progress
+        return Death(demise, name, progress.phase, progress.kernel, self.stderr, seconds)
+
+
+def _spawn(options: ChildOptions, passed: tuple[int, ...], output: int) -> subprocess.Popen[bytes]:
+    python = options.python or sys.executable
+    numbers = map(str, (*passed, os.getpid()))
+    try:
+        return subprocess.Popen(
+            [python, "-c", _BOOT, str(PACKAGE / "__init__.py"), *numbers],
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=output,
+            pass_fds=passed,
+            env=environment(options),
+            start_new_session=True,  # Ctrl-C is the parent's to handle
+        )
+    except OSError as error:
+        raise InputError(
+            f"cannot start {python}: {error.strerror}. Give the path of a Python."
+        ) from None

@@ -1,8 +1,12 @@
 """Tries a failure again, to tell whether it is the case's own, an earlier case's, or chance."""
 
+import math
+
 from harness.isolation.child import Death
+from harness.isolation.nursery import DeviceLost
+from harness.isolation.patience import Patience
 from harness.isolation.runner import Runner
-from harness.isolation.seat import DeviceLost, outcome_of
+from harness.isolation.seat import outcome_of
 from harness.model import messages
 from harness.model.case import Case
 from harness.model.kinds import Kind
@@ -27,8 +31,9 @@ class Confirmer:
     witness that has run the op, a new witness is started, unless that fault is confirmed already.
     """
 
-    def __init__(self, runner: Runner) -> None:
+    def __init__(self, runner: Runner, patience: Patience) -> None:
         self._runner = runner
+        self._patience = patience
         self._confirmed: set[Fault] = set()
         self._unsteady_ops: set[str] = set()
         self._children_left = MORE_CHILDREN
@@ -67,22 +72,24 @@ class Confirmer:
             return outcome
         if case.op in self._runner.witness.ops:
             self._runner.witness.vacate(troubled=False)
-        fails = self._fails_in_the_witness(case)
+        # A hang has had its whole timeout, and counts whatever the witness says.
+        patience = self._patience.for_a_verdict(case) if outcome.kind is Kind.HANG else math.inf
+        fails = self._fails_in_the_witness(case, patience)
         if fails and outcome.kind and outcome.kind.is_death and self._cpu_dies_alike(case, outcome):
             blamed = unjudged(Reason.CPU_FAILS_ALIKE, outcome.detail, outcome.evidence)
             return blamed.stamped(case)
         self._record(outcome, fails, earlier)
         return outcome
 
-    def _fails_in_the_witness(self, case: Case) -> bool:
-        return self._runner.run(case, self._runner.witness).kind is not None
+    def _fails_in_the_witness(self, case: Case, patience: float = math.inf) -> bool:
+        return self._runner.run(case, self._runner.witness, patience=patience).kind is not None
 
     def _cpu_dies_alike(self, case: Case, outcome: Outcome) -> bool:
         timeout = self._runner.timeout_for(case)
         try:
             self._runner.main.ask(TryOnCpu(case, with_layouts=True), timeout)
         except Death as death:
-            own = outcome_of(death, timeout).stamped(case)
+            own = outcome_of(death).stamped(case)
             return _fault(own) == _fault(outcome) and own.known.signal == outcome.known.signal
         return False
 

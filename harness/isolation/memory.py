@@ -1,8 +1,6 @@
 """One memory budget for all the workers of a run on one machine."""
 
-import contextlib
 import fcntl
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TextIO
 
@@ -25,21 +23,34 @@ class MemoryBudget:
         if folder and workers > 1:
             self._locks = [(folder / name).open("w") for name in ("queue", "room")]
 
-    @contextlib.contextmanager
-    def turn(self, alone: bool) -> Iterator[int]:
-        """Yields the bytes that the case may use."""
+    def take_turn(self, alone: bool) -> int:
+        """Returns the bytes that each case may use until `end_turn`."""
         if not self._locks:
-            yield self.total
-            return
+            return self.total
         queue, room = self._locks
         fcntl.flock(queue, fcntl.LOCK_EX)  # whoever waits to be alone holds the others back here
         fcntl.flock(room, fcntl.LOCK_EX if alone else fcntl.LOCK_SH)
         fcntl.flock(queue, fcntl.LOCK_UN)
-        try:
-            yield self.total if alone else self.share
-        finally:
+        return self.total if alone else self.share
+
+    def end_turn(self) -> None:
+        if self._locks:
+            _, room = self._locks
             fcntl.flock(room, fcntl.LOCK_UN)
+
+    def is_awaited(self) -> bool:
+        """Whether another worker waits for its turn, so that this one's should end."""
+        if not self._locks:
+            return False
+        queue, _ = self._locks
+        try:
+            fcntl.flock(queue, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+        fcntl.flock(queue, fcntl.LOCK_UN)
+        return False
 
     def close(self) -> None:
         for lock in self._locks:
             lock.close()
+        self._locks = []

@@ -45,6 +45,10 @@ def _profile(case: Case) -> _Profile:
     return _Profile(features, frozenset([*seen_by_a_kernel.items(), *varied]))
 
 
+def features_of(case: Case) -> Features:
+    return _profile(case).features
+
+
 def _is_strided(operand: Operand) -> bool:
     return operand.layout.strides != layout.dense(operand.shape)
 
@@ -83,14 +87,20 @@ class Repeats:
 
     def suspect(self, case: Case) -> Fatality | None:
         """The fault that this case would probably repeat."""
+        patterns = self.patterns()
+        if not patterns:
+            return None
+        features = features_of(case)
+        return next((fatality for fatality, each in patterns.items() if each <= features), None)
+
+    def patterns(self) -> dict[Fatality, Features]:
         if self._patterns is None:
             self._patterns = self._learn()
-        if not self._patterns:
-            return None
-        features = _profile(case).features
-        return next(
-            (fatality for fatality, each in self._patterns.items() if each <= features), None
-        )
+        return self._patterns
+
+    @property
+    def has_victims(self) -> bool:
+        return bool(self._victims)
 
     def breaks_new_ground(self, case: Case) -> bool:
         return not _profile(case).ground <= self._tried

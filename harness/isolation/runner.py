@@ -1,12 +1,16 @@
 """Runs cases in a long-lived child, so that a crash, a hang or a GPU fault costs one case."""
 
+import math
+from collections.abc import Iterable
 from dataclasses import replace
+from itertools import islice, takewhile
 
 from harness import checks
 from harness.isolation import machine
-from harness.isolation.child import Death, Demise
+from harness.isolation.child import Death, Demise, Wait
 from harness.isolation.memory import MemoryBudget
-from harness.isolation.seat import Nursery, Seat, evidence_of, outcome_of
+from harness.isolation.nursery import Nursery
+from harness.isolation.seat import Seat, evidence_of, outcome_of
 from harness.model import memory, messages
 from harness.model.case import Case
 from harness.model.ids import EXIT_CHECK, CaseId, cell_of
@@ -15,11 +19,12 @@ from harness.model.messages import Category
 from harness.model.outcome import Outcome, failure, unjudged
 from harness.model.platform import Platform
 from harness.model.status import Reason
-from harness.model.wire import ChildOptions, Phase, Reply, Request, RunCase, Tidy, TryOnCpu
+from harness.model.wire import ChildOptions, Phase, Reply, Request, Tidy, TryOnCpu
 
 DEFAULT_TIMEOUT = 60.0
 TIDY_EVERY = 1000  # cases
 CHILD_LIFETIME = 20_000  # cases: before torch 2.13, only exiting frees MPS's graphs
+_SUCCESSOR_FROM = 17_000  # cases: the next child imports torch while this one finishes
 
 
 class Runner:
@@ -54,20 +59,44 @@ class Runner:
         """Large tensors take the CPU reference a while."""
         return self.timeout * (1 + case.operand_bytes // 2**27) * checks.named(case.check).slowness
 
-    def run(self, case: Case, seat: Seat | None = None, timeout: float | None = None) -> Outcome:
-        seat, timeout = seat or self.main, timeout or self.timeout_for(case)
+    def send_ahead(self, coming: Iterable[Case], deadline: float | None) -> None:
+        """Lets the child get on with the cases that `run` will be given next, in this order."""
+        seat = self.main
+        until_tidying = TIDY_EVERY - seat.served % TIDY_EVERY
+        end = min(len(seat.ahead) + seat.room_ahead, until_tidying)
+        if end <= len(seat.ahead):
+            return
+        unsent = islice(coming, len(seat.ahead), end)
+        if cases := list(takewhile(self._fits_its_share, unsent)):
+            seat.send(cases, deadline)
+
+    def _fits_its_share(self, case: Case) -> bool:
+        return memory.estimate(case) <= self.budget.share
+
+    def run(
+        self,
+        case: Case,
+        seat: Seat | None = None,
+        timeout: float | None = None,
+        patience: float = math.inf,
+    ) -> Outcome:
+        """`patience` limits the time on the device, and `timeout` the whole."""
+        seat = seat or self.main
+        wait = Wait(timeout or self.timeout_for(case), patience)
         needed = memory.estimate(case)
         if needed > self.budget.total:
             return unjudged(Reason.TOO_LARGE, f"it needs about {needed >> 20} MiB").stamped(case)
         history = seat.history
-        outcome = seat.attempt(RunCase(case), timeout, alone=needed > self.budget.share)
+        outcome = seat.attempt(case, wait, alone=needed > self.budget.share)
         if _may_be_a_neighbours_doing(outcome):
             seat.vacate()
-            outcome = seat.attempt(RunCase(case), timeout, alone=True)
+            outcome = seat.attempt(case, wait, alone=True)
         if outcome.kind and outcome.known.phase in (Phase.REFERENCE, Phase.CPU_LAYOUTS):
             outcome = self._after_a_death_on_the_cpu(case, seat, outcome, list(history)[:-1])
         if seat is self.main:
             self._maintain()
+        elif seat.served >= TIDY_EVERY:
+            seat.vacate(troubled=False)
         return outcome.stamped(case)
 
     def discard_child(self) -> None:
@@ -78,7 +107,7 @@ class Runner:
         try:
             self._nursery.close()
             self.witness.vacate()
-            if gently:
+            if gently and not self.main.ahead:
                 self._retire()
         finally:
             self.main.vacate()
@@ -92,10 +121,10 @@ class Runner:
         try:
             seat.ask(TryOnCpu(case, with_layouts=False), timeout)
         except Death as death:
-            own = outcome_of(death, timeout)
+            own = outcome_of(death)
             return unjudged(Reason.CPU_DIED, f"a {own.kind}: {own.detail}", own.evidence)
-        request = RunCase(case, may_blame_the_cpu=first.known.phase != Phase.CPU_LAYOUTS)
-        again = seat.attempt(request, timeout, alone=False)
+        may_blame_the_cpu = first.known.phase != Phase.CPU_LAYOUTS
+        again = seat.attempt(case, Wait(timeout), may_blame_the_cpu=may_blame_the_cpu)
         if again.kind:
             again.known.alone = True
             return again
@@ -116,6 +145,8 @@ class Runner:
             return
         if self.main.served >= CHILD_LIFETIME or held > self.budget.share * 3 // 4:
             self._retire()
+        elif self.main.served >= _SUCCESSOR_FROM:
+            self._nursery.prepare()
 
     def _retire(self) -> None:
         if self.main.child and (death := self.main.child.close()):

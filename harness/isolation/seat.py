@@ -1,58 +1,23 @@
 """A place for one child at a time, which is replaced when it dies or can no longer be trusted."""
 
-import time
 from collections import deque
+from collections.abc import Sequence
 
-from harness.isolation.child import Child, Death, Demise
+from harness.isolation.child import Child, Death, Demise, Wait
 from harness.isolation.memory import MemoryBudget
+from harness.isolation.nursery import Nursery
 from harness.model import memory, messages
 from harness.model.case import Case
-from harness.model.errors import InputError
 from harness.model.evidence import Evidence
 from harness.model.kinds import Kind
 from harness.model.outcome import Outcome, failure, unjudged
 from harness.model.status import Reason, Status
-from harness.model.wire import ChildOptions, LimitMemory, Phase, Reply, Request, RunCase
+from harness.model.wire import CaseReply, Phase, Reply, Request, RunCases
 
 REMEMBERED = 200  # ids, for a failure that depends on an earlier case
 STDERR_KEPT = 4000
-_RESTART_PAUSES = (0.0, 1.0, 4.0)
-
-
-class DeviceLost(Exception):
-    """The device no longer passes its known-good case, even in a new child."""
-
-
-class Nursery:
-    """Starts children. A spare costs an import of torch, so one is kept only after a death."""
-
-    def __init__(self, options: ChildOptions) -> None:
-        self.options = options
-        self.keeps_a_spare = False
-        self._spare: Child | None = Child(options)
-        self._has_worked = False
-
-    def child(self) -> Child:
-        pauses = iter(_RESTART_PAUSES)
-        while True:
-            child = self._spare or Child(self.options)
-            self._spare = Child(self.options) if self.keeps_a_spare else None
-            try:
-                child.ready()
-            except BaseException as error:
-                child.kill()
-                if not isinstance(error, InputError) or not self._has_worked:
-                    raise
-                if (pause := next(pauses, None)) is None:
-                    raise DeviceLost(str(error)) from None
-                time.sleep(pause)
-            else:
-                self._has_worked = True
-                return child
-
-    def close(self) -> None:
-        if self._spare:
-            self._spare.kill()
+MOST_AHEAD = 128  # cases that a child is sent before their turn
+_ENOUGH_FOR_A_NAP = 16  # cases ahead
 
 
 class Seat:
@@ -61,8 +26,12 @@ class Seat:
         self.history: deque[str] = deque(maxlen=REMEMBERED)  # of the present child
         self.ops: set[str] = set()  # that it has run
         self.served = 0
+        self.ahead: deque[Case] = deque()  # sent to it, and not yet attempted
+        self.seconds = 0.0  # that the last case took it
         self._nursery, self._budget = nursery, budget
-        self._limit: int | None = None
+        self._limit = budget.total
+        self._streak = 0
+        self._streak_length = 0
 
     def occupant(self) -> Child:
         self.child = self.child or self._nursery.child()
@@ -73,37 +42,93 @@ class Seat:
         if self.child:
             self.child.kill()
             self._nursery.keeps_a_spare |= troubled
-        self.child, self._limit = None, None
+        self._end_the_streak()
+        self.child = None
         self.history, self.ops, self.served = deque(maxlen=REMEMBERED), set(), 0
 
-    def ask(self, request: Request[Reply], timeout: float, limit: int | None = None) -> Reply:
+    def ask(self, request: Request[Reply], timeout: float) -> Reply:
+        if self.ahead:
+            self.vacate(troubled=False)
         child = self.occupant()
         try:
-            return child.ask(request, timeout, limit or self._budget.total)
+            return child.ask(request, timeout, self._budget.total)
         finally:
             if not child.is_open:
                 self.vacate()
 
-    def attempt(self, request: RunCase, timeout: float, alone: bool) -> Outcome:
+    @property
+    def room_ahead(self) -> int:
+        """A halt wastes what was sent, so the room grows with the streak. It opens by halves."""
+        most = min(2 + 2 * self._streak_length, MOST_AHEAD)
+        if len(self.ahead) > most // 2 or self._budget.is_awaited():
+            return 0
+        return most - len(self.ahead)
+
+    def is_next(self, case: Case) -> bool:
+        """Whether it is the first of those that were sent ahead."""
+        return bool(self.ahead) and self.ahead[0] is case
+
+    def send(
+        self,
+        cases: Sequence[Case],
+        deadline: float | None = None,
+        alone: bool = False,
+        may_blame_the_cpu: bool = True,
+    ) -> None:
         """`alone` waits until no other worker is running a case, and takes all the memory."""
-        child, case = self.occupant(), request.case
+        child = self.occupant()
+        if not self.ahead:
+            self._limit = self._budget.take_turn(alone)
+        self.ahead.extend(cases)
+        child.send(RunCases(cases, self._streak, self._limit, deadline, may_blame_the_cpu))
+
+    def attempt(
+        self, case: Case, wait: Wait, alone: bool = False, may_blame_the_cpu: bool = True
+    ) -> Outcome:
+        if not self.is_next(case):
+            if self.ahead:  # their turn never came
+                self.vacate(troubled=False)
+            self.send([case], alone=alone, may_blame_the_cpu=may_blame_the_cpu)
+        child = self.occupant()
         self.history.append(case.id)
         self.ops.add(case.op)
         self.served += 1
-        with self._budget.turn(alone) as limit:
-            try:
-                if limit != self._limit:
-                    self._limit = limit
-                    self.ask(LimitMemory(limit), timeout)
-                outcome, healthy = self.ask(request, timeout, limit)
-            except Death as death:
-                if death.demise is Demise.MEMORY:
-                    return _outcome_of_overeating(death, case, limit - child.bytes_at_start)
-                return outcome_of(death, timeout)
-        outcome = _with_stderr(outcome, child.stderr) if child.stderr else outcome
-        if not healthy or outcome.kind is Kind.GPU_FAULT:
+        try:
+            reply = self._next_reply(child, wait)
+        except Death as death:
+            if death.demise is Demise.MEMORY:
+                return _outcome_of_overeating(death, case, self._limit - child.bytes_at_start)
+            return outcome_of(death)
+        outcome = _with_stderr(reply.outcome, child.stderr) if child.stderr else reply.outcome
+        if not reply.healthy or outcome.kind is Kind.GPU_FAULT:
             self.vacate()
         return outcome
+
+    def _next_reply(self, child: Child, wait: Wait) -> CaseReply:
+        self.seconds = 0.0
+        if len(self.ahead) >= _ENOUGH_FOR_A_NAP:
+            child.let_replies_gather()
+        try:
+            reply: CaseReply = child.reply(wait, self._limit)
+        except BaseException:
+            self.vacate()
+            raise
+        self.seconds = reply.seconds
+        if reply.halts:
+            self._end_the_streak()
+            return reply
+        self._streak_length += 1
+        self.ahead.popleft()
+        if not self.ahead:
+            self._budget.end_turn()
+        return reply
+
+    def _end_the_streak(self) -> None:
+        if self.ahead:
+            self.ahead.clear()
+            self._budget.end_turn()
+        self._streak += 1
+        self._streak_length = 0
 
 
 def evidence_of(death: Death) -> Evidence:
@@ -115,9 +140,9 @@ def evidence_of(death: Death) -> Evidence:
     )
 
 
-def outcome_of(death: Death, timeout: float) -> Outcome:
+def outcome_of(death: Death) -> Outcome:
     if death.demise is Demise.HANG:
-        return failure(Kind.HANG, f"no reply in {timeout:g} s", evidence_of(death))
+        return failure(Kind.HANG, f"no reply in {death.seconds:g} s", evidence_of(death))
     return failure(Kind.CRASH, str(death), evidence_of(death))
 
 

@@ -10,13 +10,14 @@ from torch import Tensor
 
 from harness import checks
 from harness.execution.device import Device
-from harness.execution.execution import CPU_WITH_LAYOUTS, Convert, Execution, Side
+from harness.execution.execution import CPU_WITH_LAYOUTS, Convert, Draws, Execution, Side
 from harness.execution.observation import Answer, NotComparable, Observation
 from harness.execution.targets import Absent, BadTarget
 from harness.judge import elements, errors, metadata, statistics, values
 from harness.judge.blame import judge
 from harness.judge.experiment import Experiment
 from harness.judge.referee import coarsest_eps, nudged
+from harness.judge.references import CpuAnswers, References
 from harness.model import memory
 from harness.model.case import Case, Operand
 from harness.model.evidence import Aspect, Evidence, Output, Role
@@ -25,18 +26,29 @@ from harness.model.messages import Raised
 from harness.model.outcome import Outcome, failure, passed, unjudged
 from harness.model.status import Reason, Status
 from harness.model.wire import Phase
-from harness.tensors.fetch import fetch
 from harness.tensors.numbers import flushed, is_inexact, widened
 
-Draws = dict[Output, Tensor]  # with a row for each call
+
+def run_case(
+    case: Case,
+    device: Device,
+    may_blame_the_cpu: bool = True,
+    references: References | None = None,
+) -> Outcome:
+    device.link.begin_case()
+    outcome = _outcome(SpecExperiment(case, device, may_blame_the_cpu, references))
+    if outcome.status is not Status.PASS and device.link.stops_queueing():
+        return _outcome(SpecExperiment(case, device, may_blame_the_cpu, references))
+    return outcome
 
 
-def run_case(case: Case, device: Device, may_blame_the_cpu: bool = True) -> Outcome:
+def _outcome(experiment: "SpecExperiment") -> Outcome:
+    case, device = experiment.case, experiment.device
     try:
         if case.earlier:  # only for what it leaves behind: it is judged as a case of its own
             SpecExperiment(case.earlier, device).observe(Side.on(device))
-        with checks.named(case.check).setting():
-            outcome = judge(SpecExperiment(case, device, may_blame_the_cpu))
+        with experiment.check.setting():
+            outcome = judge(experiment)
     except Absent as error:
         return unjudged(Reason.NOT_IN_TORCH, str(error))
     except BadTarget as error:
@@ -50,8 +62,15 @@ def run_case(case: Case, device: Device, may_blame_the_cpu: bool = True) -> Outc
 
 
 class SpecExperiment(Experiment):
-    def __init__(self, case: Case, device: Device, may_blame_the_cpu: bool = True) -> None:
+    def __init__(
+        self,
+        case: Case,
+        device: Device,
+        may_blame_the_cpu: bool = True,
+        references: References | None = None,
+    ) -> None:
         super().__init__(case, device.type)
+        self._answers = CpuAnswers(case, references)
         self._may_blame_the_cpu = may_blame_the_cpu
         self.device = device
         self.check = checks.named(case.check)
@@ -76,11 +95,11 @@ class SpecExperiment(Experiment):
         return seen
 
     def on_cpu(self) -> Answer:
-        seen = self.observe(self.reference)
+        seen = self._answers.observation("plain", partial(self.observe, self.reference))
         if self.shapes is None and isinstance(seen, Observation):
             self.shapes = seen
             if self.check.needs_shapes:
-                return self.observe(self.reference)
+                return self._answers.observation("shaped", partial(self.observe, self.reference))
         return seen
 
     def converted(self, convert: Convert) -> Answer:
@@ -88,6 +107,11 @@ class SpecExperiment(Experiment):
         return self.observe(replace(self.reference, convert=convert))
 
     def in_float64(self, nudge: int) -> Answer:
+        if isinstance(self.expected, Raised):  # the shapes of the results are the device's
+            return self._in_float64(nudge)
+        return self._answers.observation(f"nudge {nudge}", partial(self._in_float64, nudge))
+
+    def _in_float64(self, nudge: int) -> Answer:
         with _default_float64():
             convert = partial(self._for_the_referee, nudge)
             return self.observe(replace(self.reference, convert=convert, wide=True))
@@ -199,7 +223,8 @@ class SpecExperiment(Experiment):
         seed = self.case.call.seed
         try:
             drawn = self._draws(self.tested, seed, statistics.CALLS)
-            expected = self._draws(self.reference, seed + 1, statistics.CALLS)
+            on_cpu = partial(self._draws, self.reference, seed + 1, statistics.CALLS)
+            expected = self._answers.draws(on_cpu)
             again = self._draws(self.tested, seed, 1)
         except Exception as error:
             return errors.only_the_device_raised(Raised.of(error))
@@ -224,14 +249,9 @@ class SpecExperiment(Experiment):
             self.device.seed(seed)
         else:
             torch.default_generator.manual_seed(seed)
-        rows: dict[Output, list[Tensor]] = {}
-        for _ in range(calls):
-            for output, value in execution.run().items():
-                if isinstance(value, Tensor):
-                    rows.setdefault(output, []).append(fetch(value).clone())
-            execution.restore()
+        drawn = execution.draws(calls)
         self.device.enter(Phase.COMPARISON)
-        return {output: torch.stack(each) for output, each in rows.items()}
+        return drawn
 
 
 def _can_try_on_cpu(case: Case, device: Device) -> bool:

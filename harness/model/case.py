@@ -4,6 +4,7 @@ import math
 import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from harness.model import dtypes
@@ -168,7 +169,7 @@ class Case:
     # Labels of the axes that the id omits.
     defaults: Mapping[str, str] = field(default_factory=dict, compare=False)
 
-    @property
+    @cached_property
     def operands(self) -> list[Operand]:
         return [operand for _, value in self.call.arguments for operand in operands_in(value)]
 
@@ -195,7 +196,7 @@ class Case:
             *((each.dtype, each.shape) for each in self.operands),
         )
 
-    @property
+    @cached_property
     def operand_bytes(self) -> int:
         return sum(
             max(each.numel, each.layout.buffer_length(each.shape)) * dtypes.ITEM_SIZES[each.dtype]

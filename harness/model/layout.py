@@ -33,12 +33,17 @@ class Layout:
 
     def overlaps(self, shape: Shape) -> bool:
         """Whether two elements may share one address."""
-        reach = 1
-        for stride, size in sorted(zip(self.strides, shape)):
-            if size > 1 and stride < reach:
-                return 0 not in shape
-            reach += (size - 1) * stride
-        return False
+        return _overlaps(self.strides, shape)
+
+
+@lru_cache(maxsize=8192)
+def _overlaps(strides: Shape, shape: Shape) -> bool:
+    reach = 1
+    for stride, size in sorted(zip(strides, shape)):
+        if size > 1 and stride < reach:
+            return 0 not in shape
+        reach += (size - 1) * stride
+    return False
 
 
 def dense(shape: Sequence[int], order: Sequence[int] | None = None) -> Shape:

@@ -1,7 +1,6 @@
 """What the parent and the child say to each other. A request's type names that of its reply."""
 
 import mmap
-import os
 import pickle
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,11 +11,14 @@ from harness.model.case import Case
 from harness.model.kernel_spec import KernelSpecs
 from harness.model.outcome import Outcome
 from harness.model.sample import OpInfoOp, Sample
+from harness.model.status import Reason
 from harness.model.trace import Trace
 from harness.model.word import Word
 
 HEADER = 8
 HANG_SECONDS = 60.0
+# The child prints it before each reply, so that every line on stderr belongs to one reply.
+END_OF_OUTPUT = b"\0end of output for one reply\0"
 Reply = TypeVar("Reply")
 
 
@@ -45,6 +47,10 @@ class Phase(Word):
     FORWARD = "forward"
     BACKWARD = "backward"
     COMPARISON = "comparison"
+
+    @property
+    def is_on_device(self) -> bool:
+        return self in (Phase.FORWARD, Phase.BACKWARD)
 
 
 class Progress:
@@ -87,11 +93,23 @@ class Ask(Protocol):
 class CaseReply(NamedTuple):
     outcome: Outcome
     healthy: bool  # a failed assertion in a kernel can poison the process
+    seconds: float
+
+    @property
+    def halts(self) -> bool:
+        """Whether the parent may want this child just as the case left it."""
+        is_short_of_memory = self.outcome.reason is Reason.OUT_OF_MEMORY
+        return self.outcome.kind is not None or is_short_of_memory or not self.healthy
 
 
 @dataclass(frozen=True)
-class RunCase(Request[CaseReply]):
-    case: Case
+class RunCases:
+    """Each gets a `CaseReply`. After one that halts, the child drops the rest of the streak."""
+
+    cases: Sequence[Case]
+    streak: int  # counts the halts so far
+    memory_limit: int
+    deadline: float | None = None  # by the clock; a case that would begin later is not run
     may_blame_the_cpu: bool = True  # false where trying its layouts there kills the child
 
 
@@ -106,11 +124,6 @@ class TryOnCpu(Request[None]):
 @dataclass(frozen=True)
 class Tidy(Request[int]):
     """Frees cached buffers and graphs. The reply is the bytes that the driver still holds."""
-
-
-@dataclass(frozen=True)
-class LimitMemory(Request[None]):
-    limit: int
 
 
 @dataclass(frozen=True)
@@ -183,11 +196,9 @@ class ListSamples(Request[list[Sample]]):
     dtype: str
 
 
-def send(descriptor: int, message: Any) -> None:
+def framed(message: Any) -> bytes:
     body = pickle.dumps(message, protocol=5)
-    rest = memoryview(len(body).to_bytes(HEADER, "little") + body)
-    while rest:
-        rest = rest[os.write(descriptor, rest) :]
+    return len(body).to_bytes(HEADER, "little") + body
 
 
 def body_length(header: bytes | bytearray) -> int:

@@ -12,8 +12,8 @@ import pytest
 from harness.expectations.lists import Lists
 from harness.expectations.verdict import Tally, Verdict
 from harness.isolation.cell import CellRunner
+from harness.isolation.nursery import DeviceLost
 from harness.isolation.runner import Runner
-from harness.isolation.seat import DeviceLost
 from harness.model.case import Case
 from harness.model.errors import Exit, InputError
 from harness.model.outcome import Outcome, unjudged, untried
@@ -21,6 +21,7 @@ from harness.model.platform import Platform
 from harness.model.status import Reason, Status
 from harness.plan.selection import Plan
 from harness.plugin import wording
+from harness.plugin.agenda import Agenda
 from harness.plugin.nodes import CellFailed, CellItem
 from harness.plugin.settings import Settings
 from harness.results.writer import WriteError
@@ -69,7 +70,6 @@ class Worker:
         self, settings: Settings, plan: Plan, lists: Lists, runner: Runner, setup: WorkerSetup
     ) -> None:
         self.settings = settings
-        self.plan = plan
         self.lists = lists
         self.runner = runner
         self.setup = setup
@@ -78,11 +78,17 @@ class Worker:
         self.announce: Callable[[Platform], None] = self._dispatch_platform
         self._dispatch = Dispatch()
         self._platform: Platform | None = None
-        self._recorded = set(setup.recorded_ids)
-        self._finished = set(setup.finished_cells)
-        self._cells = CellRunner(runner, self._excuse, self._is_news)
+        self._cells = CellRunner(runner, self._excuse, self._is_news, setup.deadline)
+        self._agenda = Agenda(plan, setup.finished_cells, setup.recorded_ids)
         self._failed: dict[str, CellFailed] = {}  # by node id
         self._fatal: Fatal | None = None
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtest_protocol(
+        self, item: pytest.Item, nextitem: pytest.Item | None
+    ) -> Generator[None, object, object]:
+        self._agenda.begin(item, nextitem)
+        return (yield)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtest_makereport(
@@ -109,7 +115,7 @@ class Worker:
     def run(self, item: CellItem) -> None:
         if self._fatal or item.session.shouldstop:
             pytest.skip("the run is stopping")
-        if str(item.cell) in self._finished:
+        if self._agenda.is_finished(item):
             pytest.skip("recorded before the run was resumed")
         if item.nodeid in self._failed:  # another plugin runs it again, whatever its marks say
             raise self._failed[item.nodeid]
@@ -158,8 +164,7 @@ class Worker:
         if self._is_too_late_to_list():
             self._dispatch.cut = True
             return
-        planned = self.plan.cases(item.cell, item.tier)
-        yield from self._cells.outcomes([case for case in planned if case.id not in self._recorded])
+        yield from self._cells.outcomes(self._agenda.take(item), self._agenda.later)
 
     def _is_too_late_to_list(self) -> bool:
         """Listing the rest of a nightly plan takes minutes, so it gets only a short grace."""
@@ -173,8 +178,6 @@ class Worker:
         return self._expectations.judge(outcome).is_news
 
     def _excuse(self, case: Case) -> Outcome | None:
-        if self.setup.deadline and time.time() > self.setup.deadline:
-            return unjudged(Reason.OUT_OF_TIME)
         if all(entry.run for entry in self._expectations.for_op(case.op)):
             return None
         for entry in self._expectations.matching(untried(case)):

@@ -8,12 +8,13 @@ from torch import Tensor
 
 from harness.model.case import Operand
 from harness.model.evidence import Aspect
-from harness.model.layout import CONJUGATED
+from harness.model.layout import CONJUGATED, Layout
 from harness.tensors import recipes
-from harness.tensors.fetch import fetch
 from harness.tensors.numbers import bits, is_inexact, same_bits
+from harness.tensors.store import Store
 
 _GUARD = 77
+_made: Store[Tensor] = Store(2**26)
 
 Upload = Callable[[Tensor], Tensor]  # copies a buffer to where the operand is to lie
 
@@ -36,7 +37,26 @@ class Damage(NamedTuple):
 
 
 def elements_of(operand: Operand) -> Tensor:
-    """Its values, contiguous on the CPU. Elements that share an address share a value."""
+    """Its values, contiguous on the CPU. The caller must not change them."""
+    layout = operand.layout if operand.layout.overlaps(operand.shape) else None
+    return _made_once(_elements, operand, layout)
+
+
+def _made_once(
+    make: Callable[[Operand], Tensor], operand: Operand, layout: Layout | None
+) -> Tensor:
+    if operand.values.data is not None:  # long to hash, and 0.0 would be taken for -0.0
+        return make(operand)
+    key = make, operand.values, operand.shape, operand.dtype, layout
+    made = _made.get(key)
+    if made is None:
+        made = make(operand)
+        _made.put(key, made, made.untyped_storage().nbytes())
+    return made
+
+
+def _elements(operand: Operand) -> Tensor:
+    """Those that share an address share a value."""
     shape, layout = operand.shape, operand.layout
     if not layout.overlaps(shape):
         return recipes.make(operand.values, shape, operand.dtype)
@@ -57,35 +77,43 @@ def guarded_buffer(operand: Operand, elements: Tensor) -> Tensor:
     return buffer
 
 
+def _usual_buffer(operand: Operand) -> Tensor:
+    return guarded_buffer(operand, elements_of(operand))
+
+
 class Placed:
     """An operand as one side passes it: with its layout and guards if uploaded, else contiguous."""
 
-    def __init__(self, operand: Operand, elements: Tensor, upload: Upload | None = None) -> None:
+    def __init__(
+        self, operand: Operand, elements: Tensor | None = None, upload: Upload | None = None
+    ) -> None:
+        """`elements` take the place of the operand's own."""
         self.operand = operand
-        self.elements = elements
-        self._buffer: Tensor | None = None
+        self.elements = elements_of(operand) if elements is None else elements
+        self.buffer: Tensor | None = None
         if upload and operand.kind.is_tensor:
-            self._before = guarded_buffer(operand, elements)
-            self._buffer = upload(self._before)
-            tensor = _lazily(operand, _view(operand, self._buffer))
+            if elements is None:
+                self._before = _made_once(_usual_buffer, operand, operand.layout)
+            else:
+                self._before = guarded_buffer(operand, elements)
+            self.buffer = upload(self._before)
+            tensor = _lazily(operand, _view(operand, self.buffer))
             if not operand.layout.is_view:
                 tensor = tensor.detach()
         else:
-            tensor = elements.clone()
+            tensor = self.elements.clone()
         self.value: Any = operand.kind.build(tensor)
         if operand.requires_grad and is_inexact(tensor):
             self.value.requires_grad_()
 
-    def restore(self) -> None:
-        if self._buffer is not None:
-            self._buffer.copy_(self._before)
+    def restore(self, refill: Callable[[Tensor, Tensor], object]) -> None:
+        if self.buffer is not None:
+            refill(self.buffer, self._before)
         elif self.value.shape == self.elements.shape:
             self.value.detach().copy_(self.elements)
 
-    def damage(self, written: bool) -> Damage | None:
-        if self._buffer is None:
-            return None
-        after = fetch(self._buffer)
+    def damage(self, after: Tensor, written: bool) -> Damage | None:
+        """`after` is its buffer, fetched."""
         if same_bits(after, self._before):
             return None
         changed = (bits(after) != bits(self._before)).view(len(after), -1).any(1)

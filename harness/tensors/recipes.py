@@ -15,22 +15,11 @@ from harness.model.layout import Shape
 # Longer tensors repeat their draws. It is a prime, so that no row or block repeats another.
 PERIOD = 1_048_573
 _SPECIAL = (nan, inf, -inf, 0.0, -0.0, 1.0, -2.5)
-_SMALL_CACHE: dict[tuple[Values, Shape, str], Tensor] = {}
 
 
 def make(values: Values, shape: Shape, dtype_name: str) -> Tensor:
-    """A contiguous CPU tensor, which the caller must not change."""
-    key = (values, shape, dtype_name)
-    if (made := _SMALL_CACHE.get(key)) is None:
-        made = _make(values, shape, getattr(torch, dtype_name))
-        if made.numel() <= 4096 and values.data is None:
-            if len(_SMALL_CACHE) >= 256:
-                _SMALL_CACHE.clear()
-            _SMALL_CACHE[key] = made
-    return made
-
-
-def _make(values: Values, shape: Shape, dtype: torch.dtype) -> Tensor:
+    """A contiguous CPU tensor."""
+    dtype = getattr(torch, dtype_name)
     count = math.prod(shape)
     if count == 0:
         return torch.empty(shape, dtype=dtype)

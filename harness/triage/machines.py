@@ -4,8 +4,8 @@ import contextlib
 from collections.abc import Sequence
 from dataclasses import replace
 
+from harness.isolation.nursery import DeviceLost
 from harness.isolation.runner import Runner
-from harness.isolation.seat import DeviceLost
 from harness.model.errors import InputError, NoDevice
 from harness.model.platform import Platform
 from harness.model.wire import ChildOptions, Reply, Request

@@ -6,8 +6,8 @@ import time
 from collections.abc import Iterator, Mapping, Sequence
 
 from harness.isolation.child import Death
+from harness.isolation.nursery import DeviceLost
 from harness.isolation.runner import Runner
-from harness.isolation.seat import DeviceLost
 from harness.model.case import Case
 from harness.model.ids import CaseId
 from harness.model.kinds import Family, Kind
