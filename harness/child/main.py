@@ -1,5 +1,6 @@
 """The child's main loop."""
 
+import gc
 import mmap
 import os
 import pickle
@@ -21,11 +22,14 @@ from harness.model import wire
 from harness.model.errors import InputError
 from harness.model.wire import Phase, Progress
 
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000  # a case makes many, and leaves few cycles
+
 
 def main(requests: int, replies: int, errors: int, progress_file: int, parent: int) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
     torch.set_num_threads(1)  # parallel runs come from more children
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     inbox = os.fdopen(requests, "rb")
     send = partial(_send, replies, errors)
     options = _receive(inbox)

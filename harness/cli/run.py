@@ -20,6 +20,8 @@ _BARE_PYTEST = (
     "-pno:logging",
     "-pno:faulthandler",
     "-pno:doctest",
+    "-pno:unraisableexception",
+    "-pno:threadexception",
 )
 
 

@@ -33,6 +33,9 @@ def differentiate(execution: Execution, returned: dict[Output, Any]) -> dict[Out
         for position, (output, value) in enumerate(returned.items())
         if not gradient.results or position in gradient.results
     }
+    # Autograd hands a device's kernels to a thread of its own, which can cost more than they do.
+    # They are the same kernels in this thread, so only modes and `.sum().backward()` go that way.
+    usual_thread = execution.check.is_mode or gradient.incoming == "sum"
     found: dict[Output, Tensor] = {}
     for order in range(1, gradient.order + 1):
         outputs = {key: value for key, value in outputs.items() if _requires_grad(value)}
@@ -40,7 +43,9 @@ def differentiate(execution: Execution, returned: dict[Output, Any]) -> dict[Out
             break
         keep_graph = order < gradient.order
         incoming = dict(_incoming(execution, *each, keep_graph) for each in outputs.items())
-        grads = _backward([*outputs.values()], [*leaves.values()], [*incoming.values()], keep_graph)
+        tensors = [*outputs.values()], [*leaves.values()], [*incoming.values()]
+        with torch.autograd.set_multithreading_enabled(usual_thread):
+            grads = _backward(*tensors, keep_graph)
         outputs = {gradient_of(name, order): grad for name, grad in zip(leaves, grads)}
         found |= outputs
         leaves |= incoming

@@ -4,6 +4,7 @@ import dataclasses
 import enum
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import torch
@@ -12,7 +13,7 @@ from torch import Tensor
 from harness.model.evidence import Output, Role
 from harness.model.layout import Shape
 from harness.model.messages import Raised
-from harness.tensors.numbers import dtype_name
+from harness.tensors.numbers import dtype_name, is_inexact, magnitudes, rms
 from harness.tensors.placed import Damage
 
 RESULT = Output("result", Role.RETURNED, "result")
@@ -66,6 +67,11 @@ class Observation:
     @property
     def bytes(self) -> int:
         return sum(tensor.nbytes for tensor in self.tensors().values())
+
+    @cached_property
+    def largest_rms(self) -> float:
+        inexact = (each for each in self.tensors().values() if is_inexact(each) and each.numel())
+        return max((rms(magnitudes(each)) for each in inexact), default=0.0)
 
     def shapes_and_dtypes(self) -> list[tuple[Shape, str]]:
         tensors = (self.values[output] for output in self.returned)

@@ -63,7 +63,7 @@ class Confirmer:
             fails = self._fails_in_the_witness(case)
         self._record(outcome, fails, earlier)
         if not fails and self._runner.main.history:
-            outcome.known.again = self._runner.run(case).kind is not None
+            outcome.own_evidence().again = self._runner.run(case).kind is not None
         return outcome
 
     def _confirm_fatal(self, case: Case, outcome: Outcome, earlier: list[str]) -> Outcome:
@@ -102,9 +102,9 @@ class Confirmer:
         return True
 
     def _record(self, outcome: Outcome, alone: bool, earlier: list[str]) -> None:
-        outcome.known.alone = alone
+        outcome.own_evidence().alone = alone
         if alone:
             self._confirmed.add(_fault(outcome))
         else:
-            outcome.known.earlier = earlier
+            outcome.own_evidence().earlier = earlier
             self._unsteady_ops.add(outcome.op)

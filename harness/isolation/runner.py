@@ -126,9 +126,10 @@ class Runner:
         may_blame_the_cpu = first.known.phase != Phase.CPU_LAYOUTS
         again = seat.attempt(case, Wait(timeout), may_blame_the_cpu=may_blame_the_cpu)
         if again.kind:
-            again.known.alone = True
+            again.own_evidence().alone = True
             return again
-        first.known.alone, first.known.earlier = False, earlier
+        first.own_evidence().alone = False
+        first.own_evidence().earlier = earlier
         return replace(
             first, detail=f"during the CPU's turn, which is sound by itself: {first.detail}"
         )

@@ -163,9 +163,9 @@ def _with_stderr(outcome: Outcome, stderr: str) -> Outcome:
     """A GPU fault or a fallback may only print."""
     if fault := messages.gpu_fault(stderr):
         outcome = failure(Kind.GPU_FAULT, fault, outcome.evidence)
-        outcome.known.message = fault
+        outcome.own_evidence().message = fault
     elif outcome.status is Status.PASS and (warning := messages.fallback(stderr)):
         outcome = failure(Kind.FELL_BACK, warning, Evidence(message=warning))
     if outcome.status is Status.FAIL:
-        outcome.known.stderr = stderr[-STDERR_KEPT:]
+        outcome.own_evidence().stderr = stderr[-STDERR_KEPT:]
     return outcome

@@ -53,6 +53,8 @@ class Bound:
         self.k = (K_HALF if self.eps > HALF_EPS else K_SINGLE)[allowance.rule] * allowance.times
         self.underflow = info.tiny if reference.dtype in FLUSHED_DTYPES else info.tiny * info.eps
         self._truths = truths
+        self._largest = float(self.size.max())
+        self._typical_size, self._typical_error = rms(self.size), rms(self.own_error)
         self._lost = self.eps * allowance.subtracted + self._cancelled(allowance)
         self._terms = self._cheap_terms(allowance)
         self._sensitivity = torch.zeros_like(self._terms)
@@ -100,14 +102,14 @@ class Bound:
     def _cheap_terms(self, allowance: Allowance) -> Tensor:
         terms = self.eps * self.size + self.underflow + self.own_error + self._lost
         if allowance.rule == "accumulating":
-            terms += self.eps * rms(self.size) + rms(self.own_error)
-            terms += self.eps * allowance.order / 8 * float(self.size.max())
+            terms += self.eps * self._typical_size + self._typical_error
+            terms += self.eps * allowance.order / 8 * self._largest
         return terms
 
     def _cancelled(self, allowance: Allowance) -> float:
         """A gradient that is far smaller than its terms keeps their rounding errors."""
-        largest, terms = float(self.size.max()), allowance.terms
-        is_resolved = rms(self.own_error) < RESOLVED * rms(self.size)
+        largest, terms = self._largest, allowance.terms
+        is_resolved = self._typical_error < RESOLVED * self._typical_size
         if is_resolved:
             terms *= allowance.spread
         if largest >= CANCELLED * terms:

@@ -1,5 +1,6 @@
 """Compares one tensor of the device with the reference's, element by element."""
 
+import cmath
 import math
 from collections.abc import Iterator
 from functools import partial
@@ -137,9 +138,9 @@ class _Piece:
     def _within_the_bound(self, differs: Tensor) -> Outcome:
         bound = self._bound = Bound(self._narrow_reference, self._truths, self.allowance)
         error = self._error(bound.truth, differs)
-        while finite(error / bound.widths).max() > ENOUGH_ROOM and bound.widen():
-            pass
         shares = error / bound.widths
+        while finite(shares).max() > ENOUGH_ROOM and bound.widen():
+            shares = error / bound.widths
         if self._both_are_lost(bound, error):
             return unjudged(Reason.FAR_REFERENCE)
         if (shares > 1).any():
@@ -150,21 +151,23 @@ class _Piece:
 
     def _both_are_lost(self, bound: Bound, error: Tensor) -> bool:
         """Whether the CPU is far from the truth too, and about as far as the device."""
-        if bound.truth_is_nothing:
-            return False
         both_far = is_far(self.reference, bound.truth) and is_far(self.actual, bound.truth)
-        return both_far and bool(error.max() <= bound.k * bound.own_error.max())
+        if not both_far or bound.truth_is_nothing:
+            return False
+        return bool(error.max() <= bound.k * bound.own_error.max())
 
     def _error(self, truth: Tensor, differs: Tensor) -> Tensor:
         """The distance from the truth. It is infinite for a wrong NaN or infinity."""
         actual, reference = self.actual, self.reference
         greatest = torch.finfo(self.dtype).max
         error = (actual - truth).abs()
+        rounded = widened(truth.to(self.dtype))
+        if cmath.isfinite((actual + reference + rounded).sum().item()):  # so each term is
+            return error.masked_fill(~differs | (actual == rounded), 0)
         if not actual.is_complex():
             # At the edge of overflow, infinity is as near as the greatest number.
             overflowed = actual.isinf() & truth.isfinite() & (actual.sign() * truth > greatest / 2)
             error = torch.where(overflowed, (greatest - truth.abs()).clamp(min=0), error)
-        rounded = widened(truth.to(self.dtype))
         # Where only one of the CPU's two results is finite, an intermediate overflowed.
         split = reference.isfinite() != rounded.isfinite()
         nearer = torch.fmin(error, (actual - reference).abs())
@@ -192,7 +195,9 @@ class _Piece:
     ) -> Outcome:
         self.excess = excess
         outcome = failure(kind, f"{int((excess > 1).sum())} of {len(excess)} elements {words}")
-        outcome.known.aspect = aspect
+        outcome.own_evidence().aspect = aspect
         if aspect is Aspect.VALUES:
-            outcome.known.tolerance = self._bound.tolerance() if self._bound else Tolerance()
+            outcome.own_evidence().tolerance = (
+                self._bound.tolerance() if self._bound else Tolerance()
+            )
         return outcome

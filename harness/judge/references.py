@@ -4,6 +4,7 @@ from collections.abc import Callable, Hashable
 from dataclasses import replace
 from typing import Any
 
+from harness import checks
 from harness.execution.execution import Draws
 from harness.execution.observation import Answer, Observation
 from harness.model import layout
@@ -53,7 +54,7 @@ def _has_data(operand: Operand) -> bool:
 def _call_on_the_cpu(case: Case) -> Hashable:
     call = case.call
     return (
-        case.check,
+        _what_the_cpu_sees_of(case.check),
         case.dtype,
         call.target,
         call.reference,
@@ -67,6 +68,12 @@ def _call_on_the_cpu(case: Case) -> Hashable:
         case.grad_mode,
         case.autocast,
     )
+
+
+def _what_the_cpu_sees_of(name: str) -> Hashable:
+    """Most checks change only what the device does."""
+    check = type(checks.named(name))
+    return check.setting, check.extra_arguments
 
 
 def _without_layouts(value: Any) -> Hashable:

@@ -170,7 +170,7 @@ class SpecExperiment(Experiment):
         again.expected, again.referee = self.expected, self.referee
         outcome = again.comparison
         if outcome.status is Status.FAIL:
-            outcome.known.second_call = True
+            outcome.own_evidence().second_call = True
             return replace(outcome, detail=f"in the second call: {outcome.detail}")
         first, second = self.actual, again.actual
         if same_bits and isinstance(first, Observation) and isinstance(second, Observation):
@@ -215,7 +215,7 @@ class SpecExperiment(Experiment):
             found = elements.compare(output, value, truth.to(value.dtype), self.referee, allowance)
             if found.kind is Kind.WRONG_VALUES:
                 outcome = _wrong(output, Aspect.FLOAT64, "is far from the same call in float64")
-                outcome.known.tolerance = found.known.tolerance
+                outcome.own_evidence().tolerance = found.known.tolerance
                 return outcome
         return None
 

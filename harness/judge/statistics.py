@@ -22,10 +22,14 @@ class Difference(NamedTuple):
     drew_nan: bool = False
 
 
-class _Statistic(NamedTuple):
-    label: str
-    by_call: Tensor
-    floor: float  # the least difference that matters
+class _Statistics(NamedTuple):
+    labels: list[str]
+    by_call: Tensor  # a row for each label
+    floors: list[float]  # the least difference that matters
+
+
+def _one(label: str, by_element: Tensor, floor: float) -> _Statistics:
+    return _Statistics([label], _mean(by_element).unsqueeze(0), [floor])
 
 
 def compare(actual: Tensor, reference: Tensor, support: tuple[float, float] | None) -> Difference:
@@ -47,72 +51,75 @@ def compare(actual: Tensor, reference: Tensor, support: tuple[float, float] | No
     return _largest_difference(list(_statistics(both.nan_to_num(0.0, 1e30, -1e30), eps)))
 
 
-def _largest_difference(statistics: list[_Statistic]) -> Difference:
-    table = torch.stack([each.by_call for each in statistics])
+def _largest_difference(statistics: list[_Statistics]) -> Difference:
+    table = torch.cat([each.by_call for each in statistics])
+    labels = [label for each in statistics for label in each.labels]
+    floors = [floor for each in statistics for floor in each.floors]
     on_device, on_cpu = table.view(len(table), 2, CALLS).mean(2).unbind(1)
     # Kernels round their draws differently, which enough samples would show.
-    matters = (on_device - on_cpu).abs() > torch.tensor([each.floor for each in statistics])
+    matters = (on_device - on_cpu).abs() > torch.tensor(floors)
     scores = _rank_sum(table) * matters
     worst = int(scores.argmax())
     share = float(scores[worst]) / Z
     if share <= 1:
         return Difference(share)
     averages = f"{on_device[worst]:.4g} on the device and {on_cpu[worst]:.4g} on the CPU"
-    return Difference(
-        share, f"{statistics[worst].label} averages {averages}, over {CALLS} calls each"
-    )
+    return Difference(share, f"{labels[worst]} averages {averages}, over {CALLS} calls each")
 
 
-def _statistics(both: Tensor, eps: float) -> Iterator[_Statistic]:
+def _statistics(both: Tensor, eps: float) -> Iterator[_Statistics]:
     flat = both.view(len(both), -1)
     floor = 0.01 + 4 * eps
     # What rounding is measured against: small draws get no absolute allowance.
     unit = min(float(flat[CALLS:].abs().max()), 1.0)
     yield from _shares(flat, eps, floor)
-    yield from _single_elements(flat, floor, 64 * eps * unit)
+    yield _single_elements(flat, floor, 64 * eps * unit)
     centre = both.mean(0)
     is_off_centre = (both - centre).abs() > 8 * eps * (centre.abs() + unit)
     yield from _agreements((both - centre).sign() * is_off_centre, 2 * floor)
     repeated = torch.cat([side == side.roll(1, 0) for side in flat.split(CALLS)])
-    yield _Statistic("the share of values that repeat the previous call", _mean(repeated), 0.25)
+    yield _one("the share of values that repeat the previous call", repeated, 0.25)
     if eps < 1e-4 and flat.size(1) > 1:  # halves have too few values for this to mean anything
         twice = flat.sort(1).values.diff(dim=1) == 0
-        yield _Statistic("the share of values that occur twice", _mean(twice), 0.1)
+        yield _one("the share of values that occur twice", twice, 0.1)
 
 
 def _mean(values: Tensor) -> Tensor:
-    return values.reshape(len(values), -1).double().mean(1)
+    """For each call, of booleans or signs, whose sum is exact."""
+    rows = values.reshape(len(values), -1)
+    totals = rows.count_nonzero(1).double() if rows.dtype == torch.bool else rows.sum(1)
+    return totals / rows.size(1)
 
 
-def _shares(flat: Tensor, eps: float, floor: float) -> Iterator[_Statistic]:
+def _shares(flat: Tensor, eps: float, floor: float) -> Iterator[_Statistics]:
     odd_step = max(flat.numel() // 20_000, 1) | 1
     pooled = flat.flatten()[::odd_step].sort().values
-    for quantile in _QUANTILES:
-        edge = float(pooled[int(quantile * len(pooled))])
-        edge += 4 * eps * abs(edge)
-        yield _Statistic(f"the share of values up to {edge:.4g}", _mean(flat <= edge), floor)
-    yield _Statistic("the share of odd values", _mean(flat % 2 == 1), floor)
+    places = [int(quantile * len(pooled)) for quantile in _QUANTILES]
+    for quantile in pooled[places].tolist():
+        edge = quantile + 4 * eps * abs(quantile)
+        yield _one(f"the share of values up to {edge:.4g}", flat <= edge, floor)
+    yield _one("the share of odd values", flat % 2 == 1, floor)
 
 
-def _single_elements(flat: Tensor, floor: float, rounding: float) -> Iterator[_Statistic]:
+def _single_elements(flat: Tensor, floor: float, rounding: float) -> _Statistics:
     count = flat.size(1)
     places = sorted({*range(min(_SINGLES, count)), *range(max(count - _SINGLES, 0), count)})
     values = flat[:, places].T
     spreads = (values - values.mean(1, keepdim=True)).abs()
     floors = (floor * values.abs().mean(1) + rounding).tolist()
-    for place, value, spread, least in zip(places, values, spreads, floors):
-        yield _Statistic(f"element {place}", value, least)
-        yield _Statistic(f"the spread of element {place}", spread, least)
+    labels = [f"element {place}" for place in places]
+    labels += [f"the spread of {label}" for label in labels]
+    return _Statistics(labels, torch.cat([values, spreads]), floors + floors)
 
 
-def _agreements(signs: Tensor, floor: float) -> Iterator[_Statistic]:
+def _agreements(signs: Tensor, floor: float) -> Iterator[_Statistics]:
     for dim in range(1, signs.dim()):
         if signs.size(dim) > 1:
             for lag in {1, signs.size(dim) // 2}:
                 label = f"the agreement at lag {lag} in dimension {dim - 1}"
-                yield _Statistic(label, _mean(signs * signs.roll(lag, dim)), floor)
+                yield _one(label, signs * signs.roll(lag, dim), floor)
     previous = torch.cat([side.roll(1, 0) for side in signs.split(CALLS)])
-    yield _Statistic("the agreement with the previous call", _mean(signs * previous), floor)
+    yield _one("the agreement with the previous call", signs * previous, floor)
 
 
 def _rank_sum(table: Tensor) -> Tensor:

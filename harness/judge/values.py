@@ -1,7 +1,6 @@
 """Compares the values of two observations, each output under its own allowance."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -17,6 +16,7 @@ from harness.model.evidence import Aspect, Evidence, Output, Role, Tolerance
 from harness.model.kinds import Kind
 from harness.model.outcome import Outcome, failure, passed
 from harness.model.status import Status
+from harness.tensors.nested import named_tensors
 from harness.tensors.numbers import is_inexact, magnitudes, rms, same_bits
 
 
@@ -97,7 +97,7 @@ def allowance_for(case: Case, output: Output, expected: Observation) -> Allowanc
         signed_zeros=comparison.signed_zeros and not is_gradient,
         subtracted=subtracted,
         order=_order(case),
-        terms=_largest_rms(expected) if is_gradient else 0.0,
+        terms=expected.largest_rms if is_gradient else 0.0,
         spread=spread,
     )
 
@@ -143,19 +143,6 @@ def _spread(gradient: Output, seen: Observation) -> float:
     return min(returned / max(seen.values[gradient].numel(), 1), 1.0)
 
 
-def _largest_rms(seen: Observation) -> float:
-    inexact = (each for each in seen.tensors().values() if is_inexact(each) and each.numel())
-    return max((rms(magnitudes(each)) for each in inexact), default=0.0)
-
-
 def _largest_operand(seen: Observation) -> float:
-    operands = _tensors_in(list(seen.arguments.values()))
+    operands = (each for _, each in named_tensors("", list(seen.arguments.values())))
     return max((float(magnitudes(each).max()) for each in operands if each.numel()), default=1.0)
-
-
-def _tensors_in(value: Any) -> Iterator[Tensor]:
-    if isinstance(value, Tensor):
-        yield value
-    elif isinstance(value, tuple | list):
-        for item in value:
-            yield from _tensors_in(item)

@@ -51,6 +51,11 @@ class Outcome:
         """Its evidence, to read. It is empty where there is none."""
         return self.evidence or Evidence()
 
+    def own_evidence(self) -> Evidence:
+        """Its evidence, to add to."""
+        self.evidence = self.evidence or Evidence()
+        return self.evidence
+
     def facts(self) -> dict[str, str]:
         """The label of every axis, defaults included, with `check`, `dtype`, `rank` and `size`."""
         case_id = ids.trusted_id(self.id)
@@ -71,8 +76,8 @@ class Outcome:
         self.rank = len(operands[0].shape) if operands else 0
         self.size = max((size for operand in operands for size in operand.shape), default=0)
         if self.status in (Status.FAIL, Status.REFERENCE_FAILED) or self.status.is_defect:
-            self.evidence = self.evidence or Evidence()
-            self.evidence.call = self.evidence.call or case.describe()
+            evidence = self.own_evidence()
+            evidence.call = evidence.call or case.describe()
         return self
 
 

@@ -5,7 +5,7 @@ import pickle
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, NamedTuple, Protocol, TypeVar
+from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
 
 from harness.model.case import Case
 from harness.model.kernel_spec import KernelSpecs
@@ -58,6 +58,7 @@ class Progress:
 
     BYTES = 256
     _PHASES = tuple(Phase)
+    _NUMBERS: ClassVar = {phase: number for number, phase in enumerate(Phase)}
 
     def __init__(self, memory: mmap.mmap | None = None) -> None:
         self._memory = memory or bytearray(self.BYTES)
@@ -68,7 +69,7 @@ class Progress:
 
     @phase.setter
     def phase(self, phase: Phase) -> None:
-        self._memory[0] = self._PHASES.index(phase)
+        self._memory[0] = self._NUMBERS[phase]
 
     @property
     def kernel(self) -> str:

@@ -12,7 +12,7 @@ from harness.model.steps import Step
 from harness.plan import operands
 from harness.plan.labels import TooLarge, defaults, size_label
 from harness.plan.resolve import Resolution
-from harness.spec.types import Spec, TensorSpec
+from harness.spec.types import Spec, TensorSpec, tensors_in
 
 # At infinities, NaN and the edges of the range, no derivative is defined.
 DIFFERENTIABLE_RECIPES = (
@@ -48,6 +48,11 @@ def main_check(spec: Spec) -> str:
     if spec.raises:
         return "error"
     return spec.checks[0] if spec.checks else "forward"
+
+
+def _lists_other_dtypes(spec: Spec) -> bool:
+    choices = tuple(choice for each in spec.arguments.values() for choice in each.values())
+    return any(len(tensor.dtypes) > 1 for _, tensor in tensors_in("", choices))
 
 
 class Axes:
@@ -214,6 +219,8 @@ class Axes:
 
     def stated_dtypes(self) -> Iterator[Step]:
         """The other dtypes that the spec lists for an operand."""
+        if not _lists_other_dtypes(self.spec):  # finding the contexts is most of a small plan
+            return
         for name, contexts in self.contexts_with.items():
             for label in contexts[0].tensors[name].dtypes[1:]:
                 yield contexts[0].step | {f"{name}.dtype": label}

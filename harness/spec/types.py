@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from harness.model.case import Comparison
@@ -136,7 +137,7 @@ class Spec:
     pinned: dict[str, str] = field(default_factory=dict)  # an example's `at`
     children: list["Spec"] = field(default_factory=list)  # its examples and errors
 
-    @property
+    @cached_property
     def arguments(self) -> dict[str, Choices]:
         return {**(self.init or {}), **self.args}
 
