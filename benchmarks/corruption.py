@@ -67,7 +67,7 @@ def corrupted(value: Any, name: str, rule: str) -> Any:
 @contextmanager
 def corrupting(name: Output | None, rule: str, names: set[Output]) -> Iterator[None]:
     """Corrupts one result of the device. `names` collects those that it has."""
-    observe, launch = Execution.observe, Execution.launch
+    observe, run = Execution.observe, Execution.run
 
     def change(execution: Execution, results: dict[Output, Any]) -> None:
         if execution.side.under_test:
@@ -80,13 +80,13 @@ def corrupting(name: Output | None, rule: str, names: set[Output]) -> Iterator[N
         change(execution, seen.values)
         return seen
 
-    def launch_corrupted(execution: Execution, pauses: bool = True) -> Any:
-        results = launch(execution, pauses)
+    def run_corrupted(execution: Execution, waits: bool = True) -> Any:
+        results = run(execution, waits)
         change(execution, results)
         return results
 
     # Random ops are judged on many runs, and all others on one observation.
-    patch = {"launch": launch_corrupted} if rule == "random" else {"observe": observe_corrupted}
+    patch = {"run": run_corrupted} if rule == "random" else {"observe": observe_corrupted}
     with mock.patch.multiple(Execution, **patch):
         yield
 

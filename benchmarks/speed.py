@@ -1,7 +1,9 @@
-"""Speed, as ratios measured side by side. Run it on an idle machine, with the stand-in or a GPU.
+"""Speed, mostly as ratios measured side by side. Run it on an idle machine.
 
 usage: tests/standin/run python benchmarks/speed.py [NAME...]
-names: startup throughput workers crash scale
+       python benchmarks/speed.py gpu
+names: startup smoke ci waits failures hangs workers crash scale
+On a real GPU, `gpu` stands for: many-workers waits watch
 """
 
 import contextlib
@@ -10,18 +12,32 @@ import statistics
 import subprocess
 import sys
 import time
+from collections import Counter
+from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import psutil
 
+from harness.isolation.runner import DEFAULT_TIMEOUT
 from harness.model.kinds import Kind
 from harness.results.run import read_run
 
-ROOT = Path(__file__).resolve().parent.parent
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parent
 MPSDIFF = [sys.executable, "-m", "harness"]
 SCRATCH = TemporaryDirectory()
 OUT = Path(SCRATCH.name, "run.jsonl")
+GPU_WORKERS = 14
+
+
+def environment(more: dict[str, str] | None = None) -> dict[str, str]:
+    path = os.pathsep.join(filter(None, [os.environ.get("PYTHONPATH"), str(ROOT)]))
+    return os.environ | {"PYTHONPATH": path} | (more or {})
+
+
+def planted(name: str) -> dict[str, str]:
+    return {"STANDIN_FAULTS": name, "STANDIN_CATALOGUE": str(ROOT / "tests/standin/mishaps.py")}
 
 
 def seconds(*command: str, repeats: int = 1, env: dict[str, str] | None = None) -> float:
@@ -29,7 +45,7 @@ def seconds(*command: str, repeats: int = 1, env: dict[str, str] | None = None) 
     for _ in range(repeats):
         started = time.perf_counter()
         done = subprocess.run(
-            command, cwd=ROOT, env=os.environ | (env or {}), capture_output=True, text=True
+            command, cwd=SCRATCH.name, env=environment(env), capture_output=True, text=True
         )
         times.append(time.perf_counter() - started)
         if done.returncode > 1:
@@ -42,7 +58,7 @@ def run(*flags: str) -> list[str]:
 
 
 def show(work: str, ratio: float, target: str, detail: str) -> None:
-    print(f"{work:42}{ratio:6.2f}  ({target:14}) {detail}", flush=True)
+    print(f"{work:48}{ratio:8.2f}  ({target:14}) {detail}", flush=True)
 
 
 def torch_import() -> float:
@@ -55,7 +71,7 @@ def startup() -> None:
         ("run --op neg / import torch", run("--op", "neg", "--tier", "smoke"), 2),
         (
             "collecting opspecs / import torch",
-            [sys.executable, "-m", "pytest", "opspecs", "--collect-only", "-q"],
+            [sys.executable, "-m", "pytest", str(ROOT / "opspecs"), "--collect-only", "-q"],
             2,
         ),
         ("--help / import torch", [*MPSDIFF, "--help"], 0.25),
@@ -64,21 +80,78 @@ def startup() -> None:
         show(work, taken / unit, f"at most {target}", f"{taken:.2f} s / {unit:.2f} s")
 
 
-def throughput() -> None:
-    taken = seconds(*run("--tier", "smoke"))
-    ours = len(read_run(OUT).outcomes) / taken
-    loop = subprocess.run(
-        [sys.executable, str(ROOT / "benchmarks" / "plain_loop.py")],
-        capture_output=True,
-        check=True,
-    )
-    theirs = float(loop.stdout.split()[-1])
-    show(
-        "smoke cases / plain loop's samples",
-        ours / theirs,
-        "at least 1",
-        f"{ours:.0f}/s / {theirs:.0f}/s",
-    )
+def lines_printed_by(script: str) -> list[str]:
+    command = [sys.executable, str(HERE / script)]
+    done = subprocess.run(command, env=environment(), capture_output=True, text=True, check=True)
+    return done.stdout.splitlines()
+
+
+def cases_a_second(*flags: str) -> float:
+    """From the command's start to its exit."""
+    taken = seconds(*run(*flags))
+    return len(read_run(OUT).outcomes) / taken
+
+
+def over_the_plain_loop(tier: str, target: int) -> None:
+    """The loop runs before and after, since a shared machine's speed drifts."""
+    before = float(lines_printed_by("plain_loop.py")[-1])
+    ours = cases_a_second("--tier", tier)
+    after = float(lines_printed_by("plain_loop.py")[-1])
+    ratio = ours / statistics.mean([before, after])
+    detail = f"{ours:.0f}/s / {before:.0f}/s and {after:.0f}/s"
+    show(f"{tier} cases / plain loop's samples", ratio, f"at least {target}", detail)
+
+
+def smoke() -> None:
+    over_the_plain_loop("smoke", 1)
+
+
+def ci() -> None:
+    over_the_plain_loop("ci", 2)
+
+
+def waits() -> None:
+    *_, detail, mean = lines_printed_by("waits.py")
+    show("blocking copies and synchronizes / ci case", float(mean), "at most 3", detail)
+
+
+def cpu_seconds(command: list[str], env: dict[str, str] | None = None) -> float:
+    before = os.times()
+    seconds(*command, env=env)
+    after = os.times()
+    user = after.children_user - before.children_user
+    return user + after.children_system - before.children_system
+
+
+def failures() -> None:
+    command = run("--op", "sin,cos,exp,neg", "--dtype", "floats")
+    right = cpu_seconds(command)
+    wrong = cpu_seconds(command, planted("four-ops-are-wrong"))
+    detail = f"{wrong:.1f} / {right:.1f} CPU-seconds"
+    show("12 wrong cells / 12 right ones", wrong / right, "at most 3", detail)
+
+
+def hangs() -> None:
+    command = run("--op", "exp", "--dtype", "floats", "--tier", "ci")
+    lost = seconds(*command, env=planted("strided-input-hangs")) - seconds(*command)
+    count = len(Path(SCRATCH.name, "hangs.log").read_text().splitlines())
+    detail = f"{lost:.0f} s for {count} hangs"
+    show("3 cells that hang if strided / timeout", lost / DEFAULT_TIMEOUT, "no target", detail)
+
+
+def many_workers() -> None:
+    rate = cases_a_second("--tier", "ci", "-n", str(GPU_WORKERS))
+    statuses = Counter(str(each.status) for each in read_run(OUT).outcomes.values())
+    detail = ", ".join(f"{count} {status}" for status, count in statuses.most_common())
+    show(f"ci cases a second with {GPU_WORKERS} workers", rate, "at least 1300", detail)
+
+
+def watch() -> None:
+    import watch_overhead
+
+    for name, each in watch_overhead.small_model_overheads().items():
+        detail = f"steps 8 to 40: {each.steady:.2f}; an idle dispatch mode: {each.floor:.2f}"
+        show(f"eighth step of {name}, watched / not", each.eighth, "at most 2", detail)
 
 
 def workers() -> None:
@@ -106,10 +179,11 @@ def crash() -> None:
 
 def scale() -> None:
     measured = []
-    for shard in ("1/80", "1/8"):
+    for shard in ("1/10", "1/1"):
         started, parent, child = time.perf_counter(), 0, 0
         process = psutil.Popen(
             run("--tier", "ci", "--shard", shard),
+            env=environment(),
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
         )
@@ -124,6 +198,20 @@ def scale() -> None:
     show("time for ten times the cases", long / short * 10 * few / many, "at most 11", detail)
 
 
+Measure = Callable[[], None]
+ON_THE_STANDIN: list[Measure] = [startup, smoke, ci, waits, failures, hangs, workers, crash, scale]
+ON_A_GPU: list[Measure] = [many_workers, waits, watch]
+
+
+def main(names: list[str]) -> None:
+    known = {each.__name__.replace("_", "-"): [each] for each in ON_THE_STANDIN + ON_A_GPU}
+    known["gpu"] = ON_A_GPU
+    if unknown := set(names) - known.keys():
+        sys.exit(f"no such measure: {', '.join(unknown)}\n{__doc__}")
+    chosen = [measure for name in names for measure in known[name]]
+    for measure in chosen or ON_THE_STANDIN:
+        measure()
+
+
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ("startup", "throughput", "workers", "crash", "scale"):
-        globals()[name]()
+    main(sys.argv[1:])

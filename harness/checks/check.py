@@ -44,7 +44,7 @@ class Check:
     is_mode = False  # a state that any op may be called in, and not a way to call this one
     changes_dtypes = False  # the device computes in other dtypes than its operands have
     needs_shapes = False  # of the results, before it can make its own call
-    waits = True  # for the device, between forward and backward
+    waits = True  # for the device, after forward and after backward
     slowness = 1  # multiplies the timeout
 
     def __init_subclass__(cls) -> None:

@@ -73,29 +73,27 @@ class Execution:
             self._arguments = [(name, self._value(value)) for name, value in case.call.arguments]
             self._extra = self.check.extra_arguments(self)
 
-    def run(self) -> dict[Output, Any]:
+    def run(self, waits: bool = True) -> dict[Output, Any]:
         """What the call returned, and the gradients, still on the side's device."""
-        results = self.launch()
-        self._wait()
-        return results
-
-    def launch(self, pauses: bool = True) -> dict[Output, Any]:
-        """`run`, but the device may still be at work. It `pauses` before the backward pass."""
+        waits = waits and self.check.waits
         args, kwargs = self._call_arguments()
         self._dirty_memory()
         with _GRAD_MODES.get(self.case.grad_mode, contextlib.nullcontext)():
             returned = dict(flattened(self._function(*args, **kwargs)))
+        if waits:
+            self._wait()
         if not self.case.gradient:
             return returned
-        if pauses and self.check.waits:
-            self._wait()
         self._enter(Phase.BACKWARD)
-        return returned | differentiate(self, returned)
+        gradients = differentiate(self, returned)
+        if waits:
+            self._wait()
+        return returned | gradients
 
     def observe(self) -> Observation:
         before = {name: self._elements(value) for name, value in self.case.call.arguments}
         seen = Observation(arguments=before)
-        for output, value in self.launch().items():
+        for output, value in self.run().items():
             if isinstance(value, Tensor) and output.role is Role.RETURNED:
                 seen.placements[output] = self._placement(value)
             seen.values[output] = self._fetch(value) if isinstance(value, Tensor) else value
@@ -119,7 +117,7 @@ class Execution:
         rows: dict[Output, list[Tensor]] = defaultdict(list)
         written = [each for each in self.placed.values() if self._may_be_written(each.operand)]
         for _ in range(calls):
-            for output, value in self.launch(pauses=False).items():
+            for output, value in self.run(waits=False).items():
                 if isinstance(value, Tensor):
                     fetched = self._fetch(value)
                     rows[output].append(fetched.clone() if value.is_cpu else fetched)

@@ -1,4 +1,4 @@
-"""Copies between the CPU and the device. Small ones are queued, so that a case waits only once."""
+"""Copies between the CPU and the device. Small ones are queued, so that they share one wait."""
 
 from collections.abc import Callable
 from typing import NamedTuple

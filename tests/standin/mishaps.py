@@ -148,3 +148,30 @@ def child_is_killed(c):
 def worker_is_killed(c):
     if is_stepped(c.self) and first_time("kill"):
         os.kill(os.getppid(), signal.SIGKILL)
+
+
+@mishap("exp", "exp sin cos neg")
+def strided_input_hangs(c):
+    if not c.self.is_contiguous():
+        with open("hangs.log", "a") as log:
+            print(c.self.dtype, file=log)
+        time.sleep(3600)
+
+
+@mishap("exp", "exp sin cos neg")
+def four_ops_are_wrong(c):
+    if c.self.is_floating_point():
+        return c.run().mul_(1.5)
+
+
+@mishap("copy_", "copy_")
+def queued_copy_loses_its_tail(c):
+    if c.non_blocking and c.self.device != c.src.device and c.self.dtype == torch.float16:
+        c.run()[(-1,) * c.self.dim()] = 5
+        return c.self
+
+
+@mishap("exp", "exp")
+def large_input_falls_back(c):
+    if max(c.self.shape, default=0) > 1000:
+        warnings.warn("'aten::exp' will fall back to run on the CPU.", stacklevel=1)

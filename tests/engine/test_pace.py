@@ -1,0 +1,102 @@
+"""What makes a run quick changes no outcome: cases sent ahead, queued copies, kept references."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from harness.execution.device import Device
+from harness.execution.observation import Observation
+from harness.judge import references, values
+from harness.judge.spec_case import SpecExperiment
+from harness.model.kinds import Kind
+from harness.model.status import Status
+from harness.plan.selection import Plan, Selection
+from harness.tensors.store import Store
+from tests.engine.support import OUT, SAMPLE, cases, not_passed, outcomes_in
+
+EXP = ["run", *SAMPLE, "--op", "exp", "--tier", "ci", *OUT]
+
+
+def test_a_line_on_stderr_falls_on_its_own_case_amid_a_cell(mpsdiff, standin, tmp_path):
+    env = standin(faults=["large-input-falls-back"])
+    assert mpsdiff(*EXP, "--dtype", "floats", env=env).returncode == 1
+    outcomes = outcomes_in(tmp_path).values()
+    large = {each.id for each in outcomes if each.size > 1000}
+    assert len(large) > 2
+    assert {each.id for each in outcomes if each.kind is Kind.FELL_BACK} == large
+    assert not_passed(tmp_path).keys() == large
+
+
+def test_a_fault_in_queued_copies_is_not_blamed_on_the_op(mpsdiff, standin, tmp_path):
+    ids = ["exp/forward/float16", "ceil/backward/float16", "neg/chain/float16"]
+    mpsdiff("run", *SAMPLE, *cases(*ids), *OUT, env=standin(faults=["queued-copy-loses-its-tail"]))
+    assert len(outcomes_in(tmp_path)) == 3
+    assert list(not_passed(tmp_path)) == ["neg/chain/float16"]
+
+
+def test_only_the_first_hang_of_a_pattern_takes_the_whole_timeout(mpsdiff, standin, tmp_path):
+    ids = [
+        f"exp/forward/{dtype}{layout}"
+        for dtype in ("float32", "float16")
+        for layout in ("", "/input.layout:transposed")
+    ]
+    env = standin(faults=["strided-input-hangs"])
+    mpsdiff("run", *SAMPLE, *cases(*ids), "--timeout", "8", *OUT, env=env)
+    first, second = not_passed(tmp_path).values()
+    assert (first.kind, first.detail, first.evidence.alone) == (Kind.HANG, "no reply in 8 s", True)
+    assert (second.kind, second.detail) == (Kind.HANG, "no reply in 6 s")
+
+
+def test_a_case_that_needs_all_the_memory_gets_its_turn_among_workers(mpsdiff, standin, tmp_path):
+    large = "exp/forward/float32/S:30000000"
+    words = [*SAMPLE, "--tier", "ci", *cases(large, "add/*"), "--max-memory", "1500MB", "-n", "2"]
+    assert mpsdiff("run", *words, *OUT, env=standin()).returncode == 0
+    assert outcomes_in(tmp_path)[large].status is Status.PASS
+
+
+def test_cells_that_another_plugin_skips_leave_no_outcome(standin, tmp_path):
+    (tmp_path / "conftest.py").write_text(
+        "import pytest\n"
+        "def pytest_runtest_setup(item):\n"
+        "    if item.name == 'exp/float16':\n"
+        "        pytest.skip()\n"
+    )
+    words = ["-p", "harness.plugin", *EXP[1:], "--dtype", "floats"]
+    command = [sys.executable, "-m", "pytest", *words]
+    subprocess.run(command, cwd=tmp_path, env=os.environ | standin(), capture_output=True)
+    assert {each.dtype for each in outcomes_in(tmp_path).values()} == {"float32", "bfloat16"}
+    assert not not_passed(tmp_path)
+
+
+@pytest.mark.parametrize("op", ["add", "addmm", "clamp", "full_like", "index_put", "nn.LayerNorm"])
+def test_a_kept_reference_is_the_one_that_the_case_itself_gives(op):
+    plan = Plan(Selection(tier="ci", ops=[op], dtypes=["float32", "int64"]))
+    cpu, kept = Device("cpu"), references.References(references.BUDGET)
+    shared = []
+    for case in (case for cell in plan.cells for case in plan.cases(cell)):
+        own = SpecExperiment(case, cpu).expected
+        given = SpecExperiment(case, cpu, references=kept).expected
+        if not isinstance(own, Observation):
+            assert given == own
+            continue
+        assert given.values.keys() == own.values.keys(), case.id
+        assert given.placements == own.placements, case.id
+        assert values.all_identical(given, own), case.id
+        shared.append(given)
+    assert len(set(map(id, shared))) < len(shared)
+
+
+@given(st.lists(st.tuples(st.integers(0, 20), st.integers(0, 80_000))))
+def test_a_store_keeps_to_its_budget_and_gives_back_what_was_put(requests):
+    store, sizes = Store(100_000), {}
+    for key, size in requests:
+        if store.get(key) is None:
+            sizes[key] = size
+            store.put(key, (key, size), size)
+    kept = [entry for entry in map(store.get, sizes) if entry]
+    assert set(kept) <= set(sizes.items())
+    assert sum(size for _, size in kept) <= 100_000
