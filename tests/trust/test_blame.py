@@ -8,13 +8,17 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from harness.judge.blame import RULES
+from harness.judge.blame import RULES, judge
+from harness.live.cases import case_of
+from harness.live.experiment import LiveExperiment
+from harness.live.invocation import Invocation
+from harness.live.overloads import Overloads
 from harness.model.evidence import Aspect, Role
 from harness.model.status import Reason, Status
 from harness.results.run import read_run
+from harness.spec.catalog import shipped_kernel_specs
 from tests.conftest import TESTS, run_mpsdiff
 from tests.engine.support import OUT, cases, outcomes_in
-from tests.watch.test_repeat import judged
 
 FOLDER = TESTS / "specs" / "deceivers"
 DECEIVERS = ["--specs", FOLDER, "--import", FOLDER / "deceivers.py"]
@@ -124,6 +128,12 @@ def test_a_listed_hang_does_not_hide_the_rest_of_its_cell(mpsdiff, standin, tmp_
     assert any(each.reason is Reason.LIKELY_REPEAT for each in outcomes)
 
 
+def status_of(op, arguments, result):
+    """Of a watched call that returned this."""
+    call = Invocation.of(Overloads(shipped_kernel_specs()).of(op), arguments, {})
+    return judge(LiveExperiment(call, case_of(call, "cpu")).returned(result)).status
+
+
 @given(
     st.sampled_from(["sum", "cumsum", "mm", "add"]),
     st.sampled_from([torch.float32, torch.bfloat16]),
@@ -142,9 +152,9 @@ def test_the_bound_scales_with_the_data(name, dtype, exponent):
     right = op(*arguments)
     one_step_off = torch.nextafter(right, torch.zeros_like(right))
 
-    assert judged(op, arguments, one_step_off).status is Status.PASS
-    assert judged(op, arguments, right * 0.75).status is Status.FAIL
-    assert judged(op, arguments, torch.zeros_like(right)).status is Status.FAIL
+    assert status_of(op, arguments, one_step_off) is Status.PASS
+    assert status_of(op, arguments, right * 0.75) is Status.FAIL
+    assert status_of(op, arguments, torch.zeros_like(right)) is Status.FAIL
 
 
 def test_the_manual_shows_the_rules_as_they_stand():
