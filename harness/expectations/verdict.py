@@ -113,9 +113,14 @@ class Tally:
             return Exit.INTERRUPTED
         if any(map(self._pass_gates, self.unexpected_passes())):
             return Exit.UNEXPECTED
-        if any(self.statuses[status] for status in (Status.PASS, Status.FAIL, Status.REFUSED)):
-            return Exit.OK
-        return Exit.NOTHING_SELECTED
+        return Exit.OK if self._has_an_answer() else Exit.NOTHING_SELECTED
+
+    def _has_an_answer(self) -> bool:
+        """Refusals are one only if they leave no case open, as for `double` on MPS."""
+        if self.statuses[Status.PASS] or self.statuses[Status.FAIL]:
+            return True
+        possible = self.statuses.total() - self.statuses[Status.ABSENT]
+        return 0 < self.statuses[Status.REFUSED] == possible
 
     def _pass_gates(self, entry: Entry) -> bool:
         return not self.fail_on or any(kind in self.fail_on for kind in entry.expect)

@@ -59,6 +59,23 @@ def test_a_closed_pipe_leaves_watchs_verdict(standin, tmp_path):
     assert with_closed_output(tmp_path, ["watch", "train.py"], standin(faults=WRONG_CEIL)) == 1
 
 
+@pytest.mark.parametrize(
+    ("reason", "code"),
+    [
+        (Reason.DEVICE_REFUSES, 0),
+        (Reason.CPU_LACKS, 0),
+        (Reason.OUT_OF_MEMORY, 5),
+        (Reason.WIDE_BOUND, 5),
+    ],
+)
+def test_refusals_make_a_run_green_only_if_no_case_is_left_open(night, reason, code):
+    def unjudged(facts):
+        why = Reason.DEVICE_REFUSES if facts["mixed"] == "true" else reason
+        return {"status": why.status, "reason": why}
+
+    night.check(night.run(unjudged, ops="add"), code=code)
+
+
 def test_a_pause_is_no_hang(standin, tmp_path):
     words = ["run", *SAMPLE, "--op", "exp", "--op", "add", "--tier", "ci", "--timeout", "3", *OUT]
     run = start(tmp_path, words, standin())
