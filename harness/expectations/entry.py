@@ -1,7 +1,7 @@
 """One entry of an xfail list: which cases fail, on which platforms, and how."""
 
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
 
@@ -15,6 +15,7 @@ from harness.model.word import Word
 
 ANY_OPERAND = ("layout", "values", "shape")  # with no operand's name, they ask about any operand
 ABSENT = "none"  # the label of an axis that a case does not have
+_WIDE_AXES = {"dtype", "seed"}  # conditions on these alone still take in whole cells
 
 
 def facts_of(outcome: Outcome) -> dict[str, str]:
@@ -183,7 +184,7 @@ class Entry:
     @property
     def is_unbounded(self) -> bool:
         """Whether it allows anything of its kinds, or nothing, in whole cells."""
-        is_tied = self.cases or self.messages or self.cause or self.where.keys() - {"dtype"}
+        is_tied = self.cases or self.messages or self.cause or self.where.keys() - _WIDE_AXES
         return self.flaky and not is_tied and self.expect != (Kind.IMPRECISE,)
 
     @property
@@ -232,6 +233,19 @@ class Entry:
         expects_garbage = any(each.family is Family.GARBAGE for each in self.expect)
         is_stale = self.flaky and expects_garbage and kind.is_silent and evidence.alone is False
         return kind in self.expect or is_stale
+
+    def accounts_for(self, outcome: Outcome) -> bool:
+        """Whether it is for this case of one of its ops, and excuses its failure."""
+        return self.excuses(outcome) and not self.mismatch(outcome.id, facts_of(outcome))
+
+    def as_flaky(self, failures: Iterable[Outcome]) -> "Entry":
+        """Allows a pass too. If nothing else ties it down, it names those of these failures that
+        it accounts for."""
+        flaky = replace(self, flaky=True)
+        if not flaky.is_unbounded:
+            return flaky
+        ids = tuple(each.id for each in failures if self.accounts_for(each))
+        return replace(flaky, where={}, exceptions=(), cases=ids)
 
 
 def _takes_out(exception: Where | str, case_id: str, facts: Mapping[str, str]) -> bool:

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
 
+from harness.expectations.entry import Entry
 from harness.expectations.ranges import version_of
 from harness.model.errors import InputError
 from harness.model.ids import op_of
@@ -48,6 +49,11 @@ class Observations:
         """The deepest that the op was run in, with the fixed plan if there is such a run."""
         runs = self._fixed_runs(op) or self._runs_of[op]
         return max(map(_tier_of, runs), key=TIERS.index, default=TIERS[0])
+
+    def excused_by(self, entry: Entry) -> list[Outcome]:
+        """Whatever its `when` says."""
+        ops = filter(entry.names, self.by_op)
+        return [each for op in ops for each in self.by_op[op].values() if entry.accounts_for(each)]
 
     def times_passed(self, outcome: Outcome) -> int:
         found = (run.outcomes.get(outcome.id) for run in self.runs)

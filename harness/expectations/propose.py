@@ -3,6 +3,7 @@
 import glob
 import math
 import re
+import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -19,7 +20,7 @@ from harness.model.ids import EXIT_CHECK, trusted_id
 from harness.model.kinds import Family, Kind
 from harness.model.outcome import Outcome
 from harness.model.platform import Platform
-from harness.model.status import Status
+from harness.model.status import Reason, Status
 from harness.results.run import Run
 
 _NAME = re.compile(r"'aten::[\w.]+'|\"\w+\"")  # of an op or a kernel, in a message
@@ -28,6 +29,7 @@ _FROM_OUTSIDE = ("SIGTERM", "SIGKILL", "SIGINT", "SIGHUP", "SIGQUIT")
 _HEADROOM = 2  # of a ceiling, over the largest error seen
 _MOST_NEAR_MISSES = 4  # for each failure with garbage, if they are to count as the same bug
 _ENOUGH_TO_TELL = 3  # failures, for a label that they share to be no coincidence
+_LONGEST_MESSAGE = 300  # well short of where a recorded one is cut
 _OPENINGS = {Cause.CHANCE: "Now and then.", Cause.EARLIER_CALL: "After an earlier call."}
 
 
@@ -76,20 +78,12 @@ def _for_op(seen: Observations, op: str, failures: list[Outcome]) -> Iterator[En
         return
     yield from _unsteady(op, failures)
     left = [each for each in failures if not Cause.of(each)]
-    for entry in _wavering(seen, op, [each for each in left if each.id in seen.wavering]):
-        yield entry
-        left = _unexcused(left, entry)
-    for seeded in (False, True):
-        for entry in _steady(seen, op, [each for each in left if each.seeded == seeded], seeded):
-            yield replace(entry, where={**entry.where, **_ANY_SEED}) if seeded else entry
-            left = _unexcused(left, entry)
-
-
-def _unexcused(failures: list[Outcome], entry: Entry) -> list[Outcome]:
-    def is_excused(failure: Outcome) -> bool:
-        return entry.excuses(failure) and not entry.mismatch(failure.id, facts_of(failure))
-
-    return [each for each in failures if not is_excused(each)]
+    for make_entries in (_wavering, _steady):
+        for seeded in (False, True):
+            struck = [each for each in left if each.seeded == seeded]
+            for entry in make_entries(seen, op, struck, seeded):
+                yield replace(entry, where={**entry.where, **_ANY_SEED}) if seeded else entry
+                left = [each for each in left if not entry.accounts_for(each)]
 
 
 def _unsteady(op: str, failures: list[Outcome]) -> Iterator[Entry]:
@@ -124,15 +118,13 @@ def _one_of(labels: Iterable[str]) -> Condition:
     return Condition(frozenset(labels))
 
 
-def _wavering(seen: Observations, op: str, failures: list[Outcome]) -> Iterator[Entry]:
+def _wavering(
+    seen: Observations, op: str, failures: list[Outcome], seeded: bool
+) -> Iterator[Entry]:
     """For those that passed in another run of the platform."""
-    for seeded in (False, True):
-        struck = [each for each in failures if each.seeded == seeded]
-        for entry in _steady(seen, op, struck, seeded, flaky=True):
-            if entry.is_unbounded:
-                ids = tuple(each.id for each in struck if entry.excuses(each))
-                entry = replace(entry, where={}, exceptions=(), cases=ids)
-            yield entry
+    struck = [each for each in failures if each.id in seen.wavering]
+    for entry in _steady(seen, op, struck, seeded, flaky=True):
+        yield entry.as_flaky(struck)
 
 
 def _steady(
@@ -180,11 +172,13 @@ def _covering(
 
 def _table(rows: list[Outcome], left_out: list[Outcome]) -> CaseTable:
     known = rows + left_out
+    out_of_time = case_set(each.reason is Reason.OUT_OF_TIME for each in rows)
+    never_listed = case_set(True for _ in left_out) << len(rows)
     return CaseTable(
         ids=[each.id for each in known],
         facts=[facts_of(each) for each in known],
         passes=case_set(each.status is Status.PASS for each in rows),
-        unrun=case_set(True for _ in left_out) << len(rows),
+        unrun=out_of_time | never_listed,
     )
 
 
@@ -231,14 +225,19 @@ def _ceiling(failures: Sequence[Outcome], excuses_worse: bool) -> float | None:
 
 def _messages(failures: Sequence[Outcome]) -> tuple[str, ...]:
     """None, if one of them said nothing."""
-    said = [each.known.said for each in failures if each.kind and each.kind.has_words]
-    patterns = sorted(set(map(_message_pattern, said)))
+    worded = [each for each in failures if each.kind and each.kind.has_words]
+    patterns = sorted(set(map(_message_pattern, worded)))
     return tuple(patterns) if all(patterns) else ()
 
 
-def _message_pattern(said: str) -> str:
-    nameless = _NAME.sub("*", _first_sentence(said))
-    return messages.signature(nameless)[:120].strip("* ")
+def _message_pattern(failure: Outcome) -> str:
+    """Every sentence counts, since internal assertions all begin alike. But what follows the
+    news of a missing kernel is advice, which changes with torch."""
+    said = failure.known.said
+    if failure.kind and failure.kind.is_lack:
+        said = _first_sentence(said)
+    whole_words = textwrap.shorten(said, _LONGEST_MESSAGE, placeholder="", break_on_hyphens=False)
+    return messages.signature(_NAME.sub("*", whole_words)).strip("* ")
 
 
 def _first_sentence(text: str) -> str:

@@ -55,7 +55,8 @@ def _is_outdated(
         return bool(passes and entry.tier and not entry.flaky)
     if entry.flaky:
         return bool(passes) and all(seen.times_passed(each) >= QUIET_RUNS for each in passes)
-    return any(each.status.is_judged for each in own)
+    # A crash on mixed dtypes is often mended by refusing them.
+    return any(each.status.is_judged or each.status is Status.REFUSED for each in own)
 
 
 def _has_run(outcome: Outcome, repeats_count: bool) -> bool:
@@ -82,7 +83,7 @@ def _has_more(entry: Entry, seen: Observations, op: str) -> bool:
 
 
 def remainder(
-    entry: Entry, ops: Sequence[str], platform: Platform, needed_on: Sequence[Platform]
+    entry: Entry, ops: Sequence[str], platform: Platform, needed_on: Sequence[Observations]
 ) -> list[Entry]:
     """The entry, once it no longer holds for these ops on this platform.
 
@@ -100,16 +101,22 @@ def remainder(
     return left + _ended_on(entry, platform, needed_on)
 
 
-def _ended_on(entry: Entry, platform: Platform, needed_on: Sequence[Platform]) -> list[Entry]:
-    needed_on = [each for each in needed_on if not entry.when.mismatch(each)]
+def _ended_on(entry: Entry, platform: Platform, needed_on: Sequence[Observations]) -> list[Entry]:
+    needed_on = [each for each in needed_on if not entry.when.mismatch(each.platform)]
     for narrower in _narrower(entry.when, list_name(entry.file), platform):
-        if not any(narrower.mismatch(each) for each in needed_on):
+        if not any(narrower.mismatch(each.platform) for each in needed_on):
             return [replace(entry, when=narrower)]
     parts: list[Entry] = []
     for each in needed_on:
-        if all(part.when.mismatch(each) for part in parts):
+        if not any(_does_as_well(part, entry, each) for part in parts):
             parts.append(held_apart(entry, each, platform))
     return parts
+
+
+def _does_as_well(part: Entry, whole: Entry, seen: Observations) -> bool:
+    if part.when.mismatch(seen.platform):
+        return False
+    return all(map(part.accounts_for, seen.excused_by(whole)))
 
 
 def _narrower(when: When, name: str, platform: Platform) -> Iterator[When]:
@@ -159,9 +166,9 @@ def _not_empty(ranges: Iterable[Range]) -> tuple[Range, ...]:
     return tuple(each for each in ranges if not each.is_empty)
 
 
-def held_apart(entry: Entry, failing: Platform, passing: Platform) -> Entry:
+def held_apart(entry: Entry, seen: Observations, passing: Platform) -> Entry:
     """Held to what tells the failing platform from the passing one; flaky, if `when` cannot."""
-    when = entry.when
+    when, failing = entry.when, seen.platform
     settings = {**when.settings, **dict.fromkeys(passing.settings), **failing.settings}
     narrower = [
         replace(when, chip=(failing.chip,)),
@@ -174,7 +181,7 @@ def held_apart(entry: Entry, failing: Platform, passing: Platform) -> Entry:
     for each in narrower:
         if each.mismatch(passing) and not each.mismatch(failing):
             return replace(entry, when=each)
-    return replace(entry, flaky=True)
+    return entry.as_flaky(seen.excused_by(entry))
 
 
 def _between(

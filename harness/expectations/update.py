@@ -93,7 +93,7 @@ class _PlatformUpdate:
             part = replace(entry, ops=tuple(found.disproved))
             self._account.retired.append(part)
             if self._draft.owns(entry):
-                needed_on = [each.platform for each in self._older if self._is_needed(part, each)]
+                needed_on = [each for each in self._older if self._is_needed(part, each)]
                 replaced[entry] = remainder(entry, part.ops, platform, needed_on)
             else:
                 when = from_now_on(platform)
@@ -103,12 +103,8 @@ class _PlatformUpdate:
 
     def _is_needed(self, entry: Entry, other: Observations) -> bool:
         """Whether it excuses a failure of the other platform."""
-        if list_name(entry.file) not in self._draft.lists.names_for(other.platform):
-            return False
-        failures = []
-        for op in filter(entry.names, other.by_op):
-            failures += [each for each in other.by_op[op].values() if each.kind]
-        return len(_news(Expectations([entry]), failures)) < len(failures)
+        uses_its_list = list_name(entry.file) in self._draft.lists.names_for(other.platform)
+        return uses_its_list and bool(other.excused_by(entry))
 
     def _remake(self, retired: Entry, still_failing: list[Outcome]) -> None:
         entries = self._proposed(_news(self._expectations(), still_failing))
@@ -125,7 +121,7 @@ class _PlatformUpdate:
         """Two betas, or two GPUs, can have the same versions, though only one of them fails."""
         if entry.when.mismatch(other.platform) or not review(entry, other).disproved:
             return entry
-        return held_apart(entry, self._seen.platform, other.platform)
+        return held_apart(entry, self._seen, other.platform)
 
     def _add(self, entries: list[Entry]) -> None:
         """Where the list has the same entry for another chip or later versions, that is widened."""
