@@ -11,6 +11,7 @@ from typing import NamedTuple
 from harness.expectations.ranges import version_of
 from harness.model.errors import InputError
 from harness.model.outcome import Outcome
+from harness.model.paths import distinct_files
 from harness.model.platform import Platform
 from harness.results.merge import missing_shards, shard_of
 from harness.results.packed import PackedOutcomes, read_packed
@@ -132,7 +133,7 @@ def read_columns(paths: Iterable[Path | str]) -> list[Column]:
 
 def run_files(paths: Iterable[Path | str]) -> list[Path]:
     """Each file once. A folder stands for the runs under it."""
-    files: dict[Path, Path] = {}
+    files = []
     for path in map(Path, paths):
         found = [path]
         if path.is_dir():
@@ -141,8 +142,8 @@ def run_files(paths: Iterable[Path | str]) -> list[Path]:
             raise InputError(
                 f"{path}: holds no .jsonl or .jsonl.gz file. Name a run that `mpsdiff run` wrote."
             )
-        files |= {each.resolve(): each for each in found}
-    return list(files.values())
+        files += found
+    return distinct_files(files)
 
 
 def _needed(parts: list[Part]) -> list[Part]:

@@ -108,10 +108,9 @@ def _evidence(evidence: Evidence) -> dict[str, Any]:
 def _entry(entry: Entry) -> dict[str, Any]:
     return {
         "place": place(entry.file, entry.line),
-        "expect": [kind.value for kind in entry.expect],
+        "expectation": entry.expectation,
         "reason": entry.reason,
         "link": entry.link,
         "evidence": entry.evidence,
-        "ceiling": entry.ceiling,
         "flaky": entry.flaky,
     }

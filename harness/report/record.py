@@ -92,6 +92,8 @@ class FixedPlan:
     def _carried_over(self, earlier: CellRecord, is_partial: bool) -> dict[str, RecordedFailure]:
         def is_open(key: str) -> bool:
             outcome = self.outcomes.get(key)
-            return is_partial if outcome is None else not outcome.status.is_judged
+            if outcome is None:
+                return is_partial
+            return not outcome.status.is_judged and outcome.status is not Status.REFUSED
 
         return {key: earlier.failure(key) for key in earlier.failures if is_open(key)}

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from harness.expectations.verdict import Judgement, Verdict
-from harness.model.ids import trusted_id
 from harness.model.kinds import Kind
 from harness.model.outcome import Outcome
-from harness.model.status import Reason, Status
+from harness.model.status import Status
+from harness.report.support import support_level
 from harness.results.diff import Shift
 from harness.results.run import Run
 
@@ -124,31 +124,8 @@ class Square:
 
     @property
     def support(self) -> str:
-        """For those who call the op: the lists excuse nothing, and invalid calls are left out."""
-        failed = [each for each in self._failed_outcomes() if each.check != "error"]
-        passed = self.passes.keys() - {"error"}
-        if failed:
-            return _support_despite(failed, passed)
-        if self._refuses_a_plain_call():
-            return "partly" if "forward" in passed else "unsupported"
-        return "works" if passed and not self.is_partial else "untested"
-
-    def _refuses_a_plain_call(self) -> bool:
-        """One that the CPU takes, in the cell's own dtype and on the device."""
-        refused = (each for each in self.shown.values() if each.reason is Reason.DEVICE_REFUSES)
-        return any(each.check == "forward" and not _has_an_odd_operand(each) for each in refused)
+        noted = (note.outcome for note in self.notes if note.outcome)
+        return support_level(noted, self.passes.keys(), self.is_partial)
 
     def _failed_outcomes(self) -> Iterator[Outcome]:
         return (note.outcome for note in self.failures if note.outcome)
-
-
-def _support_despite(failed: list[Outcome], passed_checks: set[str]) -> str:
-    forward_fails = any(each.check == "forward" for each in failed)
-    if not passed_checks or (forward_fails and "forward" not in passed_checks):
-        is_lacking = all(each.kind and each.kind.is_lack for each in failed)
-        return "unsupported" if is_lacking else "broken"
-    return "forward-only" if all("backward" in each.check for each in failed) else "partly"
-
-
-def _has_an_odd_operand(outcome: Outcome) -> bool:
-    return any(axis.endswith((".dtype", ".shape")) for axis in trusted_id(outcome.id).point)

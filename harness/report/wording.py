@@ -52,8 +52,8 @@ SECTIONS = {
 }
 SUPPORT = {
     "works": Legend("✓", "works", "Every judged case passed."),
-    "forward-only": Legend("→", "forward only", "Only gradients fail."),
-    "partly": Legend("◐", "partly", "Some layouts, sizes or values fail."),
+    "forward-only": Legend("→", "forward only", "Only gradients fail, or are refused."),
+    "partly": Legend("◐", "partly", "Some layouts, sizes or values fail, or are refused."),
     "broken": Legend("✖", "broken", "No forward case passed."),
     "unsupported": Legend(
         "⊘", "unsupported", "Not implemented, refused, or falls back to the CPU."

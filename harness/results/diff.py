@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from enum import Enum
 from typing import NamedTuple
 
+from harness.checks.error import Error
 from harness.model.ids import EXIT_CHECK
 from harness.model.outcome import Outcome
 from harness.model.status import Reason, Status
@@ -92,7 +93,7 @@ def lost_cells(old: PackedOutcomes, new: PackedOutcomes) -> Iterator[Change]:
     for cell in sorted(old.cells & new.cells):
         now = new.outcomes(cell)
         # That invalid calls still raise says nothing of the op.
-        if not any(each.status.is_judged and each.check != "error" for each in now.values()):
+        if not any(each.status.is_judged and each.check != Error.name for each in now.values()):
             lost = filter(_is_lost, changes(old.outcomes(cell), now))
             yield from itertools.islice(lost, 1)
 

@@ -145,6 +145,11 @@ def test_a_failure_that_did_not_run_for_a_night_is_neither_fixed_nor_new(night, 
     )
 
 
+def test_a_failure_that_became_a_refusal_is_not_carried_on(night):
+    night(0, plan(case(SORT, "crash")))
+    assert night(1, plan(case(SORT, "refused"))).history["first_seen"] == []
+
+
 def test_a_case_that_stays_unrun_is_missing_only_once(night):
     night(0, plan(case(SORT, "crash")))
     night(1, plan(case(SORT, "not-run")))

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.model.status import Reason
 from harness.report import frames
 from tests.conftest import SAMPLE_SPECS
 from tests.report.runs import CEIL, CEIL_OFFSET, EXP, EXP_BACKWARD, SORT, case, mac, plan
@@ -146,6 +147,22 @@ def test_seeded_cases_can_fail_but_are_never_missing_or_fixed(run, report):
 def test_support(run, report, words, level):
     ids = CEIL, CEIL_OFFSET, "ceil/backward/float32", "ceil/error/float32/error:shape"
     report(run(list(map(case, ids, words))))
+    assert rows_of("support.csv")[1] == ["ceil", "float32", level]
+
+
+@pytest.mark.parametrize(
+    ("refused", "level"),
+    [
+        (CEIL, "unsupported"),
+        ("ceil/backward/float32", "forward-only"),
+        ("ceil/inplace/float32", "partly"),
+        ("ceil/deterministic/float32", "works"),
+        ("ceil/out/float32/out.dtype:float16", "works"),
+    ],
+)
+def test_support_counts_the_refusal_of_an_ordinary_call(run, report, refused, level):
+    refusal = case(refused, "refused", reason=Reason.DEVICE_REFUSES)
+    report(run({CEIL: case(CEIL), refused: refusal}.values()))
     assert rows_of("support.csv")[1] == ["ceil", "float32", level]
 
 

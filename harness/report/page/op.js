@@ -199,12 +199,7 @@ function picture(rows) {
 }
 
 function entryText(entry) {
-  const terms = [
-    `expects ${entry.expect.join(" or ")}`,
-    entry.ceiling && `up to ${entry.ceiling} times the bound`,
-    entry.evidence,
-    entry.flaky && "flaky",
-  ];
+  const terms = [`expects ${entry.expectation}`, entry.evidence, entry.flaky && "flaky"];
   const link = /^https?:\/\//i.test(entry.link)
     ? el("a", { href: entry.link, rel: "noreferrer" }, entry.link)
     : entry.link;

@@ -1,0 +1,41 @@
+"""How well a cell serves those who call its op. The lists excuse nothing here."""
+
+from collections.abc import Iterable, Set
+
+from harness import checks
+from harness.checks.error import Error
+from harness.checks.forward import Forward
+from harness.model.ids import trusted_id
+from harness.model.outcome import Outcome
+from harness.model.status import Reason
+
+
+def support_level(outcomes: Iterable[Outcome], passed_checks: Set[str], is_partial: bool) -> str:
+    """`outcomes` need hold only those that did not pass. Invalid calls are left out."""
+    faults = [each for each in outcomes if _falls_short(each) and each.check != Error.name]
+    passed = passed_checks - {Error.name}
+    if not faults:
+        return "works" if passed and not is_partial else "untested"
+    forward_fails = any(each.check == Forward.name for each in faults)
+    if not passed or (forward_fails and Forward.name not in passed):
+        return "unsupported" if all(map(_is_lacking, faults)) else "broken"
+    only_gradients = all(checks.named(each.check).derivatives for each in faults)
+    return "forward-only" if only_gradients else "partly"
+
+
+def _falls_short(outcome: Outcome) -> bool:
+    if outcome.kind:
+        return True
+    return outcome.reason is Reason.DEVICE_REFUSES and _is_an_ordinary_call(outcome)
+
+
+def _is_an_ordinary_call(outcome: Outcome) -> bool:
+    """One in no special mode, with its operands in the cell's own dtype and on the device."""
+    axes = trusted_id(outcome.id).point
+    has_an_odd_operand = any(axis.endswith((".dtype", ".shape")) for axis in axes)
+    return not has_an_odd_operand and not checks.named(outcome.check).is_mode
+
+
+def _is_lacking(fault: Outcome) -> bool:
+    """A refusal has no kind."""
+    return fault.kind is None or fault.kind.is_lack
