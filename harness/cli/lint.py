@@ -1,6 +1,7 @@
 """`mpsdiff lint`: checks spec files and xfail lists."""
 
 import argparse
+import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import chain
@@ -14,13 +15,16 @@ from harness.isolation.runner import Runner
 from harness.model.errors import Exit, InputError
 from harness.model.paths import SHIPPED_SPECS, distinct_files
 from harness.model.text import printable
-from harness.model.wire import VetCallables
+from harness.model.wire import ChildOptions, VetCallables
 from harness.plan.planner import validate
 from harness.plugin import options
 from harness.plugin.settings import Settings, given_flags, settings_from
 from harness.spec import document
 from harness.spec.catalog import Catalog, load_catalog
 from harness.spec.types import Spec
+
+# The packages into which a call is allowed or refused, whatever is imported.
+_ALWAYS_VETTED = ("torch", "operator", "mpsdiff", *sys.stdlib_module_names)
 
 
 @dataclass
@@ -59,7 +63,8 @@ def _check_together(files: _Files, specs_in_use: list[Path], settings: Settings)
     if entries:
         catalogs = _catalogs([files.specs, specs_in_use, [SHIPPED_SPECS]])
         problems += audit.problems(entries, lists, catalogs)
-    for note in dict.fromkeys(_notes(catalog, entries)):
+    notes = chain(_unloaded_modules(catalog, settings.child), _outdated_forms(catalog, entries))
+    for note in dict.fromkeys(notes):
         print(printable(f"note: {note}"))
     if problems:
         return _complain(problems)
@@ -105,7 +110,7 @@ def _catalogs(sources: list[list[Path]]) -> list[Catalog]:
 
 def _every_spec(catalog: Catalog) -> list[Spec]:
     variants = [spec for specs in catalog.ops.values() for spec in specs]
-    return [each for spec in variants for each in (spec, *spec.children)]
+    return [each for spec in variants for each in spec.with_children]
 
 
 def _bad_callables(catalog: Catalog, settings: Settings) -> Iterator[str]:
@@ -116,12 +121,41 @@ def _bad_callables(catalog: Catalog, settings: Settings) -> Iterator[str]:
             places[name] = spec.place
     if not places:
         return
-    with Runner(replace(settings.child, device="cpu")) as runner:
-        objections = runner.ask(VetCallables(list(places)))
+    objections = _objections(list(places), settings.child)
     yield from (f"{places[name]}: {why}." for name, why in objections.items())
 
 
-def _notes(catalog: Catalog, entries: list[Entry]) -> Iterator[str]:
+def _objections(callables: list[str], child: ChildOptions) -> dict[str, str]:
+    """All else needs no torch, so its lack is an error only if a Python or a module was named."""
+    try:
+        with Runner(replace(child, device="cpu")) as runner:
+            return runner.ask(VetCallables(callables))
+    except InputError as error:
+        if child.python or child.imports:
+            raise
+        print(printable(f"note: what the specs call was not checked, since {error}"))
+        return {}
+
+
+def _unloaded_modules(catalog: Catalog, child: ChildOptions) -> Iterator[str]:
+    """These are no errors, since a run may be given the `--import` that this command was not."""
+    known = {*_ALWAYS_VETTED, *map(_package_of, child.imports)}
+    for spec in _every_spec(catalog):
+        for name in sorted(spec.callables):
+            package = name.partition(".")[0]
+            if package not in known:
+                known.add(package)
+                yield (
+                    f"{spec.place}: a run may call {name} only with --import {package}. "
+                    "Give that here too, to have it checked."
+                )
+
+
+def _package_of(imported: str) -> str:
+    return Path(imported).stem if imported.endswith(".py") else imported.partition(".")[0]
+
+
+def _outdated_forms(catalog: Catalog, entries: list[Entry]) -> Iterator[str]:
     """What files of an earlier release may hold, and should not."""
     for spec in _every_spec(catalog):
         if not all(avoidance.reason for avoidance in spec.avoidances):

@@ -1,6 +1,8 @@
 """No command deletes or overwrites a file that it did not write."""
 
 import gzip
+import os
+import sys
 
 import pytest
 
@@ -80,3 +82,30 @@ def test_a_spec_may_call_only_ops_and_modules(mpsdiff, tmp_path, call):
         assert mpsdiff("run", "--specs", "my.yaml", "--device", "cpu").returncode == 3
         assert mpsdiff("repro", "mine/forward/float32", "--specs", "my.yaml").returncode == 4
     assert (tmp_path / "notes.txt").read_text() == "mine"
+
+
+def test_without_torch_lint_checks_the_rest_and_says_so(mpsdiff, tmp_path):
+    (tmp_path / "torch.py").write_text("raise ImportError('no torch here')")
+    (tmp_path / "my.yaml").write_text("version: 2\nops:\n  neg: {like: unary}\n")
+    env = {"PYTHONPATH": os.pathsep.join([str(tmp_path), *sys.path])}
+
+    done = mpsdiff("lint", "my.yaml", env=env)
+
+    assert done.returncode == 0
+    assert "what the specs call was not checked" in done.stdout
+    assert mpsdiff("lint", "my.yaml", "--python", sys.executable, env=env).returncode == 4
+
+
+def test_lint_notes_a_call_into_a_module_that_is_not_imported(mpsdiff, tmp_path):
+    (tmp_path / "mine.py").write_text("def twice(x):\n    return 2 * x\n")
+    (tmp_path / "my.yaml").write_text(
+        "version: 2\nops:\n"
+        "  twice: {call: mine.twice, args: {x: {shape: [3]}}}\n"
+        "  save: {call: numpy.save, args: {x: {shape: [3]}}}\n"
+    )
+
+    done = mpsdiff("lint", "my.yaml", "--import", "mine.py")
+
+    assert done.returncode == 0
+    assert "my.yaml:4: a run may call numpy.save only with --import numpy" in done.stdout
+    assert "mine.twice" not in done.stdout
