@@ -6,7 +6,7 @@ from pathlib import Path
 from harness.model.errors import Exit, InputError
 from harness.model.text import printable
 from harness.results.merge import file_names, merge, sort_shards
-from harness.results.run import Run
+from harness.results.run import Run, stream_run
 from harness.results.writer import WriteError
 
 
@@ -25,8 +25,7 @@ def main(arguments: argparse.Namespace) -> Exit:
     groups = sort_shards(arguments.runs)
     targets = _targets(groups, arguments.out, arguments.into)
     for target in targets:
-        if target.exists() and any(map(target.samefile, arguments.runs)):
-            raise InputError(f"{target}: would overwrite one of the shards. Give another place.")
+        _spare_the_shards(target, arguments.runs)
     for shards, target in zip(groups, targets):
         try:
             gaps = merge(shards, target)
@@ -46,6 +45,20 @@ def _targets(groups: list[list[Run]], out: Path | None, into: Path) -> list[Path
             f"({_differences(first, other)}). Merge them apart, or use --into DIR."
         )
     return [out]
+
+
+def _spare_the_shards(target: Path, given: list[Path]) -> None:
+    """Also one that was not given: a merge never writes a shard."""
+    if target.exists() and (any(map(target.samefile, given)) or _is_a_shard(target)):
+        raise InputError(f"{target}: would overwrite one of the shards. Give another place.")
+
+
+def _is_a_shard(path: Path) -> bool:
+    try:
+        run, _ = stream_run(path)
+    except InputError:  # the writer refuses what is no run
+        return False
+    return bool(run.selection.get("shard"))
 
 
 def _differences(one: Run, other: Run) -> str:

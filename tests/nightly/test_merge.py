@@ -75,5 +75,7 @@ def test_a_shard_is_neither_counted_twice_nor_overwritten(night):
     before = first.read_bytes()
     assert "both shard 1/3" in night.command("merge", first, again, "--out", "all.jsonl", code=4)
     assert "would overwrite" in night.command("merge", first, second, "--out", first, code=4)
-    night.command("merge", first, second, "--out", f"{first}.gz")
+    assert "would overwrite" in night.command("merge", second, "--out", first, code=4)
+    for _ in range(2):
+        night.command("merge", first, second, "--out", f"{first}.gz")
     assert first.read_bytes() == before
