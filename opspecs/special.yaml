@@ -17,21 +17,24 @@ templates:
       values: [huge, limits]
       reason: One rounding of so large an argument moves the phase by whole periods.
   positive: {args: {input: {range: [0.0625, 12]}}}
-  polynomial:
+  recurrence:
     dtypes: [float32, int64, int32, uint8, bool]
     forms: [function, out]
     positional: 2
     promotes: true
     differentiable: false
     avoid:
-      - values: [infinite, masked, limits]
-        reason: The recurrence overflows, to infinity or NaN as rounding has it.
-      - values: [nan, special]
-        reason: Several of torch's recurrences stop at a NaN, and return a variable that was never set.
+      values: [infinite, masked, special, limits]
+      reason: The recurrence overflows, to infinity or NaN as rounding has it.
     sizes: {S: {choices: [3d, scalar, hollow], max: 1025}}
     args:
       x: {shape: any, range: [-1.5, 1.5], accepts: [broadcast, number]}
       n: {shape: any, dtype: [int64, int32], within: [0, 10], accepts: [broadcast, number]}
+  polynomial:
+    like: recurrence
+    avoid:
+      values: nan
+      reason: Torch's recurrence stops at a NaN, and returns a variable that was never set.
 
 ops:
   erf: {like: function, aliases: [special.erf], sizes: {S: any}}
@@ -122,7 +125,7 @@ ops:
   special.shifted_chebyshev_polynomial_u: {like: polynomial}
   special.shifted_chebyshev_polynomial_v: {like: polynomial}
   special.shifted_chebyshev_polynomial_w: {like: polynomial}
-  special.hermite_polynomial_h: {like: polynomial}
-  special.hermite_polynomial_he: {like: polynomial}
+  special.hermite_polynomial_h: {like: recurrence}
+  special.hermite_polynomial_he: {like: recurrence}
   special.laguerre_polynomial_l: {like: polynomial}
   special.legendre_polynomial_p: {like: polynomial}

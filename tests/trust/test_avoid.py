@@ -1,5 +1,7 @@
 """Values are left out only with a reason, and only where it holds."""
 
+import pytest
+
 from harness.plan.selection import Plan, Selection
 from harness.spec.catalog import load_catalog
 
@@ -40,8 +42,16 @@ def test_a_condition_leaves_the_other_calls_their_values(tmp_path):
     assert not [each for each in with_nan if "other:0" in each]
 
 
-def test_addmm_is_given_a_nan():
-    assert any("mat1.values:nan" in each for each in planned(tier="ci", ops=["addmm"]))
+@pytest.mark.parametrize(
+    ("op", "operand"),
+    [
+        ("addmm", "mat1"),
+        ("special.hermite_polynomial_h", "x"),
+        ("special.hermite_polynomial_he", "x"),
+    ],
+)
+def test_an_op_is_given_a_nan_where_its_result_is_defined(op, operand):
+    assert any(f"{operand}.values:nan" in each for each in planned(tier="ci", ops=[op]))
 
 
 def test_every_shipped_avoid_has_its_reason():
