@@ -184,7 +184,9 @@ class Execution:
             tensor.data = self._converted(operand).clone()
         gradient = self.case.gradient
         module.requires_grad_(gradient is None or gradient.parameters)
-        return module.to(self.side.device).train(self.case.call.training)
+        if self.side.under_test:
+            self.device.link.move(module)
+        return module.train(self.case.call.training)
 
     def _value(self, value: Any) -> Any:
         if isinstance(value, Operand):
@@ -225,8 +227,8 @@ class Execution:
         if self.case.history == "dirty" and self.side.under_test and self.reference:
             sizes = [tensor.nbytes for tensor in self.reference.tensors().values()]
             poison = [torch.full((size,), 255, dtype=torch.uint8) for size in sizes * 4]
-            poison = [each.to(self.side.device) for each in poison]
-            self.device.synchronize()
+            poison = [self.device.link.upload(each, self.side.device) for each in poison]
+            self._wait()
 
     def _may_be_written(self, operand: Operand) -> bool:
         output = Output(operand.name, Role.OPERAND)

@@ -24,10 +24,15 @@ class Link:
         self._synchronize = synchronize
         self._queues = torch.device(device).type != "cpu"
         self._sources: list[Tensor] = []  # through torch 2.12, MPS does not keep them alive itself
-        self._untested: set[_Cargo] = set()
+        self._carried: set[_Cargo] = set()  # of the present case
+        self._tested: set[_Cargo] = set()
 
     def upload(self, buffer: Tensor, device: str) -> Tensor:
         return buffer.to(device, non_blocking=self._is_queued(buffer), copy=True)
+
+    def move(self, module: torch.nn.Module) -> None:
+        tensors = [each.detach() for each in (*module.parameters(), *module.buffers())]
+        module.to(self._device, non_blocking=all(map(self._is_queued, tensors)))
 
     def refill(self, buffer: Tensor, source: Tensor) -> None:
         buffer.copy_(source, non_blocking=self._is_queued(source))
@@ -41,11 +46,12 @@ class Link:
         self._sources.clear()
 
     def begin_case(self) -> None:
-        self._untested.clear()
+        self._carried.clear()
 
     def stops_queueing(self) -> bool:
         """Does so for good, if a copy like one of this case's goes wrong only when it is queued."""
-        for cargo in self._untested:
+        for cargo in self._carried - self._tested:
+            self._tested.add(cargo)
             sent = _pattern(cargo)
             plainly = self._survives(sent, queued=False)
             if plainly and not self._survives(sent, queued=True):
@@ -57,7 +63,7 @@ class Link:
         if not self._queues or source.nbytes > MOST_QUEUED_BYTES:
             return False
         self._sources.append(source)
-        self._untested.add(_Cargo(source.dtype, source.shape))
+        self._carried.add(_Cargo(source.dtype, source.shape))
         return True
 
     def _survives(self, sent: Tensor, queued: bool) -> bool:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import enum
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -107,22 +107,34 @@ def _from_array(array: Any, output: Output) -> Tensor:
 
 def _parts(value: Any, output: Output) -> list[tuple[str, str, Any]]:
     """For each: how a name says it, how Python finds it, and the part."""
-    if isinstance(value, Mapping):
-        return [(f"[{key}]", f"[{key!a}]", item) for key, item in value.items()]
-    if isinstance(value, tuple | list):
-        return [(f"[{i}]", f"[{i}]", item) for i, item in enumerate(value)]
-    names = _attributes(value)
-    if not names:
+    attributes = [(f".{name}", f".{name}", getattr(value, name)) for name in _attributes(value)]
+    items = _items(value)
+    if items is not None:
+        # A container may hold a tensor beside its items, or hold each item as an attribute too.
+        held = {id(item) for _, _, item in items}
+        tensors = [part for part in attributes if isinstance(part[2], Tensor)]
+        return items + [part for part in tensors if id(part[2]) not in held]
+    if not attributes:
         raise NotComparable(
             f"{output} is a {type(value).__name__}, which has no attributes to compare. "
             "Name a function that returns what it holds"
         )
-    return [(f".{name}", f".{name}", getattr(value, name)) for name in names]
+    return attributes
+
+
+def _items(value: Any) -> list[tuple[str, str, Any]] | None:
+    """None for what is no container."""
+    if isinstance(value, Mapping):
+        return [(f"[{key}]", f"[{key!a}]", item) for key, item in value.items()]
+    if isinstance(value, Sequence):
+        return [(f"[{i}]", f"[{i}]", item) for i, item in enumerate(value)]
+    return None
 
 
 def _attributes(value: Any) -> list[str]:
     if isinstance(value, torch.nn.Module):
-        return [name for name, _ in (*value.named_parameters(), *value.named_buffers())]
+        registered = [name for name, _ in (*value.named_parameters(), *value.named_buffers())]
+        return registered + [name for name, each in vars(value).items() if isinstance(each, Tensor)]
     if callable(value) and not dataclasses.is_dataclass(value):
         return []
     names = list(getattr(value, "__dict__", ()))

@@ -37,7 +37,7 @@ def run_case(
 ) -> Outcome:
     device.link.begin_case()
     outcome = _outcome(SpecExperiment(case, device, may_blame_the_cpu, references))
-    if outcome.status is not Status.PASS and device.link.stops_queueing():
+    if outcome.status is Status.FAIL and device.link.stops_queueing():
         return _outcome(SpecExperiment(case, device, may_blame_the_cpu, references))
     return outcome
 

@@ -203,6 +203,13 @@ class Case:
             for each in self.operands
         )
 
+    @property
+    def has_doubles(self) -> bool:
+        """Whether it names float64 or complex128, which MPS lacks."""
+        named = [value.name for _, value in self.call.arguments if isinstance(value, Constant)]
+        used = {self.dtype, *named, *(operand.dtype for operand in self.operands)}
+        return "float64" in used or "complex128" in used
+
     def seed_for(self, name: str) -> int:
         """Of a tensor that only the child can shape."""
         return zlib.crc32(name.encode(), self.call.seed)

@@ -72,28 +72,47 @@ _REQUEST = re.compile(r"(?:to allocate|buffer size:) ([\d.]+) ?([KMGTPE]?)i?B", 
 _NO_SUCH_FORM = _any_of(
     r"unexpected keyword argument", r"invalid combination of arguments", r"must be tuple of"
 )
-_TOPICS = {
+_DTYPE = r"(torch\.|c10::)?(b?float\d*|half|double|u?int\d*|long|short|char|byte|bool|complex\w*)"
+_TYPES = r"(dtypes?|((scalar|data|element) )?types?)"
+_DEVICE = r"(cpu|cuda|mps|gpu)"
+# The forms of sentence in which torch objects. Any other error may name a dtype or a device too.
+_REFUSALS = {
     Topic.DTYPES: _any_of(
-        r"dtype",
-        r"(scalar|data|same|input|weight|bias|result|element).?types?\b",
-        r"\b(b?float\d*|half|double|u?int\d+|long|bool|complex\w*)(tensor|type)?\b",
-        r"floating.(point|types)",
+        rf"\b(have|be|of|not|with|has) (the )?(same|different) {_TYPES}\b",
+        rf"\b{_TYPES} (must |should |to )?(match|be the same|be equal to)\b",
+        r"(does not|doesn't|must) match (\w+ )?dtype",
+        r"must share same datatype",
+        r"\btype \(.*\) and \w+ type \(.*\) should be the same",
+        rf"\bexpect(s|ed)? (\w+ to have |object of )?{_TYPES} (of )?{_DTYPE}\b",
+        rf"\bexpected \w+ {_TYPES} to be {_DTYPE}\b",
+        rf"\bfound dtype {_DTYPE} but expected\b",
+        rf"^{_DTYPE} did not match {_DTYPE}$",
+        r"^Expected \S*(dtype|scalar_type)\(\) == .* to be true",
+        r"can't be cast to the desired output type",
+        r"value cannot be converted to type",
+        r"type promoting not supported",
+        r"converting complex scalar to non-complex type",
+        rf"\bonly (supports?|(supported|implemented|defined) for) (floating|{_DTYPE}\b)",
+        r"\bsupported only for floating",
+        rf"\bonly {_DTYPE}\b[\w ,]* (is|are) supported",
+        r"\bunsupported (\w+ )?(dtype|(data|scalar) type)",
+        rf"\b(not supported for|(does not|doesn't) support) (dtype|{_DTYPE})\b",
+        r"\b(must be|expected) (either )?an? floating.point\b",
         r"must be (a )?Tensor, not",
     ),
     Topic.DEVICES: _any_of(
-        r"(same|two|different) devices?",
-        r"\b(cpu|cuda|mps|gpu) (tensor|scalar|device)",
-        r"\b(on|got|found) (the |a |device )?'?(cpu|cuda|mps)\b",
-        r"device type",
+        r"\b(on|in|at|have) (the )?(same|different) (GPU |type of )?devices?\b",
+        r"(does not|must) match device",
+        rf"\b(expected|(to|must|should) be)( on)?( an?| the)? {_DEVICE} (device|tensor)",
+        rf"\bto have {_DEVICE} DeviceType",
+        rf"\bexpected device {_DEVICE}\S* but got",
+        rf"\bis on {_DEVICE}, but expected",
+        r"CPU Scalar support for \w+ argument is not supported",
+        r"Passed CPU tensor to MPS op",
+        r"MPS device expected",
+        r"Tensor is not on the MPS device",
     ),
 }
-# A refusal objects to its topic. Any error may happen to name a dtype or a device.
-_OBJECTION = _any_of(
-    r"\b(expect(s|ed)?|must|should|requires?|only|but (got|found))\b",
-    r"\b(same|different|mixed|(mis)?match|inconsistent|incompatible)",
-    r"\b(not (yet )?implemented|(un|not )supported|(doesn't|does not) support)\b",
-    r"\b(can't|cannot) be (cast|converted)",
-)
 _GPU_FAULT = _any_of(
     r"command buffer exited with error status",
     r"Ignored \(for causing prior",
@@ -164,7 +183,7 @@ class Raised:
         """Whether it is a refusal, on that ground."""
         if self.category is not Category.ARGUMENT:
             return False
-        return bool(_TOPICS[topic].search(self.message) and _OBJECTION.search(self.message))
+        return bool(_REFUSALS[topic].search(self.message))
 
     def is_like(self, other: "Raised") -> bool:
         return self.error == other.error and signature(self.message) == signature(other.message)

@@ -9,7 +9,6 @@ from harness.model.case import (
     Call,
     Case,
     Comparison,
-    Constant,
     Gradient,
     Operand,
     Refusals,
@@ -26,7 +25,6 @@ from harness.spec.types import Spec, tensors_in
 
 # The first two say nothing of other calls.
 _LENIENCE = ("random", "metadata", "exact", "elementwise", "accumulating")
-_NOT_ON_MPS = ("float64", "complex128")
 
 
 class SamplePlan(Plan):
@@ -110,7 +108,7 @@ def _case(cell: Cell, sample: Sample, specs: Sequence[Spec]) -> Case | None:
     )
     if sample.backward and not _has_a_trusted_gradient(case, spec):
         return None
-    if sample.refusable or _has_a_dtype_not_on_mps(case) or any(each.optional for each in specs):
+    if sample.refusable or case.has_doubles or any(each.optional for each in specs):
         return replace(case, refusals=Refusals(device=frozenset([Topic.DTYPES])))
     return case
 
@@ -126,12 +124,6 @@ def _has_a_trusted_gradient(case: Case, spec: Spec | None) -> bool:
     if spec and spec.comparison.property and "backward" not in spec.checks:
         return False
     return any(operand.requires_grad for operand in case.operands)
-
-
-def _has_a_dtype_not_on_mps(case: Case) -> bool:
-    named = [value.name for _, value in case.call.arguments if isinstance(value, Constant)]
-    named += [operand.dtype for operand in case.operands]
-    return any(dtype in _NOT_ON_MPS for dtype in named)
 
 
 def _fitting(specs: Sequence[Spec], sample: Sample) -> Spec | None:

@@ -31,6 +31,9 @@ HOLDERS = [
     "/holder:slots",
     "/holder:mapping",
     "/holder:nested",
+    "/holder:list",
+    "/holder:queue",
+    "/holder:module",
 ]
 
 # For each case: a kind of failure, a reason, or `pass`.
@@ -42,6 +45,7 @@ EXPECTED = {
     f"raises_if_mixed/forward/float32/{MIXED}": "raised",
     f"raises_if_mixed/forward/float32/message:assertion/{MIXED}": "raised",
     f"raises_if_mixed/forward/float32/message:incidental/{MIXED}": "raised",
+    f"raises_if_mixed/forward/float32/message:objecting/{MIXED}": "raised",
     f"raises_if_mixed/forward/float32/message:recognised/{MIXED}": "device-refuses",
     f"raises_if_mixed/forward/float32/message:stated/{MIXED}": "device-refuses",
     f"both_raise_if_mixed/forward/float32/{MIXED}": "wrong-error",

@@ -1,5 +1,6 @@
 """Functions that go wrong on the device in ways that could pass for something harmless."""
 
+import collections
 import dataclasses
 import os
 import time
@@ -98,6 +99,24 @@ class Slots:
         self.value = value
 
 
+class ListAndMore(list):
+    def __init__(self, value):
+        super().__init__([1])
+        self.value = value
+
+
+class Queue(collections.deque):
+    def __init__(self, value):
+        super().__init__([value])
+        self.note = "an attribute"
+
+
+def _module(value):
+    module = torch.nn.Module()
+    module.value = value
+    return module
+
+
 HOLDERS = {
     "dataclass": Fields,
     "named": Named,
@@ -105,6 +124,9 @@ HOLDERS = {
     "slots": Slots,
     "mapping": lambda value: {"value": value},
     "nested": lambda value: [Fields({"inner": Attributes(value)})],
+    "list": ListAndMore,
+    "queue": Queue,
+    "module": _module,
     "opaque": lambda value: iter([value]),
 }
 

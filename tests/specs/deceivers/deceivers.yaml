@@ -20,6 +20,7 @@ ops:
         - {text: boom, label: unknown}
         - {text: INTERNAL ASSERT FAILED. Expected the same dtype, label: assertion}
         - {text: The float16 kernel failed unexpectedly, label: incidental}
+        - {text: "Expected a command buffer of type float16, but got nil", label: objecting}
         - {text: Expected both to have the same dtype, label: recognised}
         - {text: "Sorry: not in this kernel", label: stated}
   both_raise_if_mixed: {like: raises_if_mixed, call: deceivers.both_raise_if_mixed}
@@ -58,5 +59,5 @@ ops:
     like: one
     call: deceivers.held
     args:
-      holder: [dataclass, named, object, slots, mapping, nested, opaque]
+      holder: [dataclass, named, object, slots, mapping, nested, list, queue, module, opaque]
       excess: [0, 1]
