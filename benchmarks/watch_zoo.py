@@ -49,6 +49,46 @@ def resnet18(device: str, dtype: torch.dtype, batch: int = 2, pixels: int = 64) 
     return step
 
 
+def convnext_atto(device: str, dtype: torch.dtype, batch: int = 2, pixels: int = 64) -> Step:
+    """One training step."""
+    model = _timm().create_model("convnext_atto").to(device, dtype)
+    optimizer = torch.optim.AdamW(model.parameters(), lr=1e-4)
+    images = torch.randn(batch, 3, pixels, pixels).to(device, dtype)
+    labels = torch.randint(1000, (batch,)).to(device)
+
+    def step() -> None:
+        optimizer.zero_grad()
+        torch.nn.functional.cross_entropy(model(images), labels).backward()
+        optimizer.step()
+
+    return step
+
+
+def llama(device: str, dtype: torch.dtype, width: int = 256, tokens: int = 32) -> Step:
+    """One training step of two layers, at batch 2."""
+    from transformers import LlamaConfig, LlamaForCausalLM
+
+    config = LlamaConfig(
+        vocab_size=4 * width,
+        hidden_size=width,
+        intermediate_size=2 * width,
+        num_hidden_layers=2,
+        num_attention_heads=4,
+        num_key_value_heads=2,
+    )
+    model: Any = LlamaForCausalLM(config)
+    model.to(device, dtype).train()
+    optimizer = torch.optim.AdamW(model.parameters(), lr=1e-4)
+    text = torch.randint(config.vocab_size, (2, tokens)).to(device)
+
+    def step() -> None:
+        optimizer.zero_grad()
+        model(text, labels=text).loss.backward()
+        optimizer.step()
+
+    return step
+
+
 def _distilgpt2(device: str, dtype: torch.dtype, **changes: Any) -> Any:
     from transformers import GPT2Config, GPT2LMHeadModel
 

@@ -21,10 +21,19 @@ from harness.live.overloads import Overloads
 
 Handler = Callable[[Invocation], Any]
 _ABOVE = DispatchKey.PreDispatch
+_ABOVE_ALONE = DispatchKeySet(_ABOVE)
+_CONJUGATE = DispatchKey.Conjugate
+_NEGATIVE = DispatchKey.Negative
+_set_excluded = torch._C._dispatch_tls_set_dispatch_key_excluded
 
 
 def _uncompiled(function: Callable[..., Any]) -> Callable[..., Any]:
     """Keeps torch.compile out of the watcher's code, without taking seconds to load it."""
+    frames: Any = torch._C._dynamo.eval_frame
+    if hasattr(frames, "set_code_exec_strategy"):  # a mark on the code, which costs a call nothing
+        skip = frames._FrameAction.SKIP
+        frames.set_code_exec_strategy(function.__code__, frames._FrameExecStrategy(skip, skip))
+        return function
     disabled = torch._disable_dynamo(function)
 
     def choose(*args: Any, **kwargs: Any) -> Any:
@@ -51,11 +60,10 @@ class _Mode(TorchDispatchMode):
         if not isinstance(func, OpOverload):
             return func(*args, **(kwargs or {}))
         # A mode runs with these keys off, and a kernel that makes a lazy conjugate of its own
-        # would misread it.
-        excluded = torch._C._dispatch_tls_local_exclude_set()
-        excluded = excluded.remove(DispatchKey.Conjugate).remove(DispatchKey.Negative)
-        with torch._C._ForceDispatchKeyGuard(torch._C._dispatch_tls_local_include_set(), excluded):
-            return self.handle(Invocation.of(self.overloads.of(func), args, kwargs or {}))
+        # would misread it. The dispatcher puts them back.
+        _set_excluded(_CONJUGATE, False)
+        _set_excluded(_NEGATIVE, False)
+        return self.handle(Invocation.of(self.overloads.of(func), args, kwargs or {}))
 
 
 def below_autograd(
@@ -68,6 +76,7 @@ def below_autograd(
 def hooked(overloads: Overloads, on_call: Handler, on_composite: Handler) -> Iterator[None]:
     """In this thread, and in the backward passes that it starts."""
 
+    @_uncompiled
     def kernel(op: OpOverload, *args: Any, **kwargs: Any) -> Any:
         with within_composite(), torch._C.DisableTorchFunction():
             return on_composite(Invocation.of(overloads.of(op), args, kwargs))
@@ -75,7 +84,7 @@ def hooked(overloads: Overloads, on_call: Handler, on_composite: Handler) -> Ite
     library = torch.library.Library("aten", "IMPL")
     try:
         for op in overloads.judged_whole():
-            library.impl(op, _uncompiled(partial(kernel, op)), _ABOVE.name)
+            library.impl(op, partial(kernel, op), _ABOVE.name)
         with _Mode(overloads, on_call), torch._C._IncludeDispatchKeyGuard(_ABOVE):
             yield
     finally:
@@ -95,11 +104,9 @@ def aside() -> Iterator[None]:
             yield
 
 
-@contextlib.contextmanager
-def within_composite() -> Iterator[None]:
+def within_composite() -> contextlib.AbstractContextManager[Any]:
     """Only the calls below autograd are seen."""
-    with torch._C._ExcludeDispatchKeyGuard(DispatchKeySet(_ABOVE)):
-        yield
+    return torch._C._ExcludeDispatchKeyGuard(_ABOVE_ALONE)
 
 
 @cache

@@ -1,8 +1,8 @@
 """One ATen call of the watched program, with its live tensors."""
 
-import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import torch
@@ -12,7 +12,6 @@ from torch._ops import OpOverload
 from harness.execution import targets
 from harness.live.overloads import Overload
 
-_PLAIN_TYPES = (Tensor, torch.nn.Parameter)
 _KEY = torch._C.DispatchKey
 _UNPLAIN_KEYS = (
     _KEY.Python,
@@ -45,6 +44,12 @@ def is_plain(tensor: Tensor) -> bool:
     return not any(keys.has(key) for key in _UNPLAIN_KEYS)
 
 
+@cache
+def _type_of(device: torch.device) -> str:
+    """torch spells it anew each time, which takes longer than this."""
+    return device.type
+
+
 @dataclass(slots=True)
 class Invocation:
     overload: Overload
@@ -55,7 +60,10 @@ class Invocation:
 
     @classmethod
     def of(cls, overload: Overload, args: tuple[Any, ...], kwargs: dict[str, Any]) -> "Invocation":
-        return cls(overload, dict(zip(overload.arguments, args), **kwargs), len(args))
+        arguments = dict(zip(overload.arguments, args))
+        if kwargs:
+            arguments.update(kwargs)
+        return cls(overload, arguments, len(args))
 
     @property
     def op(self) -> OpOverload:
@@ -87,18 +95,21 @@ class Invocation:
 
     def touches(self, device: str) -> bool:
         for value in self.arguments.values():
-            items = value if isinstance(value, list) else (value,)
+            items = value if type(value) is list else (value,)
             for each in items:
                 place = each.device if isinstance(each, Tensor) else each
-                if isinstance(place, torch.device) and place.type == device:
+                if type(place) is torch.device and _type_of(place) == device:
                     return True
         return False
 
     def run(self, function: Callable[..., Any] | None = None) -> Any:
         """By default through its own overload."""
+        function = function or self.overload.function
+        if self.positional == len(self.arguments):
+            return function(*self.arguments.values())
         items = list(self.arguments.items())
         by_position = [value for _, value in items[: self.positional]]
-        return (function or self.op)(*by_position, **dict(items[self.positional :]))
+        return function(*by_position, **dict(items[self.positional :]))
 
     def run_reference(self) -> Any:
         reference = self.overload.spec.reference
@@ -114,49 +125,3 @@ class Invocation:
         for name, value in self.arguments.items():
             arguments[name] = value[i : i + 1] if isinstance(value, list) else value
         return Invocation(self.overload, arguments, self.positional, whole=self)
-
-    def signature(self) -> tuple[Any, ...]:
-        """What may choose a kernel. Offsets and numbers keep changing, so they count by class."""
-        overload = self.overload
-        parts: list[Any] = [self.op, self.lowered]
-        for name, value in self.arguments.items():
-            if isinstance(value, _KEYED):
-                parts.append(_key(value, is_number=overload.view or name in overload.numbers))
-            else:
-                parts.append(value)
-        return tuple(parts)
-
-
-_KEYED = (
-    Tensor,
-    list,
-    tuple,
-    int,
-    float,
-    complex,
-    torch.Generator,
-    torch.UntypedStorage,
-    torch.ScriptObject,
-)
-
-
-def _key(value: Any, is_number: bool) -> Any:
-    if isinstance(value, Tensor):
-        return _tensor_key(value)
-    if isinstance(value, list | tuple):
-        return tuple([_key(item, is_number) for item in value])
-    if isinstance(value, float):
-        return float, value == 0, value == 1, value < 0, math.isfinite(value)
-    if isinstance(value, int):
-        return (type(value), value < 0, value.bit_length()) if is_number else value
-    return type(value)
-
-
-def _tensor_key(tensor: Tensor) -> tuple[Any, ...]:
-    is_odd_subclass = type(tensor) not in _PLAIN_TYPES and not is_plain(tensor)
-    if is_odd_subclass or tensor.layout != torch.strided or tensor.is_nested:
-        return type(tensor), tensor.layout, tensor.device
-    offset = tensor.storage_offset()
-    alignment = offset % 4 + 1 if offset else 0
-    placing = tensor.device, tensor.shape, tensor.stride(), alignment
-    return tensor.dtype, placing, tensor.requires_grad, tensor.is_conj(), tensor.is_neg()

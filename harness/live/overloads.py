@@ -1,6 +1,7 @@
 """What is known of an ATen overload: from its schema and tags, and from the specs."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 from typing import Any
@@ -24,12 +25,13 @@ RANDOM = "random"
 @dataclass(frozen=True, eq=False)
 class Overload:
     op: OpOverload
+    function: Callable[..., Any]  # calls `op` by the shortest way
     name: str  # addmm
     spec: KernelSpec
     usual_comparison: Comparison
     arguments: tuple[str, ...]
     written: frozenset[str]
-    numbers: frozenset[str]  # arguments that are values, and not sizes, dimensions or switches
+    numbers: frozenset[str]  # arguments that are values, or a view's; not sizes or switches
     excuse: str  # why it is never judged
     may_draw: bool
     view: bool
@@ -60,12 +62,12 @@ class Overload:
 class Overloads:
     def __init__(self, specs: KernelSpecs) -> None:
         self._specs = specs
-        self._known: dict[OpOverload, Overload] = {}
+        self._known: dict[int, Overload] = {}  # by id, since an op's own hash runs in Python
 
     def of(self, op: OpOverload) -> Overload:
-        if op not in self._known:
-            self._known[op] = self._describe(op)
-        return self._known[op]
+        if (known := self._known.get(id(op))) is None:
+            known = self._known[id(op)] = self._describe(op)
+        return known
 
     def judged_whole(self) -> list[OpOverload]:
         """Those of this torch that are judged above autograd."""
@@ -83,13 +85,15 @@ class Overloads:
         spec = self._spec(name, op._overloadname) if op.namespace == "aten" else KernelSpec()
         decomposes = op.has_kernel_for_dispatch_key(torch._C.DispatchKey.CompositeImplicitAutograd)
         written = [each.name for each in schema.arguments if _is_written(each)]
-        numbers = [each.name for each in schema.arguments if _is_number(each)]
+        view = spec.view or (op.is_view and not decomposes) or torch.Tag.inplace_view in op.tags
+        numbers = [each.name for each in schema.arguments if view or _is_number(each)]
         if op.namespace == "aten":
             excuse = UNJUDGED.get(spec.unjudged or "", "")
         else:
             excuse = "not ATen's, so perhaps not safe to repeat"
         return Overload(
             op=op,
+            function=op._op if type(op) is OpOverload else op,
             name=name,
             spec=spec,
             usual_comparison=self._comparison(op, name, spec),
@@ -98,7 +102,7 @@ class Overloads:
             numbers=frozenset(numbers),
             excuse=excuse,
             may_draw=spec.random or torch.Tag.nondeterministic_seeded in op.tags,
-            view=spec.view or (op.is_view and not decomposes) or torch.Tag.inplace_view in op.tags,
+            view=view,
             listwise=spec.listwise and "Tensor scalars" not in str(schema),
         )
 

@@ -50,7 +50,7 @@ class Composites:
         if not watcher.follows(call) or not self._settle_autocast(call):
             return call.run()
         site, _ = watcher.sites.here(below_autograd=False)
-        wants_gradient = any(each.requires_grad for each in call.tensors().values())
+        wants_gradient = torch._C._any_requires_grad(*call.arguments.values())
         differentiated = wants_gradient and torch.is_grad_enabled()
         signature = watcher.signature(call, differentiated)
         watcher.nesting.composite = call.op
@@ -92,16 +92,23 @@ class Composites:
             return
         self._probed.add((number, backward))
         case = watcher.cases[number] if backward else _forward_only(watcher.cases[number])
-        with watcher.flying(CPUS_TURN, number, site):
-            outcome = self._outcome(case)
-            failed = outcome.status is Status.FAIL
-            if failed and watcher.inner_call_fails(op, site, lambda: self._perform(case)):
-                return
-            if outcome.status not in (Status.PASS, Status.FAIL, Status.HARNESS_ERROR):
-                outcome.detail = f"its probe was {outcome.status}"
-            if watcher.alarms.is_news(case, outcome):
-                with hooks.aside():
-                    watcher.alarms.add(watcher.sites.all[site], case, outcome, [], None)
+        outer = watcher.take_off(CPUS_TURN, number, site)
+        try:
+            self._judge_probe(op, case, site)
+        finally:
+            watcher.land(outer)
+
+    def _judge_probe(self, op: Any, case: Case, site: int) -> None:
+        watcher = self.watcher
+        outcome = self._outcome(case)
+        failed = outcome.status is Status.FAIL
+        if failed and watcher.inner_call_fails(op, site, lambda: self._perform(case)):
+            return
+        if outcome.status not in (Status.PASS, Status.FAIL, Status.HARNESS_ERROR):
+            outcome.detail = f"its probe was {outcome.status}"
+        if watcher.alarms.is_news(case, outcome):
+            with hooks.aside():
+                watcher.alarms.add(watcher.sites.all[site], case, outcome, [], None)
 
     def _outcome(self, case: Case) -> Outcome:
         try:

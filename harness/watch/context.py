@@ -1,6 +1,7 @@
 """`with harness.watch():`, and the part of it that the command's child shares."""
 
 import contextlib
+import os
 import shutil
 import sys
 import tempfile
@@ -23,6 +24,14 @@ from harness.watch.settings import watch_settings_from
 from harness.watch.watcher import Watcher
 
 _watching: list[Watcher] = []
+
+
+def _note_fork() -> None:
+    for watcher in _watching:
+        watcher.in_fork = True
+
+
+os.register_at_fork(after_in_child=_note_fork)
 
 
 @contextlib.contextmanager

@@ -5,7 +5,9 @@ import mmap
 import pickle
 import struct
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -97,7 +99,9 @@ class Journal:
         self._events = (folder / "events").open("ab", buffering=0)
         with (folder / "flight").open("w+b") as file:
             file.truncate(_FLIGHT.size)
-            self._flight = mmap.mmap(file.fileno(), _FLIGHT.size)
+            flight = mmap.mmap(file.fileno(), _FLIGHT.size)
+        # Takes the fields of a Flight. It runs twice for every call, so no Python is in between.
+        self.fly: Callable[[int, int, int, int], None] = partial(_FLIGHT.pack_into, flight, 0)
         self.fly(*Flight())
 
     @property
@@ -107,9 +111,6 @@ class Journal:
     def write(self, name: str, value: Any) -> None:
         """Sets a field of the record, or adds to it."""
         self._events.write(pickle.dumps((name, value)))
-
-    def fly(self, calls: int, state: int, case: int, site: int) -> None:
-        _FLIGHT.pack_into(self._flight, 0, calls, state, case, site)
 
     def flush(self) -> None:
         counts, self.counts = self.counts, Counter()

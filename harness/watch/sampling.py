@@ -14,32 +14,28 @@ class Attention:
 
     checks: int = 0
     skipped: int = 0  # since its last check
-    cost: float = 0.0  # of its last check, in seconds
+    price: float = 0.0  # the running time, in seconds, that earns another check
 
 
 class Sampler:
     def __init__(self, every_call: bool) -> None:
         self.every_call = every_call
-        self._credit = MOST_CREDIT
-        self._since = time.perf_counter()
+        # The credit is a share of the time since this moment. In debt, it is yet to come.
+        self._spent_until = time.perf_counter() - MOST_CREDIT / SHARE
 
     def wants(self, attention: Attention) -> bool:
         if self.every_call or not attention.checks:
             return True
         attention.skipped += 1
         is_due = attention.skipped > attention.checks - EAGER_CHECKS
-        return is_due and self._earned() >= min(attention.cost, MOST_CREDIT)
+        return is_due and time.perf_counter() - self._spent_until >= attention.price
 
     def spend(self, attention: Attention, seconds: float) -> None:
         """A first check is not optional, so it leaves no debt."""
-        left = self._earned() - seconds * (1 + SHARE)
-        self._credit = left if attention.checks else max(left, min(self._credit, 0.0))
+        now = time.perf_counter()
+        before = max(self._spent_until, now - MOST_CREDIT / SHARE)
+        after = before + seconds / SHARE + seconds  # a check's own time earns nothing
+        self._spent_until = after if attention.checks else min(after, max(before, now))
         attention.checks += 1
         attention.skipped = 0
-        attention.cost = seconds
-
-    def _earned(self) -> float:
-        now = time.perf_counter()
-        self._credit = min(self._credit + SHARE * (now - self._since), MOST_CREDIT)
-        self._since = now
-        return self._credit
+        attention.price = min(seconds, MOST_CREDIT) / SHARE

@@ -10,6 +10,7 @@ from collections.abc import Hashable
 from functools import cache
 from pathlib import Path
 from types import FrameType
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -21,6 +22,7 @@ from harness.watch.journal import Journal, Site
 REMEMBERED_NODES = 500_000
 _TORCH = Path(torch.__file__).parent
 _MODULE_CALL = Module._call_impl.__code__
+_NOTE = "mpsdiff: scope"  # among the locals of a module's call, so that it ends with that call
 _ORIGINS = (
     (_TORCH / "optim", "optimizer"),
     (_TORCH / "autograd" / "graph.py", "engine"),
@@ -40,6 +42,28 @@ def _origin(file: str) -> str:
     if file.startswith("<frozen") or path.is_relative_to(sysconfig.get_path("stdlib")):
         return "hidden"
     return "user"
+
+
+_Line = tuple[str, int]
+# The phase, the user's line, the library's line, the module, and whether `backward` was called.
+_Stack = tuple[str, _Line | None, _Line | None, str, bool]
+
+
+class _Scope(NamedTuple):
+    """What is the same for every op within one call of a module."""
+
+    stack: _Stack
+    root: Module | None  # the outermost module
+
+
+_NO_MODULE = _Scope(("forward", None, None, "", False), None)
+
+
+def _site(stack: _Stack) -> Site:
+    phase, user, library, module, _ = stack
+    through = f"{library[0]}:{library[1]}" if library and user else ""
+    file, line = user or library or ("", 0)
+    return Site(phase, file, line, through, module)
 
 
 class _Nodes:
@@ -72,19 +96,23 @@ class Sites:
         self.all: list[Site] = []
         self._journal = journal
         self._numbers: dict[Site, int] = {}
+        self._by_stack: dict[_Stack, int] = {}
+        self._in_backward: dict[int, int] = {}
         self._names: weakref.WeakKeyDictionary[Module, dict[int, str]] = weakref.WeakKeyDictionary()
         self._owner = threading.get_ident()
         self._nodes: dict[int, _Nodes] = defaultdict(_Nodes)  # by thread
 
     def here(self, below_autograd: bool = True) -> tuple[int, bool]:
         """The site's number, and whether autograd has made a node for the call."""
-        site, started_backward = self._walk(sys._getframe(1))
-        number = self._number(site)
+        stack, _ = self._walk(sys._getframe(2).f_back)  # the nearer frames are the watcher's
+        if (number := self._by_stack.get(stack)) is None:
+            number = self._by_stack[stack] = self._number(_site(stack))
+        _, _, _, module, started_backward = stack
         nodes = self._nodes[threading.get_ident()]
         recorded = below_autograd and torch.is_grad_enabled()
         node = torch._C._current_autograd_node()
         claimed = (recorded or node is None) and nodes.claim(number)
-        checkpoint_reruns_forward = site.module and not started_backward
+        checkpoint_reruns_forward = module and not started_backward
         if node is None or checkpoint_reruns_forward:
             return number, claimed and recorded
         # A device's backward has a thread of its own, which makes nodes only for a reentrant
@@ -94,7 +122,9 @@ class Sites:
         return self.in_backward(number if forward is None else forward), False
 
     def in_backward(self, forward: int) -> int:
-        return self._number(self.all[forward]._replace(phase="backward"))
+        if forward not in self._in_backward:
+            self._in_backward[forward] = self._number(self.all[forward]._replace(phase="backward"))
+        return self._in_backward[forward]
 
     def parameter(self, tensors: list[Tensor]) -> str:
         """The name of the parameter that an optimizer's call works on."""
@@ -111,31 +141,41 @@ class Sites:
             self._journal.write("sites", site)
         return number
 
-    def _walk(self, frame: FrameType | None) -> tuple[Site, bool]:
-        """The site, and whether this thread is inside a call of `backward`."""
-        phase = "forward"
+    def _walk(self, frame: FrameType | None) -> tuple[_Stack, Module | None]:
+        """The stack and the outermost module. Frames are read as far as a module's call."""
+        phase = ""
         started_backward = False
-        user = library = inner = outer = None
-        while frame:
-            if frame.f_code is _MODULE_CALL:
-                inner = inner or frame
-                outer = frame
-            elif (origin := _origin(frame.f_code.co_filename)) == "user":
-                user = user or frame
-            elif origin == "engine":
+        user = library = None
+        while frame and (code := frame.f_code) is not _MODULE_CALL:
+            origin = _origin(code.co_filename)
+            if origin == "engine":
                 started_backward = True
-            elif origin == "library" and not user:
-                library = library or frame
-            elif origin == "optimizer" and not user:
+            elif origin == "hidden" or user:
+                pass
+            elif origin == "user":
+                user = code.co_filename, frame.f_lineno or 0
+            elif origin == "library":
+                library = library or (code.co_filename, frame.f_lineno or 0)
+            else:
                 phase = origin
             frame = frame.f_back
-        module = ""
-        if inner and outer:
-            module = self._module(inner.f_locals["self"], outer.f_locals["self"])
-        through = f"{library.f_code.co_filename}:{library.f_lineno}" if library and user else ""
-        named = user or library
-        place = (named.f_code.co_filename, named.f_lineno or 0) if named else ("", 0)
-        return Site(phase, *place, through, module), started_backward
+        outer, root = self._scope(frame) if frame else _NO_MODULE
+        outer_phase, outer_user, outer_library, module, outer_started = outer
+        if not user:
+            phase = phase or outer_phase
+            user = outer_user
+            library = library or outer_library
+        return (phase or "forward", user, library, module, started_backward or outer_started), root
+
+    def _scope(self, module_call: FrameType) -> _Scope:
+        local = module_call.f_locals
+        if (scope := local.get(_NOTE)) is None:
+            module = local["self"]
+            (phase, user, library, _, started_backward), root = self._walk(module_call.f_back)
+            root = module if root is None else root
+            stack = phase, user, library, self._module(module, root), started_backward
+            scope = local[_NOTE] = _Scope(stack, root)
+        return scope
 
     def _module(self, module: Module, root: Module) -> str:
         if not isinstance(root, Hashable):  # a dataclass

@@ -1,10 +1,9 @@
 """Follows the calls of a program: says which is in flight, and has some of them judged."""
 
 import contextlib
-import os
 import threading
 import time
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -16,6 +15,7 @@ from harness.live import cases, hooks
 from harness.live.experiment import LiveExperiment
 from harness.live.invocation import Invocation, is_plain
 from harness.live.overloads import RANDOM
+from harness.live.signature import signature_of
 from harness.model import messages
 from harness.model.case import Case
 from harness.model.outcome import Outcome, unjudged
@@ -27,6 +27,7 @@ from harness.watch.sites import Sites
 
 _KERNEL_ERRORS = (RuntimeError, TypeError, IndexError, ValueError)
 _Experiments = dict[int | None, LiveExperiment]  # by position in a listwise call; else under None
+_Flight = tuple[int, int, int]  # the state, the case and the site
 
 
 @dataclass(slots=True)
@@ -52,30 +53,27 @@ class Watcher:
         self.cases: list[Case] = []
         self.nesting = _Nesting()
         self._signatures: dict[Any, Signature] = {}
-        self._process = os.getpid()
+        self.in_fork = False  # a data loader inherits the hooks, but must leave the journal alone
         self._calls = 0
-        self._state = IDLE
-        self._case = -1
-        self._site = -1
+        self._flight: _Flight = IDLE, -1, -1
 
     def follows(self, call: Invocation) -> bool:
-        """A forked data loader inherits the hooks, but must leave the journal alone."""
-        return call.touches(self.device.type) and os.getpid() == self._process
+        return not self.in_fork and call.touches(self.device.type)
 
     def on_call(self, call: Invocation) -> Any:
         if not self.follows(call):
             return call.run()
         site, differentiated = self.sites.here()
-        within = self.nesting.composite
-        if within and (call.overload.spec.private_results or call.op is within):
-            return call.run()
-        site = site if self.nesting.site is None else self.nesting.site
+        if within := self.nesting.composite:
+            if call.overload.spec.private_results or call.op is within:
+                return call.run()
+            site = site if self.nesting.site is None else self.nesting.site
         signature = self.signature(call, differentiated and not call.overload.written)
         return self.run(call, signature, site)
 
     def signature(self, call: Invocation, differentiated: bool = False) -> Signature:
         nested = self.nesting.composite is not None
-        key = call.signature(), differentiated, nested
+        key = signature_of(call), differentiated, nested
         if (known := self._signatures.get(key)) is None:
             with hooks.aside():
                 known = self._signatures[key] = self._describe(call, differentiated, nested)
@@ -84,7 +82,8 @@ class Watcher:
     def run(self, call: Invocation, signature: Signature, site: int) -> Any:
         """Gives the device's own result, or raises its own error."""
         self._calls += 1
-        with self.flying(DEVICES_TURN, signature.number, site):
+        outer = self.take_off(DEVICES_TURN, signature.number, site)
+        try:
             if signature.excuse:
                 self.journal.counts[signature.label, signature.excuse] += 1
             elif self.nesting.site is not None or self.sampler.wants(signature.attention):
@@ -96,28 +95,24 @@ class Watcher:
                 if signature.excuse in ("", RANDOM):
                     self._judge_refusal(self._prepare(call, signature), error, site)
                 raise
-
-    @contextlib.contextmanager
-    def flying(self, state: int, case: int, site: int) -> Iterator[None]:
-        outer_state, outer_case, outer_site = self._state, self._case, self._site
-        self._set_flight(state, case, site)
-        try:
-            yield
         finally:
-            if outer_state == IDLE:
-                self._set_flight(IDLE, case, site)
-            else:
-                self._set_flight(outer_state, outer_case, outer_site)
+            self.land(outer)
+
+    def take_off(self, state: int, case: int, site: int) -> _Flight:
+        """Tells the journal of a call in flight. Give the result to `land` when the call ends."""
+        outer = self._flight
+        self._flight = state, case, site
+        self.journal.fly(self._calls, state, case, site)
+        return (IDLE, case, site) if outer[0] == IDLE else outer
+
+    def land(self, outer: _Flight) -> None:
+        self._flight = state, case, site = outer
+        self.journal.fly(self._calls, state, case, site)
 
     def fly(self, state: int) -> None:
         """Tells the journal where the present call now runs."""
-        self._state = state
-        self.journal.fly(self._calls, state, self._case, self._site)
-
-    def _set_flight(self, state: int, case: int, site: int) -> None:
-        self._case = case
-        self._site = site
-        self.fly(state)
+        _, case, site = self._flight
+        self.take_off(state, case, site)
 
     def inner_call_fails(self, op: Any, site: int, again: Callable[[], Any]) -> bool:
         """Runs a faulty composite again and judges each call in it, to name the very kernel."""
