@@ -82,6 +82,7 @@ ops:
     kernels:
       embedding_bag _embedding_bag _embedding_bag_forward_only: {private_results: true}
       "*embedding_bag*backward": {capture: false}
+      _embedding_bag_backward.default: {reference: mpsdiff.embedding_bag_backward_twin}
 
   nn.functional.one_hot:
     dtypes: int64

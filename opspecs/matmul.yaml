@@ -304,7 +304,7 @@ ops:
     kernels:
       linear.default: {whole: true, autocast: lowers}
       linear_backward.default: {reference: mpsdiff.linear_backward_twin, capture: false}
-      linear linear_backward: {tf32: cublas}
+      linear linear_backward bilinear _trilinear _compute_linear_combination: {tf32: cublas}
 
   nn.functional.bilinear:
     aliases: [nn.Bilinear]

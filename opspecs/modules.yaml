@@ -86,7 +86,10 @@ ops:
   nn.RNN:
     like: recurrent
     init: {nonlinearity: [tanh, relu]}
-    kernels: {rnn_tanh.input rnn_relu.input: {whole: true, tf32: cudnn}}
+    kernels:
+      rnn_tanh.input rnn_relu.input: {whole: true}
+      rnn_tanh rnn_relu: {tf32: cudnn}
+      rnn_*_cell: {tf32: cublas}
   nn.GRU:
     like: recurrent
     kernels: {gru.input gru.data: {whole: true, tf32: cudnn}}

@@ -204,6 +204,8 @@ ops:
     variants:
       elements: {}
       slices: {like: distinct_slices}
+    kernels:
+      unique_dim* unique_consecutive _unique _unique2: {asked_by: [return_inverse, return_counts]}
 
   unique_consecutive:
     like: distinct_elements

@@ -76,6 +76,8 @@ class LiveExperiment(Experiment):
         seen = self._observe(self.operands())
         if isinstance(seen, Observation):
             return seen
+        if isinstance(self.actual, Observation) and self.actual.damage:
+            return Observation()  # a stray write is a fault, whatever the results should be
         in_float32 = self._observe(_with_dtypes(self.operands(_without_halves), torch.float32))
         if isinstance(in_float32, Raised) or isinstance(self.actual, Raised):
             return seen
@@ -186,11 +188,8 @@ def _compare_views(actual: Observation, expected: Observation) -> Outcome:
 
 def _outputs(call: Invocation, returned: Any) -> dict[Output, Any]:
     """What a call returned and wrote, without what torch leaves to each device."""
-    if isinstance(returned, tuple) and call.overload.spec.private_results:
-        returned = returned[:1]
-    if isinstance(returned, tuple) and "output_mask" in call.arguments:
-        mask = call.arguments["output_mask"]
-        returned = [each if wanted else None for each, wanted in zip(returned, mask)]
+    if isinstance(returned, tuple):
+        returned = _asked_for(call, returned)
     written = {Output(name, Role.OPERAND): tensor for name, tensor in call.written().items()}
     fresh = {}
     for output, value in flattened(returned):
@@ -200,6 +199,18 @@ def _outputs(call: Invocation, returned: Any) -> dict[Output, Any]:
     read = _geometry if call.overload.view else fetch
     found = fresh | written
     return {key: read(each) if isinstance(each, Tensor) else each for key, each in found.items()}
+
+
+def _asked_for(call: Invocation, results: tuple[Any, ...]) -> list[Any]:
+    """With None for the others, so that each result keeps its place."""
+    spec = call.overload.spec
+    if spec.private_results:
+        return [results[0]]
+    if spec.asked_by:
+        mask = [True, *map(call.arguments.get, spec.asked_by)]
+    else:
+        mask = call.arguments.get("output_mask", [True] * len(results))
+    return [each if wanted else None for each, wanted in zip(results, mask)]
 
 
 def _raises(call: Invocation) -> bool:

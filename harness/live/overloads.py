@@ -96,7 +96,7 @@ class Overloads:
             function=op._op if type(op) is OpOverload else op,
             name=name,
             spec=spec,
-            usual_comparison=self._comparison(op, name, spec),
+            usual_comparison=self._comparison(op, name),
             arguments=tuple(each.name for each in schema.arguments),
             written=frozenset([*written, *spec.writes]),
             numbers=frozenset(numbers),
@@ -114,12 +114,12 @@ class Overloads:
                 fields |= {**stated, "within": within}
         return KernelSpec(**fields)
 
-    def _comparison(self, op: OpOverload, name: str, spec: KernelSpec) -> Comparison:
+    def _comparison(self, op: OpOverload, name: str) -> Comparison:
         """That of the op whose name the overload has."""
-        if spec.copies:
+        name = name.removeprefix("_foreach_")
+        if self._spec(name, op._overloadname).copies:
             return Comparison("exact")
-        name = name.removeprefix("_foreach_").strip("_")
-        name = re.sub("^(linalg|special|fft)_", r"\1.", name)
+        name = re.sub("^(linalg|special|fft)_", r"\1.", name.strip("_"))
         known = self._specs.comparisons
         if found := known.get(name) or known.get(f"nn.functional.{name}"):
             return found

@@ -39,13 +39,22 @@ def fair_refusal(call: Invocation, raised: Raised) -> str | None:
     """Why the device may raise, although the same call runs on the CPU."""
     if raised.category is Category.UNSUPPORTED and "float64" in raised.text:
         return "the device has no float64"
-    values = [*call.tensors().values(), *call.arguments.values()]
-    placed = [each for each in values if isinstance(each, Tensor | torch.Generator)]
-    if len({each.device.type for each in placed}) < 2 or call.overload.spec.copies:
-        return None
+    return "mixed two devices" if _mixes_devices(call, raised) else None
+
+
+def _mixes_devices(call: Invocation, raised: Raised) -> bool:
+    if call.overload.spec.copies:
+        return False
+    tensors = list(call.tensors().values())
+    if generator := call.arguments.get("generator"):
+        stated = call.arguments.get("device")
+        places = [stated] if stated else [each.device for each in tensors]
+        if any(place.type != generator.device.type for place in places):
+            return True
     # A 0-d CPU tensor may go with device tensors, unless the error says otherwise.
-    bound = {each.device.type for each in placed if getattr(each, "ndim", None) != 0}
-    return "mixed two devices" if len(bound) > 1 or raised.is_about(Topic.DEVICES) else None
+    if not raised.is_about(Topic.DEVICES):
+        tensors = [each for each in tensors if each.dim()]
+    return len({each.device for each in tensors}) > 1
 
 
 def _read(call: Invocation) -> list[Tensor]:

@@ -30,6 +30,7 @@ class KernelSpec:
     probe: bool = True
     reference: str | None = None
     private_results: bool = False
+    asked_by: tuple[str, ...] = ()
     unjudged: str | None = None
     undefined: str | None = None
     random: bool = False

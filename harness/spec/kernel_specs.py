@@ -41,6 +41,7 @@ READERS: dict[str, Callable[[Node, str], Any]] = {
     "probe": Node.boolean,
     "reference": Node.string,
     "private_results": Node.boolean,
+    "asked_by": _names,
     "unjudged": partial(_one_of, kernel_spec.UNJUDGED),
     "undefined": partial(_one_of, kernel_spec.UNDEFINED),
     "random": Node.boolean,

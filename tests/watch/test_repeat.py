@@ -1,5 +1,7 @@
 """Kernels' references against autograd, and the judging of results that only a GPU would give."""
 
+from types import SimpleNamespace
+
 import pytest
 import torch
 import torch.nn.functional as F
@@ -13,6 +15,7 @@ from harness.live.invocation import Invocation
 from harness.live.overloads import Overloads
 from harness.live.snapshot import Snapshot
 from harness.model import layout
+from harness.model.kinds import Kind
 from harness.model.status import Status
 from harness.spec.catalog import shipped_kernel_specs
 
@@ -78,7 +81,20 @@ def rms_norm():
     return (g, x, [3, 5], rstd, w, ALL[:2]), torch.autograd.grad(x * rstd * w, (x, w), g)
 
 
+def embedding_bag(mode=2, by_frequency=False):
+    """As CUDA saves it, with a size for the last offset."""
+    weight, g = leaves((5, 2), (2, 2))
+    indices, offsets = torch.tensor([1, 1, 2, 4, 2]), torch.tensor([0, 2, 5])
+    _, bags, _, maxima = aten._embedding_bag(weight, indices, offsets, False, 2, False, None, True)
+    rows = F.embedding(indices, weight, scale_grad_by_freq=by_frequency).split([2, 3])
+    y = torch.stack([each.amax(0) if mode == 2 else each.mean(0) for each in rows])
+    saved = bags[:5], torch.tensor([2, 3, 99]), maxima
+    arguments = g, indices, offsets, *saved, 5, by_frequency, mode, False, None
+    return arguments, torch.autograd.grad(y, weight, g)[0]
+
+
 SAMPLES = {
+    "_embedding_bag_backward": [embedding_bag, lambda: embedding_bag(mode=1, by_frequency=True)],
     "linear_backward": [linear],
     "max_pool2d_backward": [max_pool],
     "lstm_mps_backward": [lstm],
@@ -89,9 +105,13 @@ SAMPLES = {
 }
 
 
-def judged(op, arguments, result, **named):
+def experiment_on(op, *arguments, **named):
     call = Invocation.of(OVERLOADS.of(op), arguments, named)
-    experiment = LiveExperiment(call, case_of(call, "cpu"))
+    return LiveExperiment(call, case_of(call, "cpu"))
+
+
+def judged(op, arguments, result, **named):
+    experiment = experiment_on(op, *arguments, **named)
     return judge(experiment.returned(result(*arguments) if callable(result) else result))
 
 
@@ -119,6 +139,16 @@ T = torch.tensor
     ("op", "arguments", "fair", "wrong"),
     [
         (aten.topk.default, (T([1.0, 3, 3]), 1), (T([3.0]), T([2])), (T([3.0]), T([0]))),
+        (
+            aten.unique_dim.default,
+            (T([4.0, 4]), 0, True, False, True),
+            *[(T([4.0]), torch.empty(0).long(), T([count])) for count in (2, 1)],
+        ),
+        (
+            aten.unique_consecutive.default,
+            (T([4.0, 4]), True, False, 0),
+            *[(T([4.0]), T([0, last]), torch.empty(0).long()) for last in (0, 1)],
+        ),
         (aten.mul.Tensor, (T([1e-40, 1]), 1e10), T([0, 1e10]), T([1, 1e10])),
         (aten._softmax.default, (T([0.0, 0]).half(), 0, True), T([0.5, 0.5]), T([0.4, 0.6])),
         (
@@ -182,9 +212,39 @@ def test_a_kernel_may_round_a_python_float_to_float32(used, status):
     tensors = [[T([1.0, 2])], [T([3.0, 4])], [torch.zeros(2)], [torch.zeros(2)], [], [T(1.0)]]
     settings = {"lr": 0.0, "beta1": 0.5, "weight_decay": 0.0, "eps": 1.0}
     settings |= {"amsgrad": False, "maximize": False}
-    call = Invocation.of(OVERLOADS.of(op), tensors, settings | {"beta2": 0.999})
-    experiment = LiveExperiment(call, case_of(call, "cpu"))
+    experiment = experiment_on(op, *tensors, **settings, beta2=0.999)
 
     op(*tensors, **settings, beta2=used)
 
     assert judge(experiment.returned(None)).status is status
+
+
+def test_a_listwise_copy_must_be_exact():
+    target, source = torch.zeros(2), T([1.0, 2])
+    experiment = experiment_on(aten._foreach_copy_.default, [target], [source])
+    target.copy_(source.nextafter(T(9.0)))
+    assert judge(experiment.returned(None)).status is Status.FAIL
+
+
+def test_a_stray_write_is_found_in_a_call_that_the_cpu_refuses():
+    buffer = torch.zeros(4)
+    experiment = experiment_on(aten.bitwise_not_.default, buffer[:2])
+    buffer[2] = 1
+    assert judge(experiment.returned(None)).kind is Kind.WROTE_OUTSIDE
+
+
+@pytest.mark.parametrize(("device", "status"), [("mps", Status.INCONCLUSIVE), ("cpu", Status.FAIL)])
+def test_a_generator_of_another_device_is_the_programs_error(device, status):
+    named = {"generator": torch.Generator(), "device": torch.device(device)}
+    error = RuntimeError("Expected a 'mps' device type for generator but found 'cpu'")
+    experiment = experiment_on(aten.randn.generator, [3], **named)
+    assert judge(experiment.raised(error)).status is status
+
+
+def test_tf32_widens_the_bound_of_a_bilinear_layer(monkeypatch):
+    monkeypatch.setattr(torch.backends.cuda, "matmul", SimpleNamespace(allow_tf32=True))
+    tolerances = [
+        OVERLOADS.of(op).comparison({"self": torch.ones(1)}, "cuda").tolerance
+        for op in (aten._trilinear.default, aten.mm.default, aten.upsample_bilinear2d.default)
+    ]
+    assert tolerances[0] == tolerances[1] > tolerances[2]

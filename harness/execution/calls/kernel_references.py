@@ -96,3 +96,16 @@ def rms_norm_backward_twin(
     if mask[1]:
         grad_weight = (grad * unit).sum_to_size(shape).to(weight.dtype)
     return grad_input, grad_weight
+
+
+def embedding_bag_backward_twin(
+    grad: Tensor, indices: Tensor, offsets: Tensor, bags: Tensor, sizes: Tensor, *rest: Any
+) -> Tensor:
+    """CUDA saves an unused size for a last offset, and the CPU miscounts the frequencies."""
+    maxima, rows, by_frequency, *settings = rest
+    summed = torch.ops.aten._embedding_bag_backward(
+        grad, indices, offsets, bags, sizes[: len(grad)], maxima, rows, False, *settings
+    )
+    if not by_frequency:
+        return summed
+    return summed / indices.bincount(minlength=rows).clamp(min=1).unsqueeze(1)
