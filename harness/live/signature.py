@@ -20,7 +20,9 @@ def signature_of(call: Invocation) -> tuple[Hashable, ...]:
         keys = _AS_NUMBER if name in overload.numbers else _AS_SIZE
         parts.append(keys[type(value)](value))
     if len(call.arguments) > call.positional:
-        parts.extend(call.arguments)
+        parts.extend(call.arguments)  # their names tell which optional ones were given
+    if overload.spec.whole:  # above autograd, a tensor inside `vmap` looks like a plain one
+        parts.append(torch._C._are_functorch_transforms_active())
     return tuple(parts)
 
 

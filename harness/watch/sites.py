@@ -71,9 +71,9 @@ class _Nodes:
 
     def __init__(self) -> None:
         self.numbers: list[int] = []
-        self.sites: list[int] = []
+        self.sites: list[int | None] = []
 
-    def claim(self, site: int) -> bool:
+    def claim(self, site: int | None) -> bool:
         """Whether the call made a node. Nodes are numbered just before their ops run."""
         number = torch.autograd._get_sequence_nr() - 1
         if self.numbers and number <= self.numbers[-1]:
@@ -101,6 +101,7 @@ class Sites:
         self._names: weakref.WeakKeyDictionary[Module, dict[int, str]] = weakref.WeakKeyDictionary()
         self._owner = threading.get_ident()
         self._nodes: dict[int, _Nodes] = defaultdict(_Nodes)  # by thread
+        self._nodes[self._owner].claim(None)  # the last node so far is no watched call's
 
     def here(self, below_autograd: bool = True) -> tuple[int, bool]:
         """The site's number, and whether autograd has made a node for the call."""
