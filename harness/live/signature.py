@@ -54,7 +54,7 @@ def _float_class(value: float) -> Hashable:
     return float, value == 0, value == 1, value < 0, math.isfinite(value)
 
 
-def _int_class(value: int) -> Hashable:
+def _int_class(value: int) -> tuple[type, bool, int]:
     return type(value), value < 0, value.bit_length()
 
 
