@@ -16,7 +16,7 @@ from harness.judge.blame import judge
 from harness.live import hooks
 from harness.live.cases import case_of
 from harness.live.experiment import LiveExperiment
-from harness.live.invocation import Invocation, is_plain, mapped, named_tensors
+from harness.live.invocation import Invocation, is_plain, mapped
 from harness.live.overloads import Overloads
 from harness.model.case import Case
 from harness.model.kinds import Kind
@@ -24,6 +24,7 @@ from harness.model.outcome import Outcome
 from harness.model.status import Status
 from harness.model.wire import Culprit, Cure, FindKernel, ListKernels
 from harness.tensors.fetch import fetch
+from harness.tensors.nested import named_tensors
 
 # They move data about for other kernels, and are not taken apart.
 _PLUMBING = ("_to_copy", "clone", "copy_", "_local_scalar_dense")

@@ -1,6 +1,6 @@
 """One ATen call of the watched program, with its live tensors."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache
 from typing import Any
@@ -11,6 +11,7 @@ from torch._ops import OpOverload
 
 from harness.execution import targets
 from harness.live.overloads import Overload
+from harness.tensors.nested import named_tensors
 
 _KEY = torch._C.DispatchKey
 _UNPLAIN_KEYS = (
@@ -26,15 +27,6 @@ def mapped(value: Any, change: Callable[[Tensor], Any]) -> Any:
     if isinstance(value, list | tuple):
         return [mapped(item, change) for item in value]
     return change(value) if isinstance(value, Tensor) else value
-
-
-def named_tensors(name: str, value: Any) -> Iterator[tuple[str, Tensor]]:
-    """Under the names that a spec gives them: `tensors0`, `tensors1` for the items of a list."""
-    if isinstance(value, Tensor):
-        yield name, value
-    elif isinstance(value, list | tuple):
-        for i, item in enumerate(value):
-            yield from named_tensors(f"{name}{i}", item)
 
 
 def is_plain(tensor: Tensor) -> bool:

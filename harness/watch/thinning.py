@@ -8,7 +8,7 @@ from typing import Any
 
 from harness.isolation.runner import Runner
 from harness.model import dtypes
-from harness.model.case import Case, Constant, Operand
+from harness.model.case import Case, Operand
 from harness.model.status import Status
 
 TRUSTED_BYTES = 2**22  # a larger call with only floats is kept untried
@@ -18,7 +18,7 @@ def ranked(cases: Iterable[Case], faulty: Iterable[Case] = ()) -> list[Case]:
     """Those that failed; then the ops in turn, with one call of each kind before any second."""
     by_op: dict[str, list[Case]] = defaultdict(list)
     for case in _distinct(cases):
-        if not _needs_float64(case):
+        if not case.has_doubles:
             by_op[case.op].append(case)
     in_turn = _in_turn(map(_kinds_in_turn, by_op.values()))
     failed = {_key(case, _exactly) for case in faulty}
@@ -58,12 +58,6 @@ def _ends_first(cases: list[Case]) -> list[Case]:
     """The smallest, which is cheap, and then from the largest down, where kernels change paths."""
     smallest, *rest = sorted(cases, key=lambda case: case.operand_bytes)
     return [smallest, *rest[::-1]]
-
-
-def _needs_float64(case: Case) -> bool:
-    named = [value.name for _, value in case.call.arguments if isinstance(value, Constant)]
-    used = {case.dtype, *named, *(each.dtype for each in case.operands)}
-    return "float64" in used or "complex128" in used
 
 
 def _key(case: Case, describe: Callable[[Operand], Any]) -> Any:

@@ -61,9 +61,8 @@ def test_a_case_that_needs_all_the_memory_gets_its_turn_among_workers(mpsdiff, s
 def test_cells_that_another_plugin_skips_leave_no_outcome(standin, tmp_path):
     (tmp_path / "conftest.py").write_text(
         "import pytest\n"
-        "def pytest_runtest_setup(item):\n"
-        "    if item.name == 'exp/float16':\n"
-        "        pytest.skip()\n"
+        "def pytest_collection_modifyitems(items):\n"
+        "    items[1].add_marker(pytest.mark.skip)\n"
     )
     words = ["-p", "harness.plugin", *EXP[1:], "--dtype", "floats"]
     command = [sys.executable, "-m", "pytest", *words]
