@@ -15,7 +15,7 @@ from harness.plugin import options
 from harness.plugin.settings import Settings, given_flags, settings_from
 from harness.results.run import Run, read_run
 from harness.spec.catalog import load_catalog
-from harness.triage.cases import Cases, catalog_of
+from harness.triage.cases import Cases, specs_of
 
 _DEVICE_NAME = re.compile(r"[a-z][a-z0-9_]*(:[0-9]+)?")
 _NO_GPU = "note: there is no GPU here, so the script tests the CPU. For a Mac, add --device mps."
@@ -37,7 +37,7 @@ def main(arguments: argparse.Namespace) -> Exit:
     run = read_run(arguments.run) if arguments.run else None
     named_device = _named_device(settings, run)
     specs = settings.selection.specs
-    catalog = catalog_of(run, arguments.specs, specs) if run else load_catalog(specs)
+    catalog = load_catalog(specs_of(run, arguments.specs, specs) if run else specs)
     # The child opens a device only to say which is the best one here.
     child = replace(settings.child, device="cpu" if named_device else None)
     runner = Runner(child, 10 * settings.timeout)

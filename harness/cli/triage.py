@@ -3,7 +3,6 @@
 import argparse
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from harness.cli import add_options
 from harness.expectations.lists import list_folders, load_lists
@@ -12,12 +11,14 @@ from harness.model.text import printable
 from harness.model.wire import ChildOptions
 from harness.plugin import options
 from harness.plugin.settings import Settings, given_flags, seconds, settings_from, with_switches_of
-from harness.results.diff import diff_runs
 from harness.results.run import Run, read_run
-from harness.triage import summary
-from harness.triage.cases import catalog_of
+from harness.triage.budget import Budget
+from harness.triage.cases import specs_of
 from harness.triage.folder import OutputFolder
-from harness.triage.session import TriageJob, new_failures, triage
+from harness.triage.publisher import PAGE, Publisher
+from harness.triage.records import Records
+from harness.triage.session import TriageJob, triage
+from harness.triage.summary import Summary
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -40,32 +41,33 @@ def configure(parser: argparse.ArgumentParser) -> None:
         dest="time",
         default="30m",
         metavar="TIME",
-        help="for experiments (default: 30m)",
+        help="stop improving the findings after 90s, 15m or 2h (default: 30m)",
     )
     specs = options.SPECS._replace(help="the specs of the run, if they have moved")
     add_options(parser, "as for `run`", (specs, options.IMPORT, options.TIMEOUT, options.XFAIL))
 
 
 def main(arguments: argparse.Namespace) -> Exit:
+    budget = Budget(seconds("--budget", arguments.time))
     settings = settings_from(given_flags(arguments))
-    budget = seconds("--budget", arguments.time)
     run = read_run(arguments.run)
-    baseline = read_run(arguments.baseline) if arguments.baseline else None
+    records = Records(run, read_run(arguments.baseline) if arguments.baseline else None)
     expectations = load_lists(list_folders(settings.xfail)).for_platform(run.platform)
-    diff = diff_runs(baseline, run) if baseline else None
-    failures = new_failures(run, diff)
-    catalog = catalog_of(run, arguments.specs, settings.selection.specs) if failures else None
-    output = OutputFolder(arguments.folder)
-    _announce(run, len(failures), are_new=bool(baseline))
-    if catalog:
+    failures = records.new_failures()
+    specs = specs_of(run, arguments.specs, settings.selection.specs) if failures else ()
+    summary = Summary(records, expectations)
+    publisher = Publisher(OutputFolder(arguments.folder), summary, _say)
+    _announce(run, len(failures), are_new=bool(records.baseline))
+    if failures:
         child = _child_as_in(run, settings)
         pythons = arguments.pythons or _project_pythons(settings)
-        job = TriageJob(run, baseline, catalog, child, pythons, settings.timeout, budget)
-        findings = triage(job, failures, output, _say)
+        job = TriageJob(records, failures, specs, child, pythons, settings.timeout, budget)
+        triage(job, publisher, _say)
     else:
-        findings = {}
-        output.clear()
-    _write_summary(output, summary.summary(run, baseline, diff, findings, expectations))
+        publisher.publish([])
+    fixed = sum(summary.fixed.values())
+    _say(f"fixed cases: {fixed:,}; list entries that can go: {len(summary.entries_to_remove):,}")
+    _say(f"wrote {arguments.folder / PAGE}")
     return Exit.OK
 
 
@@ -85,14 +87,6 @@ def _announce(run: Run, failures: int, are_new: bool) -> None:
     _say(f"{run.platform.label}: {failures:,} {noun}")
     if not run.is_complete:
         _say("note: the run is not complete")
-
-
-def _write_summary(output: OutputFolder, data: dict[str, Any]) -> None:
-    output.write("findings.json", summary.as_json(data))
-    page = output.write("index.html", summary.as_page(data))
-    fixed = sum(data["fixed"].values())
-    _say(f"fixed cases: {fixed:,}; list entries that can go: {len(data['entries_to_remove']):,}")
-    _say(f"wrote {page}")
 
 
 def _say(text: str) -> None:

@@ -15,13 +15,13 @@ from harness.plan.resolve import case_named
 from harness.plan.samples import SamplePlan
 from harness.plan.selection import Selection
 from harness.results.run import Run
-from harness.spec.catalog import Catalog, load_catalog
+from harness.spec.catalog import Catalog
 from harness.spec.types import Choices, Spec
 
 _OF_GRADIENT = ("gradient", "wrt")
 
 
-def catalog_of(run: Run, given: Sequence[str] | None, project: Sequence[str]) -> Catalog:
+def specs_of(run: Run, given: Sequence[str] | None, project: Sequence[str]) -> Sequence[str]:
     """The specs given, or else those that the run names; if those are gone, the project's."""
     own = []
     if not run.selection.get("opinfo"):
@@ -31,7 +31,7 @@ def catalog_of(run: Run, given: Sequence[str] | None, project: Sequence[str]) ->
         raise InputError(
             f"{run.path}: its specs were at {missing}, which is not here. Name them with --specs."
         )
-    return load_catalog(given or (project if missing else own))
+    return given or (project if missing else own)
 
 
 def arguments_of(spec: Spec) -> dict[str, Choices]:
@@ -40,13 +40,16 @@ def arguments_of(spec: Spec) -> dict[str, Choices]:
 
 
 class Cases:
-    def __init__(self, catalog: Catalog, ask: Ask) -> None:
+    def __init__(self, catalog: Catalog, ask: Ask | None) -> None:
         """`ask` reaches a child, which only torch's own samples need."""
         self.catalog = catalog
         self._ask = ask
+        self._found: dict[str, Case | None] = {}
 
     @cached_property
     def _samples(self) -> SamplePlan:
+        if self._ask is None:
+            raise InputError("only a child knows torch's own samples.")
         return SamplePlan(Selection(), self._ask, self.catalog)
 
     def named(self, text: str) -> Case:
@@ -54,10 +57,13 @@ class Cases:
         return self._samples.case_named(text) if is_sample else case_named(self.catalog, text)
 
     def find(self, case_id: CaseId | str) -> Case | None:
-        try:
-            return self.named(str(case_id))
-        except InputError:
-            return None
+        text = str(case_id)
+        if text not in self._found:
+            try:
+                self._found[text] = self.named(text)
+            except InputError:
+                self._found[text] = None
+        return self._found[text]
 
     def find_all(self, ids: Iterable[str]) -> list[Case]:
         """Those that exist."""

@@ -23,7 +23,6 @@ class Confirmation(NamedTuple):
 
 
 def run_script(path: Path, outcome: Outcome, options: ChildOptions, timeout: float) -> Confirmation:
-
     try:
         done = subprocess.run(
             [options.python or sys.executable, str(path.resolve())],

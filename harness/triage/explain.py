@@ -71,11 +71,21 @@ class _Explanation:
     def sentences(self) -> Iterator[str]:
         if self.conditions:
             yield f"Fails only when {', and '.join(self.conditions)}."
+        elif steps := self._steps_in_doubt():
+            yield f"Seen with {clauses.listed(steps, 'and')}; no plainer case is known to fail."
         else:
             yield "Needs no unusual layout, size, value or argument."
         yield from self.scope
         if self.incidental:
             yield f"In this case it also matters that {', and that '.join(self.incidental)}."
+
+    def _steps_in_doubt(self) -> list[str]:
+        """Those of the case, unless the device has answered every experiment."""
+        trials = self.prober.trials
+        if trials.runner and not trials.cut_short:
+            return []
+        steps = self.prober.id.point.items()
+        return [f"`{axis}:{label}`" for axis, label in steps if axis not in ("variant", "seed")]
 
     def _add_boundary(self, boundary: Boundary) -> None:
         name = _name_of_length(self.prober, boundary)

@@ -45,6 +45,7 @@ class Finding:
     appearances: list[Appearance] = field(default_factory=list)
     xfail: str = ""
     example: str = ""
+    finished: bool = True  # whether more time would add nothing
 
     @property
     def title(self) -> str:

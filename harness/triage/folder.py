@@ -3,7 +3,7 @@
 import contextlib
 import json
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from harness.model.errors import InputError
@@ -14,6 +14,7 @@ SCRIPT = "repro.py"
 VALUES = "values.pt"
 REPORT = "report.txt"
 _MANIFEST = ".written.json"
+_UNFINISHED = ".written.partly"
 _OWN_NAMES = ("index.html", "findings.json", REPORT)
 _OWN_NAMES_IN_FINDING = (SCRIPT, VALUES, "issue.md", "cases.txt", "xfail.yaml", "example.yaml")
 
@@ -31,51 +32,104 @@ def files_of(finding: Finding) -> dict[str, str]:
 
 
 class OutputFolder:
-    """Replaces what an earlier triage wrote, but no file that someone else wrote or has edited."""
+    """Replaces what triage wrote, but no file that someone else wrote, or edits at any time.
+
+    A file is replaced in one step, and only after the manifest admits both its contents. So a kill
+    leaves none half written, and none that the next triage would take for another's.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self._sums: dict[str, int] = {}
         if path.exists() and not path.is_dir():
             raise InputError(f"{path}: is not a folder. Give another --out.")
         path.mkdir(parents=True, exist_ok=True)
-        self._earlier = self._read_manifest()
-        for file in self._files_at_risk():
-            if file.is_file() and zlib.crc32(file.read_bytes()) != self._earlier.get(file):
+        self._admitted = self._read_manifest()  # the checksums that each of our files may have
+        self._written: dict[str, bytes] = {}  # by this object
+        for name in self._names_at_risk():
+            if (path / name).is_file() and not self._may_touch(name):
                 raise InputError(
-                    f"{file}: was edited, or is not triage's. Move it away, or give another --out."
+                    f"{path / name}: was edited, or is not triage's. "
+                    "Move it away, or give another --out."
                 )
 
-    def _files_at_risk(self) -> Iterator[Path]:
-        """Those that `clear` deletes, and those that `write` may replace."""
-        yield from self._earlier
-        for name in _OWN_NAMES:
-            yield self.path / name
-        for name in _OWN_NAMES_IN_FINDING:
-            yield from self.path.glob(f"[0-9][0-9]*-*/{name}")
+    def hold(self, files: Mapping[str, str | bytes]) -> None:
+        """Writes these files, and then deletes our others."""
+        self._write_all(files)
+        stale = [name for name in self._admitted if name not in files]
+        for name in stale:
+            self._delete(name)
+        if stale:
+            self._write_manifest()
 
     def clear(self) -> None:
-        for file in self._earlier:
-            file.unlink(missing_ok=True)
-            with contextlib.suppress(OSError):
-                if file.parent != self.path:
-                    file.parent.rmdir()
+        self.hold({})
 
     def write(self, name: str, content: str | bytes) -> Path:
-        file = self.path / name
-        data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
-        file.parent.mkdir(exist_ok=True)
-        file.write_bytes(data)
-        self._sums[name] = zlib.crc32(data)
-        (self.path / _MANIFEST).write_text(json.dumps(self._sums))
-        return file
+        self._write_all({name: content})
+        return self.path / name
 
-    def _read_manifest(self) -> dict[Path, int]:
-        """The checksum of each file that an earlier triage wrote within this folder."""
+    def _names_at_risk(self) -> Iterator[str]:
+        """Of the files that may be deleted or replaced."""
+        yield from self._admitted
+        yield from _OWN_NAMES
+        for name in _OWN_NAMES_IN_FINDING:
+            for file in self.path.glob(f"[0-9][0-9]*-*/{name}"):
+                yield f"{file.parent.name}/{name}"
+
+    def _may_touch(self, name: str) -> bool:
         try:
-            stated = json.loads((self.path / _MANIFEST).read_bytes())
-            sums = {self.path / name: int(checksum) for name, checksum in stated.items()}
-        except (OSError, ValueError, TypeError, AttributeError):
+            return zlib.crc32((self.path / name).read_bytes()) in self._admitted.get(name, ())
+        except FileNotFoundError:
+            return True
+
+    def _write_all(self, files: Mapping[str, str | bytes]) -> None:
+        changed = {}
+        for name, content in files.items():
+            data = _encoded(content)
+            if data != self._written.get(name) and self._may_touch(name):
+                changed[name] = data
+                self._admitted.setdefault(name, []).append(zlib.crc32(data))
+        if not changed:
+            return
+        self._write_manifest()
+        for name, data in changed.items():
+            self._replace(name, data)
+            self._written[name] = data
+            self._admitted[name] = [zlib.crc32(data)]
+        self._write_manifest()
+
+    def _delete(self, name: str) -> None:
+        file = self.path / name
+        if self._may_touch(name):
+            file.unlink(missing_ok=True)
+        if file.parent != self.path:
+            with contextlib.suppress(OSError):
+                file.parent.rmdir()
+        del self._admitted[name]
+        self._written.pop(name, None)
+
+    def _replace(self, name: str, data: bytes) -> None:
+        file, unfinished = self.path / name, self.path / _UNFINISHED
+        unfinished.write_bytes(data)
+        file.parent.mkdir(exist_ok=True)
+        unfinished.replace(file)
+
+    def _write_manifest(self) -> None:
+        self._replace(_MANIFEST, json.dumps(self._admitted).encode())
+
+    def _read_manifest(self) -> dict[str, list[int]]:
+        """Of the files within this folder. Earlier releases gave each a single number."""
+        try:
+            stated = json.loads((self.path / _MANIFEST).read_bytes()).items()
+        except (OSError, ValueError, AttributeError):
             return {}
         root = self.path.resolve()
-        return {file: checksum for file, checksum in sums.items() if root in file.resolve().parents}
+        return {
+            name: sums if isinstance(sums, list) else [sums]
+            for name, sums in stated
+            if root in (root / name).resolve().parents
+        }
+
+
+def _encoded(content: str | bytes) -> bytes:
+    return content.encode(errors="backslashreplace") if isinstance(content, str) else content

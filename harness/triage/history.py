@@ -34,7 +34,7 @@ def unsteady_among(trials: Trials, failures: list[Outcome]) -> list[Outcome]:
     found = {each.id for each in failures if is_unsteady(each)}
     if not found:
         return []
-    if not trials.live or is_fatal(failures[0]):
+    if trials.runner is None or is_fatal(failures[0]):
         steady = any(each.evidence and each.evidence.alone for each in failures)
         return [each for each in failures if each.id in found or not steady]
     for _ in range(_ROUNDS):
@@ -71,7 +71,7 @@ def shortest_sequence(trials: Trials, failure: Outcome) -> FailingCalls | None:
 def _drop_stretches(trials: Trials, calls: list[Case], fails: Callable[[list[Case]], bool]) -> None:
     """Tries the calls without each half, then without each quarter, and so on."""
     size = len(calls)
-    while size > 1 and trials.live:
+    while size > 1 and not trials.cut_short:
         size = (min(size, len(calls)) + 1) // 2
         for start in reversed(range(0, len(calls), size)):
             rest = calls[:start] + calls[start + size :]

@@ -1,34 +1,51 @@
 """A triage's children: one on the device, if it is here, and one for each other Python."""
 
-import contextlib
 from collections.abc import Sequence
 from dataclasses import replace
 
-from harness.isolation.nursery import DeviceLost
+from harness.isolation.child import Death, Demise
 from harness.isolation.runner import Runner
+from harness.isolation.nursery import DeviceLost
 from harness.model.errors import InputError, NoDevice
 from harness.model.platform import Platform
 from harness.model.wire import ChildOptions, Reply, Request
 
 
 class Machines:
-    def __init__(
-        self, options: ChildOptions, timeout: float, cleanup: contextlib.ExitStack
-    ) -> None:
+    def __init__(self, options: ChildOptions, pythons: Sequence[str], timeout: float) -> None:
         self.options = options
+        self.pythons = list(dict.fromkeys(pythons))
         self.timeout = timeout
-        self._cleanup = cleanup
         self.main: Runner | None = None
         self.platform: Platform | None = None
         self.others: dict[str, Runner] = {}  # by the path given to --python
-        self._on_cpu: Runner | None = None
+        self.other_platforms: dict[str, Platform] = {}
+        self._runners: dict[ChildOptions, Runner] = {}
+        self._has_lost_main = False
 
-    def start(self, pythons: Sequence[str], torch: str) -> None:
-        for python in dict.fromkeys(pythons):
+    def launch(self) -> None:
+        """Lets the children import torch meanwhile. `start` waits for them."""
+        for python in self.pythons:
+            self._runner(replace(self.options, python=python))
+        if not self.pythons:
+            self._runner(self.options)
+
+    def start(self, torch: str) -> None:
+        for python in self.pythons:
             if runner := self._open(python):
                 self.others[python] = runner
+                self.other_platforms[python] = runner.platform()
         self.main = self._choose_main(torch)
         self.platform = self.main.platform() if self.main else None
+
+    def discard_children(self) -> None:
+        """After an interruption, which may have come in the middle of a request."""
+        for runner in self._runners.values():
+            runner.discard_child()
+
+    def close(self) -> None:
+        for runner in self._runners.values():
+            runner.close(gently=False)
 
     def _choose_main(self, torch: str) -> Runner | None:
         """A Python that has the run's torch; else the first one given, or this one."""
@@ -45,11 +62,22 @@ class Machines:
 
     def ask(self, request: Request[Reply]) -> Reply:
         """For what needs only the CPU, and so goes on when the device is absent or lost."""
-        with contextlib.suppress(DeviceLost):
-            if self.main and self._on_cpu is None:
-                return self.main.ask(request, timeout=10 * self.timeout)
-        self._on_cpu = self._on_cpu or self._runner(replace(self.options, device="cpu"))
-        return self._on_cpu.ask(request, timeout=10 * self.timeout)
+        if self.main and not self._has_lost_main:
+            try:
+                return self._ask_twice(self.main, request)
+            except DeviceLost:
+                self._has_lost_main = True
+        on_cpu = self._runner(replace(self.options, device="cpu"))
+        return on_cpu.ask(request, timeout=10 * self.timeout)
+
+    def _ask_twice(self, runner: Runner, request: Request[Reply]) -> Reply:
+        """The device may abort long after the call at fault, and so in the CPU's work."""
+        try:
+            return runner.ask(request, timeout=10 * self.timeout)
+        except Death as death:
+            if death.demise is not Demise.CRASH:
+                raise
+        return runner.ask(request, timeout=10 * self.timeout)
 
     def _open(self, python: str | None) -> Runner | None:
         runner = self._runner(replace(self.options, python=python))
@@ -62,6 +90,6 @@ class Machines:
         return runner
 
     def _runner(self, options: ChildOptions) -> Runner:
-        runner = Runner(options, self.timeout)
-        self._cleanup.callback(runner.close, gently=False)
-        return runner
+        if options not in self._runners:
+            self._runners[options] = Runner(options, self.timeout)
+        return self._runners[options]

@@ -1,4 +1,4 @@
-"""One triage: from a run's new failures to a folder of findings."""
+"""One triage: writes every finding from the run, and then improves them while time lasts."""
 
 import contextlib
 import time
@@ -10,120 +10,176 @@ from functools import partial
 from harness.isolation.child import Death
 from harness.model.case import Case
 from harness.model.outcome import Outcome
-from harness.model.status import Status
 from harness.model.wire import ChildOptions, ListKernels
-from harness.results.diff import Diff
-from harness.results.run import Run
-from harness.spec.catalog import Catalog, shipped_kernel_specs
+from harness.spec.catalog import load_catalog, shipped_kernel_specs
+from harness.triage.budget import Budget
 from harness.triage.cases import Cases
 from harness.triage.finding import Finding
-from harness.triage.folder import OutputFolder, files_of
 from harness.triage.grouping import causes_of
 from harness.triage.investigate import Investigation
 from harness.triage.machines import Machines
-from harness.triage.suspects import Suspect, suspects_in
+from harness.triage.publisher import Publisher
+from harness.triage.records import Records
+from harness.triage.scripts import Scripts
+from harness.triage.suspects import Suspect, provisional_suspects, suspects_in
 from harness.triage.symptom import gravity
 from harness.triage.trials import Trials
+from harness.triage.turns import Turns
+
+_STAGE = 2 / 3  # of the time that is left, for one stage while the other has work too
+_GRACE = 3  # times what the children took to start: a trial may have to wait for a new one
+_LEAST_GRACE = 5.0  # seconds
+_WHILE_CHILDREN_START = 5.0  # seconds at most, for work that needs none
 
 
 @dataclass(frozen=True)
 class TriageJob:
-    run: Run
-    baseline: Run | None
-    catalog: Catalog
+    records: Records
+    failures: list[Outcome]
+    specs: Sequence[str]  # none stands for the shipped ones
     child: ChildOptions
     pythons: Sequence[str]
     timeout: float
-    budget: float  # seconds for all the experiments
+    budget: Budget
 
 
-def new_failures(run: Run, diff: Diff | None) -> list[Outcome]:
-    """Those that the baseline does not have in the same form; with no baseline, all."""
-    failures = [each for each in run.outcomes.values() if each.status is Status.FAIL]
-    if not diff:
-        return failures
-    new = set()
-    for change in (*diff.broke, *diff.changed, *diff.added, *diff.edited):
-        same_kind = change.old and change.new and change.old.kind is change.new.kind
-        if not same_kind:
-            new.add(change.id)
-    return [each for each in failures if each.id in new]
+def triage(job: TriageJob, publisher: Publisher, say: Callable[[str], None]) -> None:
+    """However it ends, the folder then holds each finding as it stands."""
+    with contextlib.closing(Machines(job.child, job.pythons, job.timeout)) as machines:
+        session = _Session(job, machines, publisher, say)
+        try:
+            session.improve()
+        finally:
+            publisher.publish(session.findings)
+    publisher.tell(session.findings)
 
 
-def triage(
-    job: TriageJob, failures: list[Outcome], output: OutputFolder, say: Callable[[str], None]
-) -> dict[str, Finding]:
-    """The findings, by the names of their folders. Each is written as soon as it is known."""
-    findings = {}
-    with contextlib.ExitStack() as cleanup:
-        machines = Machines(job.child, job.timeout, cleanup)
-        trials = _start(job, machines, say)
-        end = time.monotonic() + job.budget
-        trials.deadline = end - job.budget / 3
-        causes = causes_of(_suspects(trials, failures, machines))
-        say("1 finding" if len(causes) == 1 else f"{len(causes):,} findings")
-        output.clear()
-        for done, cause in enumerate(causes):
-            trials.deadline = _deadline(end, causes_left=len(causes) - done)
-            finding = Investigation(cause, job.run, job.baseline, machines).carry_out()
-            name = finding.folder_name(done + 1)
-            findings[name] = finding
-            for file, text in files_of(finding).items():
-                output.write(f"{name}/{file}", text)
-            say(_progress(name, finding))
-    return findings
+class _Session:
+    def __init__(
+        self, job: TriageJob, machines: Machines, publisher: Publisher, say: Callable[[str], None]
+    ) -> None:
+        """Drafts the findings and writes them, whatever the budget. That waits for no child."""
+        self._job = job
+        self._machines = machines
+        self._publisher = publisher
+        self._say = say
+        catalog = load_catalog(job.specs)
+        if job.budget.left:
+            machines.launch()
+        self._cases = Cases(catalog, machines.ask)
+        self._scripts = Scripts(machines, self._cases, job.specs)
+        self._kernels: dict[str, frozenset[str]] = {}  # that each case calls on the CPU
+
+        self._unsorted: dict[str, list[Outcome]] = defaultdict(list)  # by op, the gravest first
+        for outcome in sorted(job.failures, key=gravity):
+            self._unsorted[outcome.op].append(outcome)
+        from_records = Trials(Cases(catalog, None), job.records.run.outcomes)
+        self._suspects = {
+            op: provisional_suspects(from_records, failures)
+            for op, failures in self._unsorted.items()
+        }
+        self._investigations: dict[tuple[Suspect, ...], Investigation] = {}
+        self._investigations = self._grouped()
+        publisher.publish(self.findings)
+        say(f"wrote a draft of each finding in {publisher.folder}")
+
+    @property
+    def findings(self) -> list[Finding]:
+        return [each.finding for each in self._investigations.values()]
+
+    def improve(self) -> None:
+        budget = self._job.budget
+        budget.run(self._study_records, min(budget.left / 3, _WHILE_CHILDREN_START))
+        self._show_progress()
+        turns = self._start()
+        if turns is None:
+            return
+        turns.one_round(each.write_script for each in self._investigations.values())
+        while self._unsorted and budget.left:
+            self._sort_and_regroup(turns)
+            seconds = budget.left * _STAGE if self._unsorted else budget.left
+            turns.until_done((each.advance for each in self._investigations.values()), seconds)
+
+    def _study_records(self) -> None:
+        for investigation in self._investigations.values():
+            investigation.explain_from_records()
+        for investigation in self._investigations.values():
+            investigation.propose_entries()
+
+    def _start(self) -> Turns | None:
+        """None if the time ends before the children are ready."""
+        job, machines = self._job, self._machines
+        run = job.records.run
+        began = time.monotonic()
+        if not job.budget.run(partial(machines.start, run.platform.torch)):
+            return None
+        grace = max(_GRACE * (time.monotonic() - began), _LEAST_GRACE)
+        differences = run.platform.differences(machines.platform) if machines.platform else {}
+        for line in _warnings(machines, differences):
+            self._say(line)
+        trials = Trials(self._cases, run.outcomes, machines.main, trusted=not differences)
+        return Turns(job.budget, trials, grace, self._show_progress, machines.discard_children)
+
+    def _show_progress(self) -> None:
+        findings = self.findings
+        is_published = self._publisher.publish_if_due(findings)
+        if is_published and not self._unsorted:  # until then, their numbers may change
+            self._publisher.tell(findings, only_finished=True)
+
+    def _sort_and_regroup(self, turns: Turns) -> None:
+        """The old findings stay until the new ones have their scripts."""
+        budget = self._job.budget
+        sorted_ops: dict[str, list[Suspect]] = {}
+        tasks = [partial(self._sort, turns.trials, op, sorted_ops) for op in self._unsorted]
+        turns.until_done(tasks, budget.left * _STAGE)
+        if not sorted_ops:
+            return
+        self._suspects |= sorted_ops
+        regrouped: dict[tuple[Suspect, ...], Investigation] = {}
+        budget.run(lambda: regrouped.update(self._grouped()))
+        turns.one_round(each.draft for each in regrouped.values())
+        if budget.left:
+            self._investigations = regrouped
+            for op in sorted_ops:
+                del self._unsorted[op]
+
+    def _sort(self, trials: Trials, op: str, sorted_ops: dict[str, list[Suspect]]) -> bool:
+        suspects = suspects_in(trials, self._unsorted[op], partial(self._kernels_called, trials))
+        if trials.is_out_of_time:
+            return False
+        sorted_ops[op] = suspects
+        return True
+
+    def _kernels_called(self, trials: Trials, case: Case) -> frozenset[str]:
+        if trials.is_out_of_time:
+            return frozenset()
+        if case.id not in self._kernels:
+            try:
+                request = ListKernels(case, shipped_kernel_specs())
+                self._kernels[case.id] = self._machines.ask(request)
+            except Death:
+                self._kernels[case.id] = frozenset()
+        return self._kernels[case.id]
+
+    def _grouped(self) -> dict[tuple[Suspect, ...], Investigation]:
+        """A cause whose suspects are the same as before keeps its investigation."""
+        suspects = [suspect for of_op in self._suspects.values() for suspect in of_op]
+        found = {}
+        for cause in causes_of(suspects):
+            key = tuple(cause.suspects)
+            found[key] = self._investigations.get(key) or Investigation(
+                cause, self._job.records, self._machines, self._scripts
+            )
+        return found
 
 
-def _start(job: TriageJob, machines: Machines, say: Callable[[str], None]) -> Trials:
-    platform = job.run.platform
-    machines.start(job.pythons, platform.torch)
-    differences = platform.differences(machines.platform) if machines.platform else {}
-    for line in _warnings(job, machines, differences):
-        say(line)
-    cases = Cases(job.catalog, machines.ask)
-    return Trials(cases, job.run.outcomes, machines.main, trusted=not differences)
-
-
-def _suspects(trials: Trials, failures: list[Outcome], machines: Machines) -> list[Suspect]:
-    by_op: dict[str, list[Outcome]] = defaultdict(list)
-    for outcome in sorted(failures, key=gravity):
-        by_op[outcome.op].append(outcome)
-    suspects = []
-    for outcomes in by_op.values():
-        suspects += suspects_in(trials, outcomes, partial(_kernels_called, machines))
-    return suspects
-
-
-def _kernels_called(machines: Machines, case: Case) -> frozenset[str]:
-    try:
-        return machines.ask(ListKernels(case, shipped_kernel_specs()))
-    except Death:
-        return frozenset()
-
-
-def _deadline(end: float, causes_left: int) -> float:
-    """The gravest causes come first, and may take twice their share of the time that is left."""
-    now = time.monotonic()
-    return now + (end - now) * min(2 / causes_left, 1)
-
-
-def _warnings(
-    job: TriageJob, machines: Machines, differences: dict[str, tuple[object, object]]
-) -> Iterator[str]:
-    device = job.child.device
+def _warnings(machines: Machines, differences: dict[str, tuple[object, object]]) -> Iterator[str]:
+    device = machines.options.device
     if machines.platform is None:
         yield f"no {device} device here: findings rest on the run's outcomes, and are not shrunk"
         return
     for name, (then, now) in differences.items():
         yield f"note: {name} is {now} here, and was {then} in the run"
-    for python in job.pythons:
+    for python in machines.pythons:
         if python not in machines.others:
             yield f"note: {python} has no {device} device"
-
-
-def _progress(name: str, finding: Finding) -> str:
-    lines = [f"{name}: {finding.title} ({len(finding.failures):,} failed)", *finding.explanation]
-    if finding.kernel:
-        lines.append(f"First kernel that goes wrong: {finding.kernel}.")
-    lines += [f"torch {each.torch} ({each.python}): {each.verdict}" for each in finding.appearances]
-    return "\n  ".join([*lines, *finding.notes])

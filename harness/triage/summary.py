@@ -2,36 +2,60 @@
 
 import json
 from collections import Counter
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from harness.expectations.verdict import Expectations, Tally, Verdict
 from harness.model.text import printable
-from harness.results.diff import Diff
 from harness.results.run import Run
 from harness.triage.finding import Finding
-from harness.triage.folder import files_of
+from harness.triage.records import Records
 
 
-def summary(
-    run: Run,
-    baseline: Run | None,
-    diff: Diff | None,
-    findings: dict[str, Finding],
-    expectations: Expectations,
-) -> dict[str, Any]:
-    """As `findings.json` holds it."""
+class Summary:
+    def __init__(self, records: Records, expectations: Expectations) -> None:
+        self._records = records
+        self._expectations = expectations
+        fixed = records.diff.fixed if records.diff else []
+        self.fixed = dict(Counter(each.latest.op for each in fixed).most_common())
+        self.entries_to_remove = _entries_to_remove(records.run, expectations)
 
-    return {
-        "platform": run.platform.label,
-        "baseline": baseline and baseline.platform.label,
-        "complete": run.is_complete,
-        "findings": [_described(name, finding, expectations) for name, finding in findings.items()],
-        "fixed": dict(Counter(each.latest.op for each in diff.fixed).most_common()) if diff else {},
-        "not_compared": len(diff.not_run) + len(diff.missing) if diff else 0,
-        "entries_to_remove": _entries_to_remove(run, expectations),
-        "inherited": expectations.note,
-    }
+    def data(self, findings: list[dict[str, Any]]) -> dict[str, Any]:
+        """As `findings.json` holds it."""
+        run, baseline, diff = self._records.run, self._records.baseline, self._records.diff
+        return {
+            "platform": run.platform.label,
+            "baseline": baseline and baseline.platform.label,
+            "complete": run.is_complete,
+            "findings": findings,
+            "fixed": self.fixed,
+            "not_compared": len(diff.not_run) + len(diff.missing) if diff else 0,
+            "entries_to_remove": self.entries_to_remove,
+            "inherited": self._expectations.note,
+        }
+
+    def described(self, name: str, finding: Finding, files: list[str]) -> dict[str, Any]:
+        verdicts = [self._expectations.judge(each).verdict for each in finding.failures]
+        return {
+            "folder": name,
+            "files": files,
+            "title": finding.title,
+            "kind": finding.outcome.kind,
+            "case": finding.outcome.id,
+            "ops": finding.ops,
+            "failures": len(finding.failures),
+            "listed": verdicts.count(Verdict.EXPECTED),
+            "kernel": finding.kernel,
+            "trigger": finding.trigger,
+            "explanation": finding.explanation,
+            "notes": finding.notes,
+            "shrunk": finding.shrunk,
+            "confirmed": finding.confirmed,
+            "finished": finding.finished,
+            "appearances": [each._asdict() for each in finding.appearances],
+            "script": finding.script,
+        }
 
 
 def _entries_to_remove(run: Run, expectations: Expectations) -> list[dict[str, Any]]:
@@ -49,33 +73,16 @@ def _entries_to_remove(run: Run, expectations: Expectations) -> list[dict[str, A
     ]
 
 
-def _described(name: str, finding: Finding, expectations: Expectations) -> dict[str, Any]:
-    verdicts = [expectations.judge(each).verdict for each in finding.failures]
-    return {
-        "folder": name,
-        "files": list(files_of(finding)),
-        "title": finding.title,
-        "kind": finding.outcome.kind,
-        "case": finding.outcome.id,
-        "ops": finding.ops,
-        "failures": len(finding.failures),
-        "listed": verdicts.count(Verdict.EXPECTED),
-        "kernel": finding.kernel,
-        "trigger": finding.trigger,
-        "explanation": finding.explanation,
-        "notes": finding.notes,
-        "shrunk": finding.shrunk,
-        "confirmed": finding.confirmed,
-        "appearances": [each._asdict() for each in finding.appearances],
-        "script": finding.script,
-    }
-
-
 def as_json(data: dict[str, Any]) -> str:
     return json.dumps(data, indent=1) + "\n"
 
 
 def as_page(data: dict[str, Any]) -> str:
+    return printable(_template().render(data))
+
+
+@cache
+def _template() -> Any:
     import jinja2
     from markupsafe import Markup, escape
 
@@ -91,4 +98,4 @@ def as_page(data: dict[str, Any]) -> str:
     )
     environment.filters["prose"] = prose
     template = Path(__file__).with_name("summary.html").read_text("utf-8")
-    return printable(environment.from_string(template).render(data))
+    return environment.from_string(template)

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from harness import checks
 from harness.model.case import Case
@@ -17,7 +17,7 @@ from harness.triage.traits import traits_of
 from harness.triage.trials import Trials
 
 
-@dataclass
+@dataclass(eq=False)
 class Suspect:
     """Failures that come down to one case. Several suspects may yet share a cause."""
 
@@ -30,23 +30,55 @@ class Suspect:
     cure: Cure | None = None
     called: frozenset[str] = frozenset()  # with no device to ask: every kernel that the case calls
     unsteady: bool = False  # it does not fail by itself
-    late: bool = False  # the budget ran out before it was tried
+    is_provisional: bool = False  # it rests on the run's outcomes until its op has had its turn
 
 
 def suspects_in(
     trials: Trials, failures: list[Outcome], called: Callable[[Case], frozenset[str]]
 ) -> list[Suspect]:
+    """If the trials run out of time, the answer is of no use."""
+    if any(map(_misleads_later_trials, failures)):
+        trials.mark_stateful(failures[0].op)
+    found = []
+    for symptom, outcomes in _by_symptom(failures):
+        with trials.seeking(symptom):
+            found += [described(each, called) for each in _sorted_out(trials, symptom, outcomes)]
+    return found
+
+
+def provisional_suspects(from_records: Trials, failures: list[Outcome]) -> list[Suspect]:
+    """One for each symptom, led by its plainest failure. That takes next to no time."""
+    found = []
+    for symptom, outcomes in _by_symptom(failures):
+        unsteady, steady = _by_steadiness(from_records, outcomes)
+        if unsteady:
+            found.append(_unsteady_suspect(from_records, symptom, unsteady))
+        if steady:
+            found.append(Suspect(parse_id(steady[0].id), symptom, steady, from_records))
+    return [replace(suspect, is_provisional=True) for suspect in found]
+
+
+def _by_symptom(failures: list[Outcome]) -> list[tuple[Symptom, list[Outcome]]]:
+    """The plainest first. Those at a child's exit stand apart."""
     alike: dict[tuple[Symptom, bool], list[Outcome]] = defaultdict(list)
     for outcome in sorted(failures, key=_plainness):
         if symptom := symptom_of(outcome):
             alike[symptom, outcome.check == EXIT_CHECK].append(outcome)
-    if any(history.is_unsteady(each) and each.check != EXIT_CHECK for each in failures):
-        trials.mark_stateful(failures[0].op)
-    found = []
-    for (symptom, _), outcomes in alike.items():
-        with trials.patience(symptom):
-            found += [described(each, called) for each in _sorted_out(trials, symptom, outcomes)]
-    return found
+    return [(symptom, outcomes) for (symptom, _), outcomes in alike.items()]
+
+
+def _by_steadiness(trials: Trials, outcomes: list[Outcome]) -> tuple[list[Outcome], list[Outcome]]:
+    """Those that do not fail by themselves, and those that do."""
+    at_exit = outcomes[0].check == EXIT_CHECK
+    unsteady = outcomes if at_exit else history.unsteady_among(trials, outcomes)
+    set_aside = {each.id for each in unsteady}
+    return unsteady, [each for each in outcomes if each.id not in set_aside]
+
+
+def _misleads_later_trials(outcome: Outcome) -> bool:
+    """A crash that says why is told from any other failure, and leaves no state behind."""
+    is_telling_crash = outcome.kind is Kind.CRASH and bool(outcome.known.message)
+    return history.is_unsteady(outcome) and outcome.check != EXIT_CHECK and not is_telling_crash
 
 
 def _plainness(outcome: Outcome) -> tuple[int, ...]:
@@ -58,16 +90,15 @@ def _plainness(outcome: Outcome) -> tuple[int, ...]:
 
 
 def _sorted_out(trials: Trials, symptom: Symptom, outcomes: list[Outcome]) -> Iterator[Suspect]:
-    at_exit = outcomes[0].check == EXIT_CHECK
-    unsteady = outcomes if at_exit else history.unsteady_among(trials, outcomes)
+    unsteady, steady = _by_steadiness(trials, outcomes)
     if unsteady:
         yield _unsteady_suspect(trials, symptom, unsteady)
-    set_aside = {each.id for each in unsteady}
     found: list[Suspect] = []
-    for outcome in outcomes:
-        if outcome.id not in set_aside:
-            suspect = _find_or_add(found, trials, symptom, parse_id(outcome.id))
-            suspect.failures.append(outcome)
+    for outcome in steady:
+        if trials.is_out_of_time:
+            return
+        suspect = _find_or_add(found, trials, symptom, parse_id(outcome.id))
+        suspect.failures.append(outcome)
     yield from found
 
 
@@ -93,7 +124,7 @@ def _find_or_add(
     for suspect in found:
         if suspect.id == plainest:
             return suspect
-    found.append(Suspect(plainest, symptom, [], trials, late=seen is None))
+    found.append(Suspect(plainest, symptom, [], trials))
     return found[-1]
 
 
@@ -122,8 +153,8 @@ def described(suspect: Suspect, called: Callable[[Case], frozenset[str]]) -> Sus
     case = trials.cases.find(suspect.id)
     if case is None or suspect.unsteady:
         return suspect
-    if trials.live:
-        suspect.kernel, suspect.cure = trials.culprit(case, suspect.symptom)
+    if culprit := trials.culprit(case, suspect.symptom):
+        suspect.kernel, suspect.cure = culprit
     else:
         suspect.called = called(case)
     suspect.traits = traits_of(trials.cases, suspect.id, suspect.cure)
