@@ -20,8 +20,8 @@ _DRAWS = 1000  # two honest shares of so many draws differ by 0.15 once in 10**1
 
 def compare_draws(ending: Ending, seen: Observation) -> tuple[Lines, Lines]:
     """A thorough script quotes the judge's statistics. A short one compares three quantiles."""
-    wanted = ending.wanted(seen).items()
-    output, value = next((key, each) for key, each in wanted if isinstance(each, Tensor))
+    tensors = {key: each for key, each in ending.wanted(seen).items() if isinstance(each, Tensor)}
+    output = next(filter(ending.was_wrong, tensors), next(iter(tensors)))
     support = ending.case.comparison.support if output.name == "result" else None
     count = statistics.CALLS if ending.thorough else _DRAWS
     lines = [
@@ -39,7 +39,7 @@ def compare_draws(ending: Ending, seen: Observation) -> tuple[Lines, Lines]:
         lines.append(f"found = {compare}(actual, expected, {support and literal(list(support))})")
         lines.append("assert not found.complaint, found.complaint")
     else:
-        lines += _compare_quantiles(".real" if value.is_complex() else "", support)
+        lines += _compare_quantiles(".real" if tensors[output].is_complex() else "", support)
     return [f"return {ending.body.outputs[output]}.detach().cpu()"], lines
 
 

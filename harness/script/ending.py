@@ -49,7 +49,8 @@ class Ending:
         if seen is None:
             return [], self._expect_an_error()
         if self.kind and self.kind.needs_no_comparison:
-            return [], [f"{self.expected}  # works", *self.attempt([self.actual, self.wait])]
+            calls = [self.actual] * (2 if self._calls_twice else 1)
+            return [], [f"{self.expected}  # works", *self.attempt([*calls, self.wait])]
         about_values = self.kind not in (Kind.WROTE_OUTSIDE, Kind.WRONG_METADATA)
         if self.case.comparison.rule == "random" and about_values:
             return compare_draws(self, seen)
@@ -66,10 +67,10 @@ class Ending:
     def wanted(self, seen: Observation) -> dict[Output, Any]:
         """The reference's outputs that are to be compared."""
         known = {key: value for key, value in seen.values.items() if key in self.body.outputs}
-        wrong = {key: value for key, value in known.items() if self._was_wrong(key)}
+        wrong = {key: value for key, value in known.items() if self.was_wrong(key)}
         return wrong if wrong and not self.thorough else known
 
-    def _was_wrong(self, output: Output) -> bool:
+    def was_wrong(self, output: Output) -> bool:
         return output.name == self.evidence.result
 
     def _is_guarded(self, operand: Operand) -> bool:
@@ -111,9 +112,13 @@ class Ending:
             returned[0] = "found" if len(compared) > 1 else "found[0]"
         return [*lines, f"return {', '.join(returned) or 'None'}"]
 
+    @property
+    def _calls_twice(self) -> bool:
+        return self.body.check.script_repeats or self.case.history == "repeat"
+
     def _calls(self) -> Lines:
         on_device = [f"actual = {self.actual}"]
-        if self.body.check.script_repeats or self.case.history == "repeat":
+        if self._calls_twice:
             on_device.insert(0, f"first = {self.actual}")
         return [*self.attempt(on_device), f"expected = {self.expected}"]
 
@@ -165,7 +170,10 @@ class Ending:
         if not abs(got - reference) <= 1.1 * (atol + rtol * abs(reference)):
             return []
         truth = complex(worst.get("referee", reference))
-        element = f"{actual}[{', '.join(map(str, worst['index'])) or '()'}].item()"
+        if worst["index"]:
+            element = f"{actual}[{', '.join(map(str, worst['index']))}].item()"
+        else:  # a Python number, or a 0-d tensor
+            element = f"complex({actual})"
         error = f"abs({element} - {literal(truth if truth.imag else truth.real)})"
         return [f"assert {error} <= {literal(float(worst['bound']))}  # this element's own bound"]
 
@@ -180,8 +188,8 @@ class Ending:
             last_lines.append(self._invariants(seen))
             wanted = values.comparable(self.case, seen)
             unique = [output for output in wanted if output.role is Role.INVARIANT]
-            if not self.thorough and any(map(self._was_wrong, unique)):
-                unique = list(filter(self._was_wrong, unique))
+            if not self.thorough and any(map(self.was_wrong, unique)):
+                unique = list(filter(self.was_wrong, unique))
                 gradients = {}
             texts = {output: f"unique[{literal(output.name)}]" for output in unique} | gradients
         compared = []
@@ -192,7 +200,7 @@ class Ending:
         return compared
 
     def _tolerance(self, output: Output) -> Tolerance:
-        if self._was_wrong(output) and self.evidence.tolerance:
+        if self.was_wrong(output) and self.evidence.tolerance:
             return self.evidence.tolerance
         return self.body.rehearsal.tolerance(output)
 
@@ -242,7 +250,7 @@ class Ending:
 
     def _facts_of(self, output: Output, seen: Observation) -> list[str]:
         comparison, text = self.case.comparison, output.source
-        aspect = self.evidence.aspect if self._was_wrong(output) else None
+        aspect = self.evidence.aspect if self.was_wrong(output) else None
         facts = []
         if comparison.rule in ("random", "metadata"):
             facts += [f"{text}.shape", f"{text}.dtype"]

@@ -44,7 +44,7 @@ class Rehearsal:
             return values.tolerance_for(self.case, output, self.seen, self._experiment.referee)
 
     def _observe(self) -> Observation:
-        with _apart():
+        with _apart(), checks.named(self.case.check).setting():
             side = Side.reference(self.case)
             self.execution = Execution(self.case, side, self._experiment.device, self.shapes)
             return self.execution.observe()

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from harness import script as scripts
 from harness.model import dtypes, layout
 from harness.model.case import Call, Case, Comparison, Operand, Values
-from harness.model.evidence import Aspect, Evidence, Role
+from harness.model.evidence import Aspect, Evidence, Role, Tolerance
 from harness.model.kinds import Kind
 from harness.model.outcome import failure
 from harness.model.wire import WriteScript
@@ -102,6 +102,38 @@ def test_long_stated_data_goes_beside_the_script(tmp_path):
     script = script_for(case_of(operand), "cpu", folder=tmp_path)
     assert executed(script, __file__=tmp_path / "repro.py")["actual"].tolist() == list(data)
     assert len(script) < 800
+
+
+def test_a_thorough_script_draws_the_result_that_was_wrong():
+    operand = Operand("input", (4,), "float32", layout.contiguous((4,)), Values())
+    call = Call("torch.native_dropout", (("input", operand), ("p", 0.5), ("train", True)), 3)
+    case = case_of(operand, call=call, comparison=Comparison("random"))
+    evidence = Evidence(aspect=Aspect.DISTRIBUTION, result="result[1]", role=Role.RETURNED)
+    script = script_for(case, "cpu", failure(Kind.WRONG_VALUES, "", evidence), thorough=True)
+    assert executed(script)["actual"].dtype == torch.bool
+
+
+def test_a_near_miss_in_a_python_number_passes_once_fixed():
+    operand = Operand("input", (), "float32", layout.contiguous(()), Values("ones"))
+    worst = {"index": [], "device": "1.0000005", "reference": "1.0", "bound": "2e-7"}
+    evidence = Evidence(result="result", worst=[worst], tolerance=Tolerance(1e-6, 0))
+    case = case_of(operand, "torch.Tensor.item")
+    script = script_for(case, "cpu", failure(Kind.IMPRECISE, "", evidence))
+    assert "own bound" in script
+    executed(script)
+
+
+def test_a_crash_in_a_repeated_call_is_called_twice():
+    case = case_named(CATALOG, "ceil/sequence/float32/history:repeat")
+    assert script_for(case, "mps", CRASH).count('run("mps")') == 2
+
+
+def test_a_script_knows_that_the_cpu_refuses_deterministic_mode():
+    index = Operand("index", (2,), "int64", layout.contiguous((2,)), Values("zeros"))
+    source = Operand("source", (2,), "float32", layout.contiguous((2,)), Values())
+    arguments = ("input", replace(source, name="input")), ("index", index), ("source", source)
+    case = case_of(source, call=Call("torch.put", arguments, 3), check="deterministic")
+    assert "raises, as the CPU does" in script_for(case, "mps")
 
 
 def test_text_stays_text():
