@@ -4,6 +4,9 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from harness import checks
+from harness.checks.backward import Backward
+from harness.checks.forward import Forward
 from harness.model import dtypes, layout
 from harness.model.case import GENERAL_RECIPES, Case
 from harness.model.ids import CaseId
@@ -91,7 +94,7 @@ class Prober:
         yield from (axis for axis, choices in arguments_of(self.spec).items() if len(choices) > 1)
         if self.spec.init is not None:
             yield "module_mode"
-        if self.id.check == "backward":
+        if self.id.check == Backward.name:
             yield "gradient"
         yield from self.spec.sizes
 
@@ -136,7 +139,8 @@ class Prober:
         if axis == "dtype":
             return sorted(spec.dtypes, key=lambda name: name not in _ONE_OF_EACH_CLASS)
         if axis == "check":
-            return ["inplace", "out"] if self.id.check == "forward" else ["forward"]
+            other_forms = [check.name for check in checks.ALL if check.form]
+            return other_forms if self.id.check == Forward.name else [Forward.name]
         if axis in spec.sizes:
             return [size_label(each) for each in spec.sizes[axis].choices]
         if axis in arguments_of(spec):

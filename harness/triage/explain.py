@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 
 from harness import checks
+from harness.checks.backward import Backward
+from harness.checks.forward import Forward
+from harness.checks.inplace import InPlace
 from harness.model import layout
 from harness.model.case import Case
 from harness.model.ids import CaseId, parse_shape
@@ -16,8 +19,8 @@ from harness.triage.shrink import resized
 from harness.triage.suspects import Suspect
 
 _ONLY = {
-    "backward": "Backward only: the forward call passes.",
-    "inplace": "In place only: the function passes.",
+    Backward.name: "Backward only: the forward call passes.",
+    InPlace.name: "In place only: the function passes.",
 }
 _LAYOUT_LABELS = {*layout.LAYOUTS, "random", "sum", "stated"}
 _OTHER_PLACINGS = {
@@ -138,7 +141,7 @@ class _Explanation:
 
 def _check_sentences(result: AxisResult) -> Iterator[str]:
     own = checks.named(result.fails[0])
-    if own.name != "forward":
+    if not isinstance(own, Forward):
         if own.words and result.passes:
             yield _ONLY.get(own.name, f"Only {own.words}.")
         return

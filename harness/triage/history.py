@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from harness.checks.backward import Backward
+from harness.checks.sequence import Sequence
 from harness.model.case import Case
 from harness.model.ids import EXIT_CHECK, CaseId, parse_id, shape_label
 from harness.model.outcome import Outcome
@@ -118,7 +120,7 @@ def as_one_case(cases: Cases, calls: list[Case]) -> CaseId | None:
     differing = [f"{axis}:{label}" for axis, label in before.items() if after.get(axis) != label]
     if len(differing) != 1:
         return None
-    changes = {"check": "sequence", "after": differing[0]}
-    if last.check == "backward":
+    changes = {"check": Sequence.name, "after": differing[0]}
+    if last.check == Backward.name:
         changes["gradient"] = last.point.get("gradient", "random")
     return cases.edited(last, changes)

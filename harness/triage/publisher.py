@@ -63,7 +63,7 @@ class Publisher:
         return _Rendered(finding, files, self._about.described(name, finding, list(files)))
 
     def _files(self) -> dict[str, str]:
-        files = {}
+        files: dict[str, str] = {}
         for name, rendered in self._rendered.items():
             files |= {f"{name}/{file}": text for file, text in rendered.files.items()}
         data = self._about.data([each.description for each in self._rendered.values()])

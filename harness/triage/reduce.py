@@ -2,6 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 
+from harness import checks
+from harness.checks.backward import Backward
+from harness.checks.error import Error
+from harness.checks.forward import Forward
+from harness.checks.inplace import InPlace
 from harness.model.ids import CaseId
 from harness.model.layout import SELF_OVERLAPPING
 from harness.plan.labels import size_label
@@ -23,7 +28,7 @@ def reduced(trials: Trials, case_id: CaseId, symptom: Symptom) -> CaseId:
 def _beyond_scalars(trials: Trials, case_id: CaseId, symptom: Symptom) -> CaseId:
     """A scalar's gradient has no strides, like a sum's. Another rank shows which of them counts."""
     spec = trials.cases.spec(case_id)
-    if spec is None or case_id.check != "backward":
+    if spec is None or case_id.check != Backward.name:
         return case_id
     for axis, label in trials.cases.steps(case_id).items():
         if axis not in spec.sizes or label != "scalar":
@@ -84,11 +89,12 @@ def _plainer_steps(spec: Spec, axis: str, label: str) -> Iterator[Mapping[str, s
 
 
 def _plainer_checks(case_id: CaseId) -> Iterator[Mapping[str, str | None]]:
-    check = case_id.check
-    if case_id.point.get("form") == "inplace":
-        yield {"check": "inplace", "form": None}
-    if check in ("forward", "error"):
+    check = checks.named(case_id.check)
+    if case_id.point.get("form") == InPlace.form:
+        yield {"check": InPlace.name, "form": None}
+    if isinstance(check, Forward | Error):
         return
-    yield {"check": "forward"}
-    if check == "double-backward" or ("gradient" in case_id.point and check != "backward"):
-        yield {"check": "backward"}
+    yield {"check": Forward.name}
+    has_gradient = check.derivatives > 0 or "gradient" in case_id.point
+    if has_gradient and not isinstance(check, Backward):
+        yield {"check": Backward.name}

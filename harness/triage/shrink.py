@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
+from harness.checks.backward import Backward
 from harness.model import dtypes
 from harness.model.case import Operand
 from harness.model.ids import CaseId, axis_of, parse_shape, shape_label
@@ -145,7 +146,7 @@ class _Shrinker:
             for label in _plainer_labels(choices):
                 if self._take({axis: label}):
                     break
-        if self.id.check == "backward" and self.needed and "gradient" not in self.needed:
+        if self.id.check == Backward.name and self.needed and "gradient" not in self.needed:
             self._take({"gradient": "sum"})
 
     def _all_at_once(self) -> None:

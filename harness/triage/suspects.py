@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 
 from harness import checks
+from harness.checks.backward import Backward
+from harness.checks.forward import Forward
 from harness.model.case import Case
 from harness.model.ids import EXIT_CHECK, CaseId, parse_id
 from harness.model.kinds import Kind
@@ -143,7 +145,7 @@ def _explains(suspect: Suspect, case_id: CaseId) -> bool:
     return (
         suspect.id.point.get("variant") == case_id.point.get("variant")
         and suspect.id.dtype in (case_id.dtype, spec.dtypes[0])
-        and suspect.id.check in (case_id.check, "forward", "backward")
+        and suspect.id.check in (case_id.check, Forward.name, Backward.name)
     )
 
 

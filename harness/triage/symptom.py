@@ -22,7 +22,8 @@ def symptom_of(outcome: Outcome) -> Symptom | None:
         return Symptom(Kind.WRONG_VALUES, "", evidence.role is Role.GRADIENT)
     # A bare signal says nothing of the cause, and nor does a GPU fault's error code.
     is_telling = kind.has_words and kind is not Kind.GPU_FAULT
-    message = messages.signature(evidence.message)[:120] if is_telling else ""
+    said = ": ".join(filter(None, [evidence.error, evidence.message]))
+    message = messages.signature(said)[:120] if is_telling else ""
     return Symptom(Kind.RAISED if kind.family is Family.EXCEPTION else kind, message, False)
 
 
