@@ -2,6 +2,7 @@
 
 usage: python benchmarks/triage.py alone [NAME_PREFIX...]    scripts and explanations
        python benchmarks/triage.py draws [SEED...]           grouping; the seeds default to 1 to 5
+       python benchmarks/triage.py budgets [SECONDS...]      time taken; by default 1, 10 and 60
 
 `--keep DIR` keeps the runs and the findings, and uses the runs again next time.
 """
@@ -15,6 +16,7 @@ import re
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 from harness.model.ids import EXIT_CHECK, check_of, op_of
@@ -23,6 +25,9 @@ ROOT = Path(__file__).resolve().parent.parent
 STANDIN = ROOT / "tests" / "standin"
 # Replay -> patterns that its explanation must match.
 TRIGGERS = Path(__file__).with_name("triage_triggers.json")
+# The first draw is also timed with this mishap, which strikes seven of its ten ops.
+MISHAPS = ROOT / "tests" / "triage" / "mishaps.py"
+CRASHES = "every-50th-call-aborts"
 MOST_LINES = 25
 MOST_ELEMENTS = 64
 MOST_FINDINGS = 12
@@ -64,12 +69,31 @@ def _has_ended(run: Path) -> bool:
     return run.exists() and '"type":"end"' in run.read_text()[-300:]
 
 
+def _drawn(seed: int, known: dict[str, str]) -> list[str]:
+    return random.Random(seed).sample(sorted(known), 10)
+
+
+def _cpu_seconds() -> float:
+    """Of the processes that have ended, and of those that they waited for."""
+    times = os.times()
+    return times.children_user + times.children_system
+
+
+def _progress(findings: list[dict]) -> str:
+    stopgaps = sum("import torch" not in each["script"] for each in findings)
+    counts = [f"{len(findings)} findings", f"{stopgaps} stopgap scripts"]
+    for key in ("kernel", "shrunk", "confirmed"):
+        counts.append(f"{sum(bool(each[key]) for each in findings)} {key}")
+    return ", ".join(counts)
+
+
 class Bench:
     def __init__(self, folder: Path, python: str | None) -> None:
         self.folder, self.python = folder, python
 
     def on_standin(self, planted: list[str], *words: object) -> subprocess.CompletedProcess[str]:
         variables = os.environ | {"STANDIN_FAULTS": ",".join(planted)}
+        variables["STANDIN_CATALOGUE"] = str(MISHAPS)
         return subprocess.run(
             [STANDIN / "run", *map(str, words)], env=variables, capture_output=True, text=True
         )
@@ -87,8 +111,8 @@ class Bench:
             print(f"  mpsdiff {words[0]} exits {done.returncode}: {done.stderr[-600:]}", flush=True)
         return done.returncode
 
-    def triage(self, name: str, planted: list[str], run: Path) -> list[dict]:
-        self.mpsdiff(planted, "triage", run, "--out", self.folder / name)
+    def triage(self, name: str, planted: list[str], run: Path, *flags: str) -> list[dict]:
+        self.mpsdiff(planted, "triage", run, "--out", self.folder / name, *flags)
         summary = self.folder / name / "findings.json"
         found = json.loads(summary.read_text())["findings"] if summary.exists() else []
         return [each | {"path": self.folder / name / each["folder"] / "repro.py"} for each in found]
@@ -127,13 +151,29 @@ class Bench:
         print(f"  {text}", flush=True)
         return scores
 
-    def draw(self, seed: int, known: dict[str, str]) -> bool:
-        planted = random.Random(seed).sample(sorted(known), 10)
-        run, ops = self.folder / f"draw-{seed}.jsonl", sorted({known[name] for name in planted})
+    def ci_run(self, name: str, planted: list[str], known: dict[str, str]) -> Path:
+        run = self.folder / f"{name}.jsonl"
+        ops = sorted({known[each] for each in planted if each in known})
         if not _has_ended(run):
             self.mpsdiff(
                 planted, "run", "--tier", "ci", *(f"--op={op}" for op in ops), "--out", run
             )
+        return run
+
+    def budgets(self, budgets: list[str], known: dict[str, str]) -> None:
+        drawn = _drawn(1, known)
+        for name, planted in ("draw-1", drawn), ("draw-1-crashing", [*drawn, CRASHES]):
+            run = self.ci_run(name, planted, known)
+            for budget in budgets:
+                began, cpu_before = time.monotonic(), _cpu_seconds()
+                findings = self.triage(f"{name}-{budget}s", planted, run, "--budget", budget)
+                wall, cpu = time.monotonic() - began, _cpu_seconds() - cpu_before
+                print(f"{name}, {budget} s: {wall:.1f} s, {cpu:.1f} CPU-s; {_progress(findings)}")
+                sys.stdout.flush()
+
+    def draw(self, seed: int, known: dict[str, str]) -> bool:
+        planted = _drawn(seed, known)
+        run = self.ci_run(f"draw-{seed}", planted, known)
         findings = self.triage(f"draw-{seed}", planted, run)
         failed = [
             each
@@ -172,7 +212,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("what", choices=("alone", "draws"))
+    parser.add_argument("what", choices=("alone", "draws", "budgets"))
     parser.add_argument("chosen", nargs="*")
     parser.add_argument("--keep", type=Path, metavar="DIR")
     parser.add_argument("--python", metavar="PATH", help="run cases and scripts under this Python")
@@ -180,6 +220,9 @@ def main() -> int:
     known = replays()
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(arguments.keep or Path(scratch), arguments.python)
+        if arguments.what == "budgets":
+            bench.budgets(arguments.chosen or ["1", "10", "60"], known)
+            return 0
         if arguments.what == "draws":
             passed = [bench.draw(int(seed), known) for seed in arguments.chosen or range(1, 6)]
             print(

@@ -50,6 +50,13 @@ def test_new_failures_are_grouped_and_explained_and_said_not_to_be_shrunk(triage
         compile(finding["script"], "repro.py", "exec")
 
 
+def test_drafts_that_merged_leave_no_folder(triaged):
+    folder, _, findings = triaged
+    left = sorted(each.name for each in (folder / "out").iterdir() if each.is_dir())
+    assert left == [each["folder"] for each in findings]
+    assert all(each["finished"] for each in findings)
+
+
 def test_a_message_stays_text(triaged):
     folder, _, findings = triaged
     page = (folder / "out/index.html").read_text()

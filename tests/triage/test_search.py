@@ -4,7 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from harness.model.evidence import Evidence
 from harness.model.kinds import Kind
+from harness.model.outcome import failure as failure_of
 from harness.model.wire import Culprit
 from harness.spec.catalog import load_catalog
 from harness.triage import history
@@ -12,8 +14,10 @@ from harness.triage.cases import Cases
 from harness.triage.explain import explain
 from harness.triage.finding import Finding
 from harness.triage.grouping import causes_of
+from harness.triage.search import Search
 from harness.triage.shrink import least, shrunk
-from harness.triage.suspects import suspects_in
+from harness.triage.suspects import provisional_suspects, suspects_in
+from harness.triage.symptom import symptom_of
 from harness.triage.trials import Trials
 from tests.conftest import SAMPLE_SPECS
 from tests.triage.conftest import MAC, outcome_under, recorded
@@ -40,12 +44,21 @@ class RuledDevice:
         return Culprit(f"aten::{request.case.op}")
 
 
-def triaged(bugs, op, deadline=float("inf")):
+class TiringDevice(RuledDevice):
+    """Its child aborts in each fifth call."""
+
+    def run(self, case):
+        if len(self.served) < 4:
+            return super().run(case)
+        self.discard_child()
+        return failure_of(Kind.CRASH, "SIGABRT", Evidence(message="exhausted")).stamped(case)
+
+
+def triaged(bugs, op, device_type=RuledDevice):
     """For each cause, its smallest case and its finding; and the device."""
     _, outcomes = recorded(bugs, SAMPLE_SPECS, ops=[op])
-    device = RuledDevice(bugs)
+    device = device_type(bugs)
     trials = Trials(CASES, {each.id: each for each in outcomes}, device)
-    trials.deadline = deadline
     failures = [each for each in outcomes if each.kind]
     found = []
     for cause in causes_of(suspects_in(trials, failures, lambda _: frozenset())):
@@ -101,12 +114,55 @@ def test_the_dtypes_and_the_form_are_named():
     assert finding.explanation[2].startswith("In place only")
 
 
+OFFSET = wrong(lambda case: case.operands[1].layout.offset > 0)
+
+
+def test_crashes_of_another_bug_change_nothing():
+    assert triaged([OFFSET], "mm", TiringDevice)[0] == triaged([OFFSET], "mm")[0]
+
+
+def searched(trials, failures):
+    [cause] = causes_of(provisional_suspects(trials, failures))
+    return Search(cause, cause.lead, MAC, [], "").carry_out()
+
+
 def test_with_no_time_left_nothing_is_run_and_the_records_still_explain():
-    [(_, finding)], device = triaged(
-        [wrong(lambda case: case.operands[1].layout.offset > 0)], "mm", deadline=0
-    )
+    _, outcomes = recorded([OFFSET], SAMPLE_SPECS, ops=["mm"])
+    device = RuledDevice([OFFSET])
+    trials = Trials(CASES, {each.id: each for each in outcomes}, device)
+    trials.allow(-1)
+
+    finding, _ = searched(trials, [each for each in outcomes if each.kind])
+
     assert not device.served
     assert finding.trigger == ["`mat2` has a storage offset"]
+    assert not finding.shrunk and "A smaller case may exist" in finding.notes[0]
+
+
+def test_a_search_of_one_trial_a_turn_ends_where_an_unbroken_one_does():
+    failure = outcome_under([OFFSET], CASES.named("mm/forward/float32/mat2.layout:offset"))
+    unbroken = RuledDevice([OFFSET])
+    wanted = searched(Trials(CASES, {}, unbroken), [failure])
+
+    class SlowDevice(RuledDevice):
+        def run(self, case):
+            trials.deadline = 0
+            return super().run(case)
+
+    trials = Trials(CASES, {}, SlowDevice([OFFSET]))
+    found = searched(trials, [failure])
+    assert not any("Needs no unusual" in each for each in found.finding.explanation)
+    while trials.is_out_of_time:
+        trials.allow(3600)
+        found = searched(trials, [failure])
+
+    assert found == wanted
+    assert trials.runner.served == unbroken.served
+
+
+def test_errors_of_two_classes_are_two_symptoms():
+    errors = [Evidence(error=name) for name in ("KeyError", "AssertionError")]
+    assert len({symptom_of(failure_of(Kind.RAISED, "", each)) for each in errors}) == 2
 
 
 def test_the_shortest_sequence_is_found_among_many_calls():
