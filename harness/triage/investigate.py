@@ -66,6 +66,12 @@ class Investigation:
             self._steps += [partial(self._try_under, python) for python in machines.others]
         self.finding = self._as_it_stands()
 
+    @property
+    def is_costly(self) -> bool:
+        """Whether its trials take new children."""
+        lead = self._lead
+        return lead.unsteady or self._trials.is_costly(lead.id.op, lead.symptom)
+
     def advance(self) -> bool:
         """Takes the next step, and says whether none is left."""
         if self._steps:
@@ -140,6 +146,8 @@ class Investigation:
             return notes.STOPPED
         if self._machines.platform is None:
             return f"There is no {self._records.run.platform.device} device here."
+        if self._trials.cases.find(self._lead.id) is None:
+            return notes.NO_SUCH_CASE
         return notes.DEVICE_LOST if self._trials.is_lost else notes.PASSES_HERE
 
     def _with_script(self, found: Found) -> _Report:

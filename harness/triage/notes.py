@@ -3,6 +3,7 @@
 # It is written before triage knows how it will end, so it must hold after a kill too.
 STOPPED = "Triage ran out of time, or was stopped."
 DEVICE_LOST = "The device stopped working."
+NO_SUCH_CASE = "The specs have no such case."
 PASSES_HERE = "It does not fail on this machine."
 DID_NOT_RECUR = "It did not fail again after the cases that ran before it."
 

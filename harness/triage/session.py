@@ -98,7 +98,9 @@ class _Session:
         while self._unsorted and budget.left:
             self._sort_and_regroup(turns)
             seconds = budget.left * _STAGE if self._unsorted else budget.left
-            turns.until_done((each.advance for each in self._investigations.values()), seconds)
+            # One living child shrinks many findings in the time that another takes to start.
+            cheap_first = sorted(self._investigations.values(), key=lambda each: each.is_costly)
+            turns.until_done((each.advance for each in cheap_first), seconds)
 
     def _study_records(self) -> None:
         for investigation in self._investigations.values():
