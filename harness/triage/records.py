@@ -20,6 +20,7 @@ class Records:
         self._by_op: dict[str, list[Outcome]] = defaultdict(list)
         for outcome in run.outcomes.values():
             self._by_op[outcome.op].append(outcome)
+        self._lists: dict[frozenset[str], str] = {}  # by the ids that each excuses
 
     def of_op(self, op: str) -> list[Outcome]:
         return self._by_op[op]
@@ -47,6 +48,12 @@ class Records:
 
     def list_for(self, failures: list[Outcome]) -> str:
         """An xfail list that excuses these failures."""
+        ids = frozenset(each.id for each in failures)
+        if ids not in self._lists:
+            self._lists[ids] = self._proposed_list(failures)
+        return self._lists[ids]
+
+    def _proposed_list(self, failures: list[Outcome]) -> str:
         ops = dict.fromkeys(each.op for each in failures)
         outcomes = {each.id: each for op in ops for each in self.of_op(op)}
         entries = entries_text(replace(self.run, outcomes=outcomes), failures)
