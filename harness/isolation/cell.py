@@ -45,10 +45,6 @@ class CellRunner:
                 self._runner.send_ahead(takewhile(self._is_due, coming), self._deadline)
             excused = None if self._runner.main.is_next(case) else self._excuse(case)
             yield excused.stamped(case) if excused else self._outcome(case)
-        patterns = self._repeats.patterns()
-        hangs = [pattern for fatality, pattern in patterns.items() if fatality.kind is Kind.HANG]
-        if hangs:
-            self._patience.note_hangs(cases[0].op, hangs)
 
     def _is_due(self, case: Case) -> bool:
         return self._excuse(case) is None
@@ -69,12 +65,21 @@ class CellRunner:
         outcome = self._runner.run(case, patience=patience)
         if hang and outcome.kind is Kind.HANG:  # it may only have been slow
             self._repeats.note_stall(case, hang)
+            self._learn_from_the_hangs(case.op)
             return _likely_repeat(hang).stamped(case)
-        self._patience.note_time(case, self._runner.main.seconds)
+        if outcome.status.is_judged and not (outcome.kind and outcome.kind.is_death):
+            self._patience.note_time(case, self._runner.main.seconds)
         if outcome.kind and self._is_news(outcome):
             outcome = self._confirmer.confirm(case, outcome, list(history)[:-1])
         self._repeats.note(case, outcome)
+        if outcome.kind is Kind.HANG:
+            self._learn_from_the_hangs(case.op)
         return outcome
+
+    def _learn_from_the_hangs(self, op: str) -> None:
+        for fatality, pattern in self._repeats.patterns().items():
+            if fatality.kind is Kind.HANG:
+                self._patience.note_hang(op, pattern)
 
 
 def _likely_repeat(of: Fatality) -> Outcome:

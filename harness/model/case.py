@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from harness.model import dtypes
 from harness.model.ids import trusted_id
@@ -150,6 +150,14 @@ class Refusals:
     written_for: str | None = None
 
 
+class GraphKey(NamedTuple):
+    """What MPS keys a compiled graph by, roughly: each new one costs a compilation."""
+
+    op: str
+    has_gradient: bool
+    operands: tuple[tuple[str, Shape], ...]  # dtypes and shapes
+
+
 @dataclass(frozen=True)
 class Case:
     id: str
@@ -188,13 +196,9 @@ class Case:
         return f"{zlib.crc32(' '.join(parts).encode()) & 0xFFFFFF:06x}"
 
     @property
-    def signature(self) -> tuple[Any, ...]:
-        """What MPS keys a compiled graph by, roughly: each new signature costs a compilation."""
-        return (
-            self.op,
-            self.gradient is not None,
-            *((each.dtype, each.shape) for each in self.operands),
-        )
+    def signature(self) -> GraphKey:
+        operands = tuple((each.dtype, each.shape) for each in self.operands)
+        return GraphKey(self.op, self.gradient is not None, operands)
 
     @cached_property
     def operand_bytes(self) -> int:

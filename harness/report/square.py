@@ -1,7 +1,6 @@
 """A square of the matrix: one cell on one platform, judged by the lists and by its baseline."""
 
 from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -126,6 +125,3 @@ class Square:
     def support(self) -> str:
         noted = (note.outcome for note in self.notes if note.outcome)
         return support_level(noted, self.passes.keys(), self.is_partial)
-
-    def _failed_outcomes(self) -> Iterator[Outcome]:
-        return (note.outcome for note in self.failures if note.outcome)

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from harness.isolation.child import Death, Demise
-from harness.isolation.runner import Runner
 from harness.isolation.nursery import DeviceLost
+from harness.isolation.runner import Runner
 from harness.model.errors import InputError, NoDevice
 from harness.model.platform import Platform
 from harness.model.wire import ChildOptions, Reply, Request

@@ -67,7 +67,7 @@ class Alarms:
 
 def _is_alike(earlier: Case, case: Case) -> bool:
     """Whether it is another call that a loosely keyed cache could take for this one."""
-    same_signature = earlier.op == case.op and earlier.signature[2:] == case.signature[2:]
+    same_signature = earlier.op == case.op and earlier.signature.operands == case.signature.operands
     return same_signature and earlier.call != case.call
 
 

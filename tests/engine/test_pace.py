@@ -38,17 +38,18 @@ def test_a_fault_in_queued_copies_is_not_blamed_on_the_op(mpsdiff, standin, tmp_
     assert list(not_passed(tmp_path)) == ["neg/chain/float16"]
 
 
-def test_only_the_first_hang_of_a_pattern_takes_the_whole_timeout(mpsdiff, standin, tmp_path):
-    ids = [
-        f"exp/forward/{dtype}{layout}"
-        for dtype in ("float32", "float16")
-        for layout in ("", "/input.layout:transposed")
-    ]
+def test_only_the_first_hang_of_an_op_takes_the_whole_timeout(mpsdiff, standin, tmp_path):
+    ids = cases(
+        "exp/forward/float32",
+        "exp/forward/float32/input.layout:transposed",
+        "exp/forward/float32/input.layout:stepped",
+        "exp/forward/float16/input.layout:transposed",
+    )
     env = standin(faults=["strided-input-hangs"])
-    mpsdiff("run", *SAMPLE, *cases(*ids), "--timeout", "8", *OUT, env=env)
-    first, second = not_passed(tmp_path).values()
-    assert (first.kind, first.detail, first.evidence.alone) == (Kind.HANG, "no reply in 8 s", True)
-    assert (second.kind, second.detail) == (Kind.HANG, "no reply in 6 s")
+    mpsdiff("run", *SAMPLE, *ids, "--timeout", "8", *OUT, env=env)
+    first, *later = not_passed(tmp_path).values()
+    assert (first.detail, first.evidence.alone) == ("no reply in 8 s", True)
+    assert [(each.kind, each.detail) for each in later] == [(Kind.HANG, "no reply in 6 s")] * 2
 
 
 def test_a_case_that_needs_all_the_memory_gets_its_turn_among_workers(mpsdiff, standin, tmp_path):
@@ -71,7 +72,7 @@ def test_cells_that_another_plugin_skips_leave_no_outcome(standin, tmp_path):
     assert not not_passed(tmp_path)
 
 
-@pytest.mark.parametrize("op", ["add", "addmm", "clamp", "full_like", "index_put", "nn.LayerNorm"])
+@pytest.mark.parametrize("op", ["add", "addmm", "clamp", "where", "index_put", "nn.LayerNorm"])
 def test_a_kept_reference_is_the_one_that_the_case_itself_gives(op):
     plan = Plan(Selection(tier="ci", ops=[op], dtypes=["float32", "int64"]))
     cpu, kept = Device("cpu"), references.References(references.BUDGET)
