@@ -1,5 +1,6 @@
 """Runs a cell's cases: skips the likely repeats of a crash, and confirms what would be news."""
 
+import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, takewhile
@@ -32,6 +33,7 @@ class CellRunner:
         self._patience = Patience()
         self._confirmer = Confirmer(runner, self._patience)
         self._repeats = Repeats()
+        self._has_a_new_hang = False
 
     def outcomes(
         self, cases: Sequence[Case], later: Callable[[], Iterator[Case]]
@@ -67,6 +69,10 @@ class CellRunner:
             self._repeats.note_stall(case, hang)
             self._learn_from_the_hangs(case.op)
             return _likely_repeat(hang).stamped(case)
+        if outcome.kind is Kind.HANG and self._is_news(outcome) and not self._has_a_new_hang:
+            if patience < math.inf:  # only a whole timeout may turn a run red
+                outcome = self._runner.run(case)
+            self._has_a_new_hang = outcome.kind is Kind.HANG
         if outcome.status.is_judged and not (outcome.kind and outcome.kind.is_death):
             self._patience.note_time(case, self._runner.main.seconds)
         if outcome.kind and self._is_news(outcome):
