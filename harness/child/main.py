@@ -1,6 +1,5 @@
 """The child's main loop."""
 
-import gc
 import mmap
 import os
 import pickle
@@ -18,18 +17,16 @@ from harness.child.cases import CaseService
 from harness.child.services import answer
 from harness.execution import targets
 from harness.execution.device import Device, open_device
-from harness.model import wire
+from harness.model import collecting, wire
 from harness.model.errors import InputError
 from harness.model.wire import Phase, Progress
 
-_OBJECTS_BETWEEN_COLLECTIONS = 20_000  # a case makes many, and leaves few cycles
 
-
+@collecting.rarely()
 def main(requests: int, replies: int, errors: int, progress_file: int, parent: int) -> None:
     resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     threading.Thread(target=_end_with, args=(parent,), daemon=True).start()
     torch.set_num_threads(1)  # parallel runs come from more children
-    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
     inbox = os.fdopen(requests, "rb")
     send = partial(_send, replies, errors)
     options = _receive(inbox)

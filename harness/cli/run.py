@@ -5,6 +5,7 @@ import json
 import os
 
 from harness.cli import add_options
+from harness.model import collecting
 from harness.model.errors import InputError
 from harness.plugin import options
 
@@ -41,6 +42,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def main(arguments: argparse.Namespace) -> int:
+    with collecting.rarely():
+        return _run(arguments)
+
+
+def _run(arguments: argparse.Namespace) -> int:
     import pytest
 
     from harness.plugin.settings import given_flags

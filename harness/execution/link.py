@@ -1,7 +1,6 @@
 """Copies between the CPU and the device. Small ones are queued, so that they share one wait."""
 
 from collections.abc import Callable
-from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -11,9 +10,7 @@ from harness.tensors.numbers import same_bits
 MOST_QUEUED_BYTES = 2**20  # past this the wait is small beside the copy, and pinning memory is not
 
 
-class _Cargo(NamedTuple):
-    dtype: torch.dtype
-    shape: torch.Size
+_Cargo = tuple[torch.dtype, torch.Size]
 
 
 class Link:
@@ -52,7 +49,7 @@ class Link:
         """Does so for good, if a copy like one of this case's goes wrong only when it is queued."""
         for cargo in self._carried - self._tested:
             self._tested.add(cargo)
-            sent = _pattern(cargo)
+            sent = _pattern(*cargo)
             plainly = self._survives(sent, queued=False)
             if plainly and not self._survives(sent, queued=True):
                 self._queues = False
@@ -63,7 +60,7 @@ class Link:
         if not self._queues or source.nbytes > MOST_QUEUED_BYTES:
             return False
         self._sources.append(source)
-        self._carried.add(_Cargo(source.dtype, source.shape))
+        self._carried.add((source.dtype, source.shape))
         return True
 
     def _survives(self, sent: Tensor, queued: bool) -> bool:
@@ -76,8 +73,8 @@ class Link:
         return same_bits(back, sent)
 
 
-def _pattern(cargo: _Cargo) -> Tensor:
+def _pattern(dtype: torch.dtype, shape: torch.Size) -> Tensor:
     """Bytes that tell one place from another."""
-    count = cargo.shape.numel() * cargo.dtype.itemsize
-    period = 2 if cargo.dtype == torch.bool else 61
-    return (torch.arange(1, count + 1) % period).to(torch.uint8).view(cargo.dtype).view(cargo.shape)
+    count = shape.numel() * dtype.itemsize
+    period = 2 if dtype == torch.bool else 61
+    return (torch.arange(1, count + 1) % period).to(torch.uint8).view(dtype).view(shape)

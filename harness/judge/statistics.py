@@ -58,7 +58,8 @@ def _largest_difference(statistics: list[_Statistics]) -> Difference:
     on_device, on_cpu = table.view(len(table), 2, CALLS).mean(2).unbind(1)
     # Kernels round their draws differently, which enough samples would show.
     matters = (on_device - on_cpu).abs() > torch.tensor(floors)
-    scores = _rank_sum(table) * matters
+    scores = torch.zeros_like(on_device)
+    scores[matters] = _rank_sum(table[matters])
     worst = int(scores.argmax())
     share = float(scores[worst]) / Z
     if share <= 1:

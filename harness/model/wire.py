@@ -9,9 +9,9 @@ from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
 
 from harness.model.case import Case
 from harness.model.kernel_spec import KernelSpecs
-from harness.model.outcome import Outcome
+from harness.model.outcome import Outcome, passed
 from harness.model.sample import OpInfoOp, Sample
-from harness.model.status import Reason
+from harness.model.status import Reason, Status
 from harness.model.trace import Trace
 from harness.model.word import Word
 
@@ -91,7 +91,8 @@ class Ask(Protocol):
     def __call__(self, request: Request[Reply], /) -> Reply: ...
 
 
-class CaseReply(NamedTuple):
+@dataclass
+class CaseReply:
     outcome: Outcome
     healthy: bool  # a failed assertion in a kernel can poison the process
     seconds: float
@@ -101,6 +102,16 @@ class CaseReply(NamedTuple):
         """Whether the parent may want this child just as the case left it."""
         is_short_of_memory = self.outcome.reason is Reason.OUT_OF_MEMORY
         return self.outcome.kind is not None or is_short_of_memory or not self.healthy
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Nearly every reply is a pass, and pickling it whole takes a twentieth of its case."""
+        if self.outcome.status is Status.PASS and self.healthy:
+            return _pass_reply, (self.outcome.share, self.seconds)
+        return CaseReply, (self.outcome, self.healthy, self.seconds)
+
+
+def _pass_reply(share: float, seconds: float) -> CaseReply:
+    return CaseReply(passed(share), True, seconds)
 
 
 @dataclass(frozen=True)

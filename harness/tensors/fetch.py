@@ -12,7 +12,7 @@ def fetch(tensor: Tensor, download: Callable[[Tensor], Tensor] = Tensor.cpu) -> 
     """Only a flat run of bytes crosses. Strides and lazy bits are applied on the CPU."""
     if tensor.requires_grad:
         tensor = tensor.detach()
-    if tensor.layout != torch.strided:
+    if tensor.layout is not torch.strided:
         return tensor.cpu().to_dense()
     if tensor.is_conj():
         return fetch(tensor.conj()).conj().resolve_conj()

@@ -59,9 +59,7 @@ def same_bits(one: Tensor, other: Tensor) -> bool:
 
 
 def _is_plain_bytes(tensor: Tensor) -> bool:
-    """Whether its elements are just the bytes at its address, and its storage holds them all."""
+    """Whether its elements are just the bytes at its address."""
     if type(tensor) is not Tensor or not tensor.is_cpu or not tensor.is_contiguous():
         return False
-    if tensor.is_conj() or tensor.is_neg() or tensor.storage_offset():
-        return False
-    return 0 < tensor.nbytes <= tensor.untyped_storage().nbytes() and tensor.data_ptr() != 0
+    return tensor.data_ptr() != 0 and not tensor.is_conj() and not tensor.is_neg()

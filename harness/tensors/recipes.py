@@ -78,7 +78,7 @@ class _Draws:
         if self.count == 1:
             # A scalar may be given to a narrower dtype, so every dtype must hold it exactly.
             return (self.integers(16) * 2 + 1).double() / 32 * (high - low) + low
-        return self.integers().double() / 2**24 * (high - low) + low
+        return self.integers().double().mul_((high - low) / 2**24).add_(low)
 
     def ordinary(self) -> Tensor:
         return self.between(self.low, self.high)
