@@ -57,7 +57,9 @@ class Device:
 
     def greeting(self) -> Greeting:
         chip = torch.cuda.get_device_name(self.name) if self.type == "cuda" else ""
-        return Greeting(self.type, str(torch.__version__), chip, platform.python_version())
+        keeps_its_graphs = self.type == "mps" and torch.__version__ < "2.13"
+        python = platform.python_version()
+        return Greeting(self.type, str(torch.__version__), chip, python, keeps_its_graphs)
 
 
 def best_device() -> str:

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 
 import psutil
 
-from harness.isolation.pipes import Pipes
+from harness.isolation.pipes import Pipes, roomy_pipe
 from harness.model import messages
 from harness.model.errors import InputError
 from harness.model.paths import PACKAGE
@@ -97,7 +97,7 @@ class Child:
         self.stderr = ""  # what was printed for the last reply
         self.bytes_at_start = 0
         self._greeting: Greeting | None = None
-        request_read, request_write = os.pipe()
+        request_read, request_write = roomy_pipe()
         reply_read, reply_write = os.pipe()
         error_read, error_write = os.pipe()
         with tempfile.TemporaryFile() as shared:

@@ -3,14 +3,25 @@
 import contextlib
 import os
 import selectors
+import socket
 from collections import deque
 from typing import Any
 
 from harness.model import wire
 
 STDERR_BYTES = 16_384  # kept from each end of what is printed for one reply
+_ROOM = 2**20
 _CHUNK = 2**16
 _MOST_CHUNKS = 16  # at a time: a child that floods must not keep the clock from being read
+
+
+def roomy_pipe() -> tuple[int, int]:
+    """As `os.pipe`, but it holds a whole batch of cases, where the system allows that."""
+    reading, writing = socket.socketpair()
+    with contextlib.suppress(OSError):
+        writing.setsockopt(socket.SOL_SOCKET, socket.SO_SNDBUF, _ROOM)
+        reading.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, _ROOM)
+    return reading.detach(), writing.detach()
 
 
 class Pipes:
@@ -70,7 +81,7 @@ class Pipes:
             del self._unsent[: os.write(self._requests, self._unsent)]
         except BlockingIOError:
             pass
-        except BrokenPipeError:  # waiting for the reply will find out why
+        except ConnectionError:  # waiting for the reply will find out why
             self._unsent.clear()
         is_watched = self._requests in self._selector.get_map()
         if self._unsent and not is_watched:

@@ -23,8 +23,9 @@ from harness.model.wire import ChildOptions, Phase, Reply, Request, Tidy, TryOnC
 
 DEFAULT_TIMEOUT = 60.0
 TIDY_EVERY = 1000  # cases
-CHILD_LIFETIME = 20_000  # cases: before torch 2.13, only exiting frees MPS's graphs
-_SUCCESSOR_FROM = 17_000  # cases: the next child imports torch while this one finishes
+LIFETIME = 200_000  # cases, for a child
+LIFETIME_WITH_GRAPHS = 20_000  # where only exiting frees MPS's graphs
+_SUCCESSORS_LEAD = 3000  # cases: the next child imports torch while this one finishes
 
 
 class Runner:
@@ -144,9 +145,10 @@ class Runner:
         except Death as death:
             self._note_late_fault(death, history)
             return
-        if self.main.served >= CHILD_LIFETIME or held > self.budget.share * 3 // 4:
+        lifetime = LIFETIME_WITH_GRAPHS if child.ready().keeps_its_graphs else LIFETIME
+        if self.main.served >= lifetime or held > self.budget.share * 3 // 4:
             self._retire()
-        elif self.main.served >= _SUCCESSOR_FROM:
+        elif self.main.served >= lifetime - _SUCCESSORS_LEAD:
             self._nursery.prepare()
 
     def _retire(self) -> None:

@@ -16,7 +16,8 @@ from harness.model.wire import CaseReply, Phase, Reply, Request, RunCases
 
 REMEMBERED = 200  # ids, for a failure that depends on an earlier case
 STDERR_KEPT = 4000
-MOST_AHEAD = 128  # cases that a child is sent before their turn
+MOST_AHEAD = 512  # cases that a child is sent before their turn
+_FIRST_BATCH = 8  # cases
 _ENOUGH_FOR_A_NAP = 16  # cases ahead
 
 
@@ -58,11 +59,15 @@ class Seat:
 
     @property
     def room_ahead(self) -> int:
-        """A halt wastes what was sent, so the room grows with the streak. It opens by halves."""
+        """A halt wastes what was sent, so the room grows with the streak.
+
+        No batch is longer than the child's backlog, so it has work while the batch is planned.
+        """
+        backlog = len(self.ahead)
         most = min(2 + 2 * self._streak_length, MOST_AHEAD)
-        if len(self.ahead) > most // 2 or self._budget.is_awaited():
+        if backlog > most // 2 or self._budget.is_awaited():
             return 0
-        return most - len(self.ahead)
+        return min(most - backlog, max(backlog, _FIRST_BATCH))
 
     def is_next(self, case: Case) -> bool:
         """Whether it is the first of those that were sent ahead."""

@@ -76,8 +76,10 @@ def _statistics(both: Tensor, eps: float) -> Iterator[_Statistics]:
     yield from _shares(flat, eps, floor)
     yield _single_elements(flat, floor, 64 * eps * unit)
     centre = both.mean(0)
-    is_off_centre = (both - centre).abs() > 8 * eps * (centre.abs() + unit)
-    yield from _agreements((both - centre).sign() * is_off_centre, 2 * floor)
+    distance = both - centre
+    least = 8 * eps * (centre.abs() + unit)
+    signs = (distance > least).to(torch.int8) - (distance < -least).to(torch.int8)
+    yield from _agreements(signs, 2 * floor)
     repeated = torch.cat([side == side.roll(1, 0) for side in flat.split(CALLS)])
     yield _one("the share of values that repeat the previous call", repeated, 0.25)
     if eps < 1e-4 and flat.size(1) > 1:  # halves have too few values for this to mean anything
@@ -88,8 +90,7 @@ def _statistics(both: Tensor, eps: float) -> Iterator[_Statistics]:
 def _mean(values: Tensor) -> Tensor:
     """For each call, of booleans or signs, whose sum is exact."""
     rows = values.reshape(len(values), -1)
-    totals = rows.count_nonzero(1).double() if rows.dtype == torch.bool else rows.sum(1)
-    return totals / rows.size(1)
+    return rows.sum(1, dtype=torch.int32).double() / rows.size(1)
 
 
 def _shares(flat: Tensor, eps: float, floor: float) -> Iterator[_Statistics]:
@@ -99,7 +100,7 @@ def _shares(flat: Tensor, eps: float, floor: float) -> Iterator[_Statistics]:
     for quantile in pooled[places].tolist():
         edge = quantile + 4 * eps * abs(quantile)
         yield _one(f"the share of values up to {edge:.4g}", flat <= edge, floor)
-    yield _one("the share of odd values", flat % 2 == 1, floor)
+    yield _one("the share of odd values", (flat / 2).frac_().abs_() == 0.5, floor)
 
 
 def _single_elements(flat: Tensor, floor: float, rounding: float) -> _Statistics:

@@ -38,6 +38,7 @@ class Greeting(NamedTuple):
     torch: str
     chip: str
     python: str
+    keeps_its_graphs: bool = False  # as MPS does before torch 2.13, whatever is tidied
 
 
 class Phase(Word):

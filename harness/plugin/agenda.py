@@ -10,7 +10,7 @@ from harness.model.errors import InputError
 from harness.plan.selection import Plan
 from harness.plugin.nodes import CellItem
 
-MOST_ITEMS_AHEAD = 64
+MOST_ITEMS_AHEAD = 256
 
 
 class Agenda:
