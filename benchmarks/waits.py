@@ -36,6 +36,7 @@ class BlockingCopies(TorchDispatchMode):
 def main() -> None:
     plan = Plan(Selection(tier="ci", ops=OPS))
     cases = [case for cell in plan.cells for case in plan.cases(cell)]
+    cases = [case for case in cases if not case.refusals.required]  # they can poison a GPU
     backend = getattr(torch, best_device())
     with mock.patch.object(backend, "synchronize", wraps=backend.synchronize) as synchronize:
         service = CaseService(open_device(ChildOptions()))

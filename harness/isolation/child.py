@@ -38,6 +38,8 @@ from importlib.util import module_from_spec, spec_from_file_location
 spec = spec_from_file_location("harness", sys.argv[1])
 sys.modules["harness"] = module_from_spec(spec)
 spec.loader.exec_module(sys.modules["harness"])
+from harness.child.bytecode import cache_if_missing
+cache_if_missing()
 from harness.child.main import main
 gc.freeze()
 gc.enable()

@@ -2,7 +2,6 @@
 
 import contextlib
 import json
-import os
 import re
 import sys
 import tempfile
@@ -13,6 +12,7 @@ from typing import Any
 from harness import __version__
 from harness.isolation.child import Death
 from harness.isolation.runner import Runner
+from harness.model.paths import cache_folder
 from harness.model.trace import Trace
 from harness.model.wire import ReadNativeFunctions, TraceCases
 from harness.plan.planner import validate
@@ -26,11 +26,6 @@ _FIXED_CODE = (
     "operator",
     "mpsdiff",
 )
-
-
-def cache_folder() -> Path:
-    default = Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache")
-    return Path(os.environ.get("XDG_CACHE_HOME") or default) / "mpsdiff"
 
 
 class Tracer:

@@ -1,5 +1,7 @@
-"""Where the shipped specs and lists are, and when two paths are one file."""
+"""Where the shipped specs and lists and the cache are, and when two paths are one file."""
 
+import os
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -8,6 +10,11 @@ PACKAGE = Path(__file__).resolve().parent.parent
 INSTALLED = (PACKAGE / "opspecs").is_dir()
 SHIPPED_SPECS = (PACKAGE if INSTALLED else PACKAGE.parent) / "opspecs"
 SHIPPED_LISTS = (PACKAGE if INSTALLED else PACKAGE.parent) / "xfail"
+
+
+def cache_folder() -> Path:
+    default = Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache")
+    return Path(os.environ.get("XDG_CACHE_HOME") or default) / "mpsdiff"
 
 
 def distinct_files(paths: Iterable[Path]) -> list[Path]:

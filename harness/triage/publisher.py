@@ -12,9 +12,8 @@ from harness.triage.folder import OutputFolder, files_of
 from harness.triage.summary import Summary
 
 PAGE = "index.html"
-_WORK_PER_WRITE = (
-    10  # so writing takes a tenth of the time at most, however many findings there are
-)
+# So that writing takes a tenth of the time at most, however many findings there are.
+_WORK_PER_WRITE = 10
 
 
 class _Rendered(NamedTuple):

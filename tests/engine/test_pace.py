@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import pytest
+import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -72,6 +73,16 @@ def test_cells_that_another_plugin_skips_leave_no_outcome(standin, tmp_path):
     assert not not_passed(tmp_path)
 
 
+@pytest.fixture
+def one_thread():
+    """As in the child. With more, the CPU accumulates in an order that varies."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(1)
+    yield
+    torch.set_num_threads(threads)
+
+
+@pytest.mark.usefixtures("one_thread")
 @pytest.mark.parametrize("op", ["add", "addmm", "clamp", "where", "index_put", "nn.LayerNorm"])
 def test_a_kept_reference_is_the_one_that_the_case_itself_gives(op):
     plan = Plan(Selection(tier="ci", ops=[op], dtypes=["float32", "int64"]))
@@ -100,3 +111,17 @@ def test_a_store_keeps_to_its_budget_and_gives_back_what_was_put(requests):
     kept = [entry for entry in map(store.get, sizes) if entry]
     assert set(kept) <= set(sizes.items())
     assert sum(size for _, size in kept) <= 100_000
+
+
+def test_a_torch_without_bytecode_gets_it_in_the_cache(mpsdiff, tmp_path):
+    source = tmp_path / "site" / "torch"
+    source.mkdir(parents=True)
+    (source / "__init__.py").write_text("raise ImportError('as far as a stub goes')\n")
+    env = {
+        "PYTHONPATH": str(source.parent),
+        "PYTHONDONTWRITEBYTECODE": "1",
+        "XDG_CACHE_HOME": str(tmp_path / "cache"),
+    }
+    assert "as far as a stub goes" in mpsdiff("env", env=env).stderr
+    assert not list(source.rglob("*.pyc"))
+    assert any(each.parent.name == "torch" for each in (tmp_path / "cache").rglob("*.pyc"))
