@@ -49,12 +49,12 @@ def may_refuse(case: Case, raised: Raised) -> bool:
         return True
     if case.refusals.required:  # any other error is compared with the one that is asked for
         return False
-    return _in_the_specs_words(case, raised) or any(map(raised.is_about, topics))
+    return _is_the_ops_own_refusal(case, raised) or any(map(raised.is_about, topics))
 
 
 def refuses_as_the_cpu_does(case: Case, raised: Raised, on_cpu: Raised) -> bool:
     """For a call that the spec does not promise: the CPU's error, or a refusal that is known."""
-    if raised.is_like(on_cpu) or _in_the_specs_words(case, raised):
+    if raised.is_like(on_cpu) or _is_the_ops_own_refusal(case, raised):
         return True
     if raised.category in (*LACKING, Category.ASSERTION):
         return True
@@ -63,7 +63,9 @@ def refuses_as_the_cpu_does(case: Case, raised: Raised, on_cpu: Raised) -> bool:
     return any(map(raised.is_about, Topic))
 
 
-def _in_the_specs_words(case: Case, raised: Raised) -> bool:
+def _is_the_ops_own_refusal(case: Case, raised: Raised) -> bool:
+    if case.refusals.wrapped and raised.is_an_argument_check:
+        return True
     return any(words in f"{raised.error}: {raised.text}" for words in case.refusals.words)
 
 

@@ -142,6 +142,7 @@ class Refusals:
     cpu: bool = False  # the harness added something that the spec does not promise
     device: frozenset[Topic] = frozenset()  # given any, it may also say that it lacks the kernel
     words: tuple[str, ...] = ()  # other messages that then count as a refusal
+    wrapped: bool = False  # the call is a user's own code, which refuses in words of its own
     unplanned: bool = False  # a program made the call, so it may be invalid in any way
     # In the error check, the category that both must raise ("any": the CPU's own).
     required: str | None = None

@@ -167,6 +167,11 @@ class Raised:
         return bool(_NO_SUCH_FORM.search(self.text))
 
     @property
+    def is_an_argument_check(self) -> bool:
+        """Whether its class is one by which Python code rejects its arguments."""
+        return self.error in ("ValueError", "TypeError", "AssertionError", "NotImplementedError")
+
+    @property
     def lacks_determinism(self) -> bool:
         return "does not have a deterministic implementation" in self.text
 

@@ -114,6 +114,7 @@ class Resolution(TensorResolution):
             cpu=self.cpu_may_refuse or altered,
             device=frozenset(self.device_may_refuse),
             words=spec.refuses,
+            wrapped=spec.calls_the_users_code,
             required=spec.raises,
             message=spec.message,
             written_for=spec.written_for,

@@ -151,6 +151,10 @@ class Spec:
         return {name for name in (self.call, self.reference, *of_forms) if name}
 
     @property
+    def calls_the_users_code(self) -> bool:
+        return self.call.partition(".")[0] not in ("torch", "operator", "mpsdiff")
+
+    @property
     def avoidances(self) -> list[Avoidance]:
         """Its own, and its tensors'."""
         choices = [choice for each in self.arguments.values() for choice in each.values()]

@@ -17,4 +17,5 @@ def test_the_layouts_find_the_stride_bug_and_clear_the_mended_kernel(mpsdiff, tm
     assert done.returncode == 1
     assert outcomes["swiglu/forward/float32/gate.layout:transposed"].kind is Kind.WRONG_VALUES
     assert outcomes["swiglu_mended/forward/float32/gate.layout:transposed"].status is Status.PASS
+    assert outcomes["swiglu_mended/forward/float32/up.dtype:float16"].status is Status.REFUSED
     assert all(each.op == "swiglu" and ".layout:" in each.id for each in failed)
