@@ -12,7 +12,7 @@ from harness.model.steps import Step
 from harness.plan import operands
 from harness.plan.labels import TooLarge, defaults, size_label
 from harness.plan.resolve import Resolution
-from harness.spec.types import Spec, TensorSpec, tensors_in
+from harness.spec.types import Spec, TensorSpec
 
 # At infinities, NaN and the edges of the range, no derivative is defined.
 DIFFERENTIABLE_RECIPES = (
@@ -51,8 +51,7 @@ def main_check(spec: Spec) -> str:
 
 
 def _lists_other_dtypes(spec: Spec) -> bool:
-    choices = tuple(choice for each in spec.arguments.values() for choice in each.values())
-    return any(len(tensor.dtypes) > 1 for _, tensor in tensors_in("", choices))
+    return any(len(tensor.dtypes) > 1 for tensor in spec.every_tensor)
 
 
 class Axes:

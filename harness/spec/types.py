@@ -155,11 +155,15 @@ class Spec:
         return self.call.partition(".")[0] not in ("torch", "operator", "mpsdiff")
 
     @property
+    def every_tensor(self) -> list[TensorSpec]:
+        """In any choice of any argument."""
+        choices = tuple(choice for each in self.arguments.values() for choice in each.values())
+        return [tensor for _, tensor in tensors_in("", choices)]
+
+    @property
     def avoidances(self) -> list[Avoidance]:
         """Its own, and its tensors'."""
-        choices = [choice for each in self.arguments.values() for choice in each.values()]
-        tensors = [tensor for _, tensor in tensors_in("", tuple(choices))]
-        return [*self.avoid, *(each for tensor in tensors for each in tensor.avoid)]
+        return [*self.avoid, *(each for tensor in self.every_tensor for each in tensor.avoid)]
 
 
 def tensors_in(name: str, choice: Any) -> Iterator[tuple[str, TensorSpec]]:
