@@ -32,14 +32,10 @@ def _timm() -> Any:
     return importlib.import_module("timm")
 
 
-def resnet18(device: str, dtype: torch.dtype, batch: int = 2, pixels: int = 64) -> Step:
-    """One training step."""
-    model = _timm().create_model("resnet18").to(device, dtype)
-    optimizer = torch.optim.SGD(model.parameters(), lr=0.01, momentum=0.9, weight_decay=1e-4)
-    images, labels = (
-        torch.randn(batch, 3, pixels, pixels).to(device, dtype),
-        torch.randint(1000, (batch,)).to(device),
-    )
+def _classifier_step(
+    model: torch.nn.Module, optimizer: torch.optim.Optimizer, images: torch.Tensor
+) -> Step:
+    labels = torch.randint(1000, (len(images),)).to(images.device)
 
     def step() -> None:
         optimizer.zero_grad()
@@ -47,6 +43,14 @@ def resnet18(device: str, dtype: torch.dtype, batch: int = 2, pixels: int = 64) 
         optimizer.step()
 
     return step
+
+
+def resnet18(device: str, dtype: torch.dtype, batch: int = 2, pixels: int = 64) -> Step:
+    """One training step."""
+    model = _timm().create_model("resnet18").to(device, dtype)
+    optimizer = torch.optim.SGD(model.parameters(), lr=0.01, momentum=0.9, weight_decay=1e-4)
+    images = torch.randn(batch, 3, pixels, pixels).to(device, dtype)
+    return _classifier_step(model, optimizer, images)
 
 
 def convnext_atto(device: str, dtype: torch.dtype, batch: int = 2, pixels: int = 64) -> Step:
@@ -54,14 +58,7 @@ def convnext_atto(device: str, dtype: torch.dtype, batch: int = 2, pixels: int =
     model = _timm().create_model("convnext_atto").to(device, dtype)
     optimizer = torch.optim.AdamW(model.parameters(), lr=1e-4)
     images = torch.randn(batch, 3, pixels, pixels).to(device, dtype)
-    labels = torch.randint(1000, (batch,)).to(device)
-
-    def step() -> None:
-        optimizer.zero_grad()
-        torch.nn.functional.cross_entropy(model(images), labels).backward()
-        optimizer.step()
-
-    return step
+    return _classifier_step(model, optimizer, images)
 
 
 def llama(device: str, dtype: torch.dtype, width: int = 256, tokens: int = 32) -> Step:
