@@ -52,6 +52,8 @@ class EntryReader:
             checks=self._checks(forms),
             require=tuple(map(reader.expression, listed(fields, "require"))),
             cost=reader.expression(fields["cost"]) if "cost" in fields else None,
+            grows=self._growing_arguments(),
+            thresholds=tuple(map(reader.expression, listed(fields, "thresholds"))),
             support=self._get("support", reader.pair, None),
             avoid=tuple(map(reader.avoidance, listed(fields, "avoid"))),
             differentiate=self._differentiated_results(),
@@ -116,6 +118,17 @@ class EntryReader:
                     f"{name!r} cannot name an argument. Rename it, and pass it with `positional`."
                 )
         return {name: self.arguments.choices(node) for name, node in arguments.items()}
+
+    def _growing_arguments(self) -> dict[str, int]:
+        known = [*section(self.fields, "init"), *section(self.fields, "args")]
+        if "grows" not in self.fields:
+            return {}
+        stated = self.fields["grows"].mapping("`grows`", known)
+        return {
+            name: node.count(f"the greatest {name}")
+            for name, node in stated.items()
+            if node.value is not None
+        }
 
     def _differentiated_results(self) -> tuple[int, ...] | None:
         node = self.fields.get("differentiable")

@@ -13,7 +13,7 @@ def overlay(base: Fields, over: Fields, exact: bool = False) -> Fields:
     for key, node in over.items():
         if key in merged and key in ("args", "init"):
             node = node.holding(_arguments(merged[key].mapping(key), node.mapping(key), exact))
-        elif key in merged and key in ("sizes", "errors") and node.value is not None:
+        elif key in merged and key in ("sizes", "errors", "grows") and node.value is not None:
             node = node.holding(merged[key].mapping(key) | node.mapping(key))
         elif key in merged and key in ("require", "avoid", "skip") and node.value is not None:
             node = node.holding([*merged[key].items(), *node.items()])

@@ -16,7 +16,7 @@ BODY_KEYS = (
     "call", "reference", "method", "inplace", "operator", "forms", "positional", "dtypes", "sizes",
     "require", "args", "init", "compare", "property", "referee", "tolerance", "cancellation",
     "signed_zeros", "strides", "transfers", "normwise", "support", "differentiable", "promotes",
-    "optional", "refuses", "avoid", "skip", "checks", "cost", "from_tier",
+    "optional", "refuses", "avoid", "skip", "checks", "cost", "from_tier", "grows", "thresholds",
 )  # fmt: skip
 VARIANT_KEYS = (*BODY_KEYS, "like", "examples", "errors")
 OP_KEYS = (*VARIANT_KEYS, "variants", "aliases", "kernels")

@@ -122,6 +122,8 @@ class Spec:
     checks: tuple[str, ...] = ()
     require: tuple[Expression, ...] = ()
     cost: Expression | None = None
+    grows: dict[str, int] = field(default_factory=dict)  # integer argument -> its greatest value
+    thresholds: tuple[Expression, ...] = ()  # each gives one input value, or several
     support: tuple[Expression, Expression] | None = None
     avoid: tuple[Avoidance, ...] = ()
     differentiate: tuple[int, ...] | None = None
