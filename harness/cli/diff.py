@@ -97,7 +97,7 @@ def _say(lines: Iterable[str]) -> None:
 
 def _header(old: Run, new: Run) -> Iterator[str]:
     for name, run in (("old", old), ("new", new)):
-        yield f"{name}: {run.path} ({run.platform.label})"
+        yield f"{name}: {run.path} ({run.name})"
         if not run.is_complete:
             cause = run.stopped or "killed"
             yield f"  stopped early ({cause}), with {len(run.missing_cells):,} cells unfinished"

@@ -31,7 +31,7 @@ def main(arguments: argparse.Namespace) -> Exit:
             gaps = merge(shards, target)
         except WriteError as error:
             raise InputError(f"{error.cause}. Make room, and merge again.") from None
-        print(printable(f"{target}: {shards[0].platform.label}; {gaps or 'no shard is missing'}"))
+        print(printable(f"{target}: {shards[0].name}; {gaps or 'no shard is missing'}"))
     return Exit.OK
 
 
@@ -62,7 +62,9 @@ def _is_a_shard(path: Path) -> bool:
 
 
 def _differences(one: Run, other: Run) -> str:
-    """Of their platforms, or else of their selections."""
+    """Of their labels, their platforms, or else their selections."""
+    if one.launch.label != other.launch.label:
+        return f"label {one.launch.label!r} and {other.launch.label!r}"
     selections = {key: (value, other.selection.get(key)) for key, value in one.selection.items()}
     pairs = one.platform.differences(other.platform) or selections
     return ", ".join(

@@ -71,4 +71,6 @@ def _as_in(run: Run, settings: Settings) -> Settings:
     fields = vars(settings.selection)
     recorded = {name: value for name, value in run.selection.items() if name in fields}
     child = replace(with_switches_of(run.platform, settings.child), device=None)
+    if run.launch.imports is not None:
+        child = replace(child, imports=run.launch.imports, python=run.launch.python)
     return replace(settings, selection=Selection(**recorded), child=child)

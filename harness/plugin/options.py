@@ -87,6 +87,7 @@ RUN = (
     Option(
         "--out", "FILE", "the run file, gzipped if it ends in .gz (default: a new one in reports/)"
     ),
+    Option("--label", "NAME", "names the run's column in a report, such as main or my-branch"),
     Option("--resume", None, "go on with the run in --out, or else the newest in reports/"),
     Option("--budget", "TIME", "stop after 90s, 15m or 2h, having gone breadth first"),
     Option(

@@ -85,7 +85,7 @@ class Recorder:
 
     def _run_to_resume(self) -> Run | None:
         try:
-            return resuming.run_to_resume(self.writer.path, self.plan)
+            return resuming.run_to_resume(self.writer.path, self.plan, self.settings.label)
         except InputError:
             self.writer.close()
             raise
@@ -114,7 +114,8 @@ class Recorder:
     def _open_file(self, platform: Platform) -> None:
         if not self._earlier:
             selection = asdict(self.plan.selection)
-            self.writer.begin(platform, selection, self.plan.digest(), self._items_left)
+            digest, launch = self.plan.digest(), self.settings.launch
+            self.writer.begin(platform, selection, digest, self._items_left, launch=launch)
             return
         if differences := _differences(self._earlier.platform, platform):
             raise InputError(

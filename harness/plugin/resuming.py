@@ -24,12 +24,17 @@ def default_run_path(resume: bool) -> Path:
     return max(runs, key=lambda path: path.stat().st_mtime)
 
 
-def run_to_resume(out: Path, plan: Plan) -> Run | None:
+def run_to_resume(out: Path, plan: Plan, label: str) -> Run | None:
     """None where no outcome has been recorded yet."""
     path = _file_to_resume(out)
     if path is None:
         return None
     run = read_run(path)
+    if label and label != run.launch.label:
+        raise InputError(
+            f"{path}: cannot resume under another label (it was {run.launch.label!r}). "
+            "Leave --label out, or start a new run."
+        )
     selection = json.loads(json.dumps(asdict(plan.selection)))  # as a run file holds it
     changed = [key for key in selection if selection[key] != run.selection.get(key)]
     if not changed and run.plan_digest == plan.digest():

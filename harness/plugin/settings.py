@@ -17,7 +17,7 @@ from harness.model.wire import ChildOptions
 from harness.plan.selection import Selection
 from harness.plugin import options
 from harness.plugin.project import project_defaults
-from harness.results.run import read_run
+from harness.results.run import MAX_LABEL, Launch, read_run
 from harness.spec.types import TIERS
 
 _SECONDS = {"": 1, "s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600}
@@ -39,6 +39,11 @@ class Settings:
     resume: bool
     budget: float | None
     max_memory: int | None
+    label: str = ""
+
+    @property
+    def launch(self) -> Launch:
+        return Launch(self.label, self.child.imports, self.child.python)
 
 
 def given_flags(namespace: object, prefix: str = "") -> dict[str, Any]:
@@ -58,6 +63,7 @@ def settings_from(flags: Mapping[str, Any]) -> Settings:
         resume=bool(given.get("resume")),
         budget=seconds("--budget", given["budget"]) if "budget" in given else None,
         max_memory=_bytes("--max-memory", given["max_memory"]) if "max_memory" in given else None,
+        label=_label(given.get("label", "")),
     )
 
 
@@ -105,6 +111,13 @@ def _words(given: Mapping[str, Any], name: str) -> list[str]:
     """Of a flag that may be repeated, and may hold commas."""
     words = ",".join(given.get(name, ())).split(",")
     return [word.strip() for word in words if word.strip()]
+
+
+def _label(text: str) -> str:
+    label = " ".join(text.split())
+    if len(label) > MAX_LABEL:
+        raise InputError(f"--label takes up to {MAX_LABEL} characters, not {len(label):,}.")
+    return label
 
 
 def _seed(text: str) -> int:

@@ -38,12 +38,13 @@ def missing_shards(present: Container[RunShard], total: int) -> list[str]:
 
 
 def sort_shards(paths: Iterable[Path]) -> list[list[Run]]:
-    """The files' headers, in a group for each platform and selection, in the order of shards."""
+    """The files' headers, in a group for each name and selection, in the order of shards."""
     groups: dict[str, dict[int, Run]] = defaultdict(dict)
     for path in distinct_files(paths):
         run, _ = stream_run(path)
         shard = shard_of(run)
-        key = [vars(replace(run.platform, python="")), run.selection | {"shard": shard.total}]
+        platform = vars(replace(run.platform, python=""))
+        key = [run.launch.label, platform, run.selection | {"shard": shard.total}]
         earlier = groups[json.dumps(key, sort_keys=True)].setdefault(shard.number, run)
         if earlier is not run:
             raise InputError(
@@ -57,7 +58,7 @@ def file_names(groups: Sequence[Sequence[Run]]) -> Iterator[str]:
     used: Counter[str] = Counter()
     for run, *_ in groups:
         prefix = "fixed" if run.selection.get("seed") is None else "seed"
-        words = f"{prefix} {run.platform.label}".lower()
+        words = f"{prefix} {run.name}".lower()
         name = re.sub(r"[^a-z0-9.]+", "-", words)[:150].strip("-.")
         used[name] += 1
         suffix = f"-{used[name]}" if used[name] > 1 else ""
@@ -75,8 +76,9 @@ def merge(shards: Sequence[Run], target: Path) -> str | None:
         selection["missing_shards"] = missing
         gaps.append(f"missing shards: {', '.join(missing)}")
     cells, digest = _whole_plan(shards)
+    started = min(run.started for run in shards)
     with closing(RunWriter(target)) as writer:
-        writer.begin(first.platform, selection, digest, cells, min(run.started for run in shards))
+        writer.begin(first.platform, selection, digest, cells, started, first.launch)
         for shard in shards:
             run = _copy(shard.path, writer)
             if not run.is_complete and not run.selection.get("missing_shards"):

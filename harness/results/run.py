@@ -19,9 +19,18 @@ from harness.results import version1
 
 FORMAT_VERSION = 2
 MAX_LINE = 64 * 2**20  # bytes; the first line holds every id that was named with --case or --failed
+MAX_LABEL = 100  # characters
 _STATUSES = {status.value: status for status in Status}
 _UTF16_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _GZIP_MARK = b"\x1f\x8b"
+
+
+class Launch(NamedTuple):
+    """The flags of a run that neither its platform nor its selection tells."""
+
+    label: str = ""
+    imports: tuple[str, ...] | None = None  # None: the file records neither these nor `python`
+    python: str | None = None
 
 
 @dataclass
@@ -39,6 +48,12 @@ class Run:
     stopped: str | None = None  # why it ended early
     intact_bytes: int = 0  # up to the end of the last whole line
     version: int = FORMAT_VERSION  # of the format that it was begun in
+    launch: Launch = field(default_factory=Launch)
+
+    @property
+    def name(self) -> str:
+        """Runs of one name share a column of the report."""
+        return column_name(self.launch.label, self.platform)
 
     @property
     def missing_cells(self) -> list[str]:
@@ -48,6 +63,10 @@ class Run:
     @property
     def is_complete(self) -> bool:
         return self.ended is not None and self.stopped is None and not self.missing_cells
+
+
+def column_name(label: str, platform: Platform) -> str:
+    return f"{label}: {platform.label}" if label else platform.label
 
 
 class _RecordLine(NamedTuple):
@@ -95,9 +114,17 @@ def _begun_run(path: Path, first: _RecordLine) -> Run:
             plan_digest=header["plan"],
             cells=list(header["cells"]),
             intact_bytes=first.end,
+            launch=_launch(header),
         )
     except (KeyError, TypeError) as error:
         raise _damaged(path, first.number, error) from None
+
+
+def _launch(header: dict[str, Any]) -> Launch:
+    label, imports, python = header.get("label", ""), header.get("imports"), header.get("python")
+    if not all(isinstance(text, str) for text in (label, python or "", *(imports or ()))):
+        raise TypeError("label, imports and python must hold text")
+    return Launch(label, None if imports is None else tuple(imports), python)
 
 
 def _version(record: dict[str, Any], place: str) -> int:

@@ -22,7 +22,7 @@ from harness import __version__
 from harness.model.errors import InputError
 from harness.model.outcome import Outcome
 from harness.model.platform import Platform
-from harness.results.run import FORMAT_VERSION, Run, lines_of
+from harness.results.run import FORMAT_VERSION, Launch, Run, lines_of
 
 _encode = json.JSONEncoder(separators=(",", ":")).encode
 _SIGNATURE = b'{"type":"run"'
@@ -76,6 +76,7 @@ class RunWriter:
         plan: str,
         cells: Iterable[str],
         started: str = "",
+        launch: Launch | None = None,
     ) -> None:
         self._make_room()
         header = {
@@ -84,6 +85,7 @@ class RunWriter:
             "mpsdiff": __version__,
             "started": started or now(),
             "platform": vars(platform),
+            **(launch or Launch())._asdict(),
             "selection": selection,
             "plan": plan,
             "cells": list(cells),
