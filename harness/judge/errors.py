@@ -8,6 +8,7 @@ from harness.model.messages import Category, Raised, Topic
 from harness.model.outcome import Outcome, failure, passed
 
 LACKING = (Category.UNSUPPORTED, Category.NO_DERIVATIVE)
+BREAKDOWNS = (Category.INTERNAL, Category.MEMORY)  # no refusal, whatever their class or words
 
 
 def evidence_of(raised: Raised) -> Evidence:
@@ -64,6 +65,8 @@ def refuses_as_the_cpu_does(case: Case, raised: Raised, on_cpu: Raised) -> bool:
 
 
 def _is_the_ops_own_refusal(case: Case, raised: Raised) -> bool:
+    if raised.category in BREAKDOWNS:
+        return False
     if case.refusals.wrapped and raised.is_an_argument_check:
         return True
     return any(words in f"{raised.error}: {raised.text}" for words in case.refusals.words)

@@ -36,6 +36,12 @@ def raises_if_mixed(x, y, message):
     return x + y
 
 
+def rejects_if_mixed(x, y, message):
+    if x.is_mps and x.dtype != y.dtype:
+        raise ValueError(message)
+    return x + y
+
+
 def both_raise_if_mixed(x, y, message):
     if x.dtype != y.dtype:
         raise RuntimeError(message if x.is_mps else "these two do not go together")

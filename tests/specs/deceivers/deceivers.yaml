@@ -23,7 +23,10 @@ ops:
         - {text: "Expected a command buffer of type float16, but got nil", label: objecting}
         - {text: Expected both to have the same dtype, label: recognised}
         - {text: "Sorry: not in this kernel", label: stated}
+        - {text: "INTERNAL ASSERT FAILED: not in this kernel", label: stated_assertion}
+        - {text: "Out of memory: not in this kernel", label: stated_memory}
   both_raise_if_mixed: {like: raises_if_mixed, call: deceivers.both_raise_if_mixed}
+  rejects_if_mixed: {like: raises_if_mixed, call: deceivers.rejects_if_mixed}
   promises_to_mix: {like: raises_if_mixed, promotes: true}
   optional_and_refused:
     like: one
