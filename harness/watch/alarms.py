@@ -13,10 +13,11 @@ from harness.model.case import Case, Operand, Values
 from harness.model.outcome import Outcome
 from harness.model.status import Status
 from harness.model.wire import WriteScript
+from harness.results.faulty_call import MOST_VALUES, Site
 from harness.script import script_for
 from harness.tensors.fetch import fetch
 from harness.triage.folder import SCRIPT
-from harness.watch.journal import Alarm, Journal, Site
+from harness.watch.journal import Alarm, Journal
 
 MOST_EARLIER = 3
 
@@ -52,7 +53,9 @@ class Alarms:
             print(f"mpsdiff: {alarm.headline}", file=sys.stderr)
         before = [each for each in earlier if _is_alike(each, case)][-MOST_EARLIER:]
         try:
-            self._add_drafts(alarm, _with_values(case, values) if values else case, before)
+            exact = _with_values(case, values) if values else case
+            alarm.with_values = _as_plain_data(exact) if values else None
+            self._add_drafts(alarm, exact, before)
         except Exception as error:  # the alarm itself must not be lost
             alarm.note = f"No script could be written: {messages.summary(error)}"
         self._journal.write("alarms", alarm)
@@ -105,3 +108,12 @@ def _with_values(case: Case, call: Invocation) -> Case:
         data: Any = fetch(tensor).flatten()
         values[operand.name] = Values("data", data=data)
     return _with_operands(case, values)
+
+
+def _as_plain_data(case: Case) -> Case | None:
+    """With numbers in place of the tensors of `_with_values`; None if they are too many."""
+    tensors: dict[str, Any] = {each.name: each.values.data for each in case.operands}
+    if sum(map(len, tensors.values())) > MOST_VALUES:
+        return None
+    listed = {name: Values("data", data=tuple(each.tolist())) for name, each in tensors.items()}
+    return _with_operands(case, listed)

@@ -1,17 +1,21 @@
-"""An alarm's folder: its first script that fails in a fresh process, values and an issue draft."""
+"""What `--out` gets for the alarms: a folder for each, and one workaround for all."""
 
 import contextlib
 import tempfile
 import time
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
+from harness import workaround
 from harness.isolation.child import Death
 from harness.isolation.runner import Runner
 from harness.model.errors import InputError
 from harness.model.kinds import Kind
 from harness.model.platform import Platform
 from harness.model.wire import ChildOptions, WriteScript
+from harness.results import faulty_call
+from harness.results.faulty_call import FaultyCall
 from harness.triage.confirm import run_script
 from harness.triage.finding import Finding
 from harness.triage.folder import SCRIPT, VALUES, OutputFolder, files_of
@@ -26,7 +30,8 @@ def open_output(out: Path | None) -> OutputFolder:
         if out and not (out / "findings.json").exists():  # triage's
             output = OutputFolder(out)
             output.clear()
-            return output
+            if not (out / workaround.FILE).exists():  # the user's own
+                return output
     parent = out or Path("reports")
     try:
         parent.mkdir(exist_ok=True)
@@ -36,44 +41,88 @@ def open_output(out: Path | None) -> OutputFolder:
         return OutputFolder(Path(tempfile.mkdtemp(prefix="mpsdiff-findings-")))
 
 
-def write_folder(
+@dataclass
+class AlarmFolder:
+    alarm: Alarm
+    path: Path
+    has_script: bool = False
+    confirmed: bool | None = None  # whether the script fails in a fresh process, if it was run
+    tried: workaround.Tried | None = None
+
+    def lines(self) -> Iterator[str]:
+        """For the report."""
+        yield from self._script_lines()
+        if self.tried:
+            yield f"workaround: {self.tried.sentence}"
+        if self.alarm.has_values:
+            yield (
+                "This call's inputs, which are your data, were saved in that folder. "
+                "Look before you share it."
+            )
+
+    def _script_lines(self) -> Iterator[str]:
+        script = self.path / SCRIPT
+        if not self.has_script:
+            yield self.alarm.note or "No script could be written: this call fails on the CPU too."
+        elif self.confirmed is None:
+            yield f"script: {script}"
+        elif self.confirmed:
+            yield f"script: {script} (fails in a fresh process too)"
+        else:
+            yield f"script: {script} (passes in a fresh process: see below)"
+            needs = "earlier calls" if self.alarm.has_values else "earlier calls or your own values"
+            yield f"The fault may be flaky, or need {needs}."
+
+
+def write_folders(
+    alarms: list[Alarm], output: OutputFolder, platform: Platform, timeout: float
+) -> list[AlarmFolder]:
+    folders = [
+        _write_folder(alarm, number, output, platform, timeout)
+        for number, alarm in enumerate(alarms, 1)
+    ]
+    if folders:
+        made = workaround.work_around(list(map(_subject, folders)), platform, timeout=timeout)
+        output.write(workaround.FILE, made.text)
+        for folder, tried in zip(folders, made.tried):
+            folder.tried = tried
+    return folders
+
+
+def _write_folder(
     alarm: Alarm, number: int, output: OutputFolder, platform: Platform, timeout: float
-) -> Iterator[str]:
-    """Yields lines for the report."""
+) -> AlarmFolder:
     finding = Finding(alarm.outcome, platform, notes=[_NOT_SHRUNK])
     name = finding.folder_name(number)
     with tempfile.TemporaryDirectory() as spare:
         drafts = alarm.drafts
         if not drafts and not alarm.note:
             drafts = _draft_in_flight(alarm, platform, timeout, Path(spare))
-        if not drafts:
-            yield alarm.note or "No script could be written: this call fails on the CPU too."
-            return
-        draft = _first_that_fails(drafts, finding, timeout)
-        finding.script = (draft / SCRIPT).read_text(encoding="utf-8")
-        for file, text in files_of(finding).items():
-            output.write(f"{name}/{file}", text)
-        has_values_file = (draft / VALUES).exists()
-        if has_values_file:
-            output.write(f"{name}/{VALUES}", (draft / VALUES).read_bytes())
-    yield from _script_lines(output.path / name / SCRIPT, finding.confirmed, alarm.has_values)
-    if alarm.has_values:
-        holder = VALUES if has_values_file else SCRIPT
-        yield (
-            f"This call's inputs, which are your data, were saved in {holder}. "
-            "Look before you share it."
-        )
+        if drafts:
+            draft = _first_that_fails(drafts, finding, timeout)
+            finding.script = (draft / SCRIPT).read_text(encoding="utf-8")
+            for file, text in files_of(finding).items():
+                output.write(f"{name}/{file}", text)
+            if (draft / VALUES).exists():
+                output.write(f"{name}/{VALUES}", (draft / VALUES).read_bytes())
+    case = alarm.with_values or alarm.case
+    has_values = alarm.with_values is not None
+    call = FaultyCall(case, alarm.outcome, platform, alarm.site, has_values, finding.confirmed)
+    output.write(f"{name}/{faulty_call.FILE}", faulty_call.call_text(call))
+    return AlarmFolder(alarm, output.path / name, bool(drafts), finding.confirmed)
 
 
-def _script_lines(script: Path, confirmed: bool | None, has_values: bool) -> Iterator[str]:
-    if confirmed is None:
-        yield f"script: {script}"
-    elif confirmed:
-        yield f"script: {script} (fails in a fresh process too)"
-    else:
-        yield f"script: {script} (passes in a fresh process: see below)"
-        needs = "earlier calls" if has_values else "earlier calls or your own values"
-        yield f"The fault may be flaky, or need {needs}."
+def _subject(folder: AlarmFolder) -> workaround.Subject:
+    """An op is reported once, so all its overloads are sent round."""
+    case = folder.alarm.case
+    fails = folder.has_script and folder.confirmed is not False
+    return workaround.Subject(
+        kernels=(case.op,),
+        outcome=folder.alarm.outcome,
+        script=folder.path / SCRIPT if fails else None,
+        script_name=f"{folder.path.name}/{SCRIPT}",
+        has_odd_layout=any(each.layout.name != "contiguous" for each in case.operands),
+    )
 
 
 def _first_that_fails(drafts: list[Path], finding: Finding, timeout: float) -> Path:

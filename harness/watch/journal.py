@@ -14,23 +14,10 @@ from typing import Any, NamedTuple
 from harness.model.case import Case
 from harness.model.outcome import Outcome
 from harness.model.text import printable
+from harness.results.faulty_call import Site
 
 IDLE, DEVICES_TURN, CPUS_TURN = range(3)
 _FLIGHT = struct.Struct("4q")
-
-
-class Site(NamedTuple):
-    """Where a call came from. In backward, that is where its forward call came from."""
-
-    phase: str = "forward"  # or backward, or optimizer
-    file: str = ""
-    line: int = 0
-    library: str = ""  # file:line in a library between the user's line and torch
-    module: str = ""
-
-    @property
-    def place(self) -> str:
-        return f"{self.file}:{self.line}" if self.file else "an unknown line"
 
 
 class Flight(NamedTuple):
@@ -52,6 +39,7 @@ class Alarm:
     # Folders with a script and its values, the shortest first.
     drafts: list[Path] = field(default_factory=list)
     has_values: bool = False  # the scripts hold the program's own
+    with_values: Case | None = None  # the case with those, if they are few
     note: str = ""  # why there is no script
 
     @property

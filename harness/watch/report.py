@@ -13,7 +13,7 @@ from harness.model.platform import Platform
 from harness.model.text import printable
 from harness.triage.folder import REPORT
 from harness.watch.capture import write_capture
-from harness.watch.folders import open_output, write_folder
+from harness.watch.folders import AlarmFolder, open_output, write_folders
 from harness.watch.journal import CPUS_TURN, DEVICES_TURN, Alarm, Transcript
 from harness.watch.settings import WatchSettings
 
@@ -46,6 +46,7 @@ class Report:
         self.findings = [*record.alarms, *self._call_in_flight()]
         self.judged = record.judged
         self.unjudged = {(op, why): count for (op, why), count in record.counts.items() if why}
+        self.folders: list[AlarmFolder] = []
         self.text = ""
 
     @property
@@ -60,10 +61,11 @@ class Report:
         """The findings' folders, the capture, and `text`."""
         out = open_output(self.settings.out) if self.settings.out or self.findings else None
         lines = []
-        for number, alarm in enumerate(self.findings, 1):
-            assert out is not None
-            body = list(_description(alarm))
-            body += write_folder(alarm, number, out, self.platform, self.settings.timeout)
+        if out:
+            self.folders = write_folders(self.findings, out, self.platform, self.settings.timeout)
+        for number, folder in enumerate(self.folders, 1):
+            alarm = folder.alarm
+            body = [*_description(alarm), *folder.lines()]
             lines += [f"{number}. {alarm.headline}", *(f"   {line}" for line in body), ""]
         lines += [*self._unjudged(), *self._ending()]
         if self.settings.capture:

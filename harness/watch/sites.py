@@ -17,7 +17,8 @@ from torch import Tensor
 from torch.nn import Module
 
 from harness.model.paths import PACKAGE
-from harness.watch.journal import Journal, Site
+from harness.results.faulty_call import Site
+from harness.watch.journal import Journal
 
 REMEMBERED_NODES = 500_000
 _TORCH = Path(torch.__file__).parent

@@ -20,8 +20,9 @@ from harness.model import messages
 from harness.model.case import Case
 from harness.model.outcome import Outcome, unjudged
 from harness.model.status import Reason, Status
+from harness.results.faulty_call import Site
 from harness.watch.alarms import Alarms
-from harness.watch.journal import CPUS_TURN, DEVICES_TURN, IDLE, Journal, Seen, Site
+from harness.watch.journal import CPUS_TURN, DEVICES_TURN, IDLE, Journal, Seen
 from harness.watch.sampling import Attention, Sampler
 from harness.watch.sites import Sites
 
