@@ -56,6 +56,7 @@ templates:
     promotes: true
     positional: 2
     operator: pow
+    tolerance: &metal_pow {times: 2, dtypes: [float32, integers], reason: Metal's pow may be off by 16 units in the last place.}
     sizes: {S: [3d, scalar, 1d, 4d, 5d, thin, hollow]}
     args:
       input: {accepts: [broadcast, cpu_scalar, number]}
@@ -153,6 +154,7 @@ ops:
       input: {range: [0.125, 4]}
   ldexp:
     like: binary
+    tolerance: *metal_pow
     dtypes: all
     args:
       other:
@@ -225,6 +227,7 @@ ops:
     dtypes: [floats, complex]
     positional: 3
     cancellation: true
+    nan_or_infinity: true  # input + w * (end - input), or end - (end - input) * (1 - w)
     avoid:
       values: huge
       reason: Whether a term such as end - input overflows depends on the form and the precision of the formula.
@@ -246,7 +249,11 @@ ops:
   __rmul__: {like: reflected, dtypes: all}
   __rdiv__: {like: reflected, dtypes: all}
   __rmod__: {like: reflected, dtypes: [floats, integers], args: {input: {nonzero: true}}}
-  __rpow__: {like: reflected, dtypes: [floats, integers], args: {input: {within: [0, 4]}, other: {range: [0.125, 4]}}}
+  __rpow__:
+    like: reflected
+    dtypes: [floats, integers]
+    tolerance: *metal_pow
+    args: {input: {within: [0, 4]}, other: {range: [0.125, 4]}}
   __rand__: {like: reflected, dtypes: [integers, bool], compare: exact}
   __ror__: {like: __rand__}
   __rxor__: {like: __rand__}

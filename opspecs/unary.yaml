@@ -72,7 +72,10 @@ ops:
       neginf: [default, -7.0]
 
   exp: {like: unary, dtypes: all}
-  exp2: {like: analytic, aliases: [special.exp2]}
+  exp2:
+    like: analytic
+    aliases: [special.exp2]
+    tolerance: {times: 2, dtypes: [float32, integers], reason: "MPS takes pow(2, x), which may be off by 16 units in the last place."}
   expm1: {like: analytic, aliases: [special.expm1]}
   log: {like: logarithm}
   log2: {like: logarithm}

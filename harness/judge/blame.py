@@ -11,7 +11,7 @@ from torch import Tensor
 
 from harness import checks
 from harness.execution.observation import Observation
-from harness.judge import errors, values
+from harness.judge import errors, flushing, values
 from harness.judge.experiment import Experiment
 from harness.judge.likeness import fail_alike
 from harness.model import dtypes, memory
@@ -246,11 +246,32 @@ def _the_bound_cannot_tell(experiment: Experiment) -> Outcome | None:
     return comparison if comparison.status is Status.INCONCLUSIVE else None
 
 
-@_rule("They agree once the CPU's subnormal inputs are flushed to zero, as MPS's are.", "pass")
+@_rule("They agree once subnormal operands and results count as zeros, as on MPS.", "pass")
 def _subnormals_are_flushed(experiment: Experiment) -> Outcome | None:
-    other = experiment.with_flushed_inputs() if _wrong_numbers(experiment) else None
-    if other and other.comparison.status is not Status.FAIL:
-        return other.comparison
+    other = _with_flushed_inputs(experiment) if _wrong_numbers(experiment) else None
+    return _unless_it_fails(other)
+
+
+@_rule("They agree once the CPU flushes its subnormal intermediates too.", "pass")
+def _intermediates_are_flushed(experiment: Experiment) -> Outcome | None:
+    if not _wrong_numbers(experiment):
+        return None
+    inputs_flushed = _with_flushed_inputs(experiment) or experiment
+    return _unless_it_fails(inputs_flushed.with_flushed_arithmetic())
+
+
+def _with_flushed_inputs(experiment: Experiment) -> Experiment | None:
+    actual, other = experiment.actual, experiment.with_flushed_inputs()
+    assert isinstance(actual, Observation)
+    if other is None or not isinstance(other.expected, Observation):
+        return None
+    other.actual = flushing.read_as(actual, other.expected)
+    return other
+
+
+def _unless_it_fails(experiment: Experiment | None) -> Outcome | None:
+    if experiment and experiment.comparison.status is not Status.FAIL:
+        return experiment.comparison
     return None
 
 

@@ -32,6 +32,7 @@ class Allowance:
     eps: float = 0.0  # of the coarsest dtype on the way, where that is coarser than the result's
     times: float = 1.0
     signed_zeros: bool = False
+    nan_or_infinity: bool = False  # one result that is not finite is as good as another
     subtracted: float = 0.0  # the size of the numbers that the op's usual formula subtracts
     order: float = 0.0  # of the matrix, where errors are normwise
     terms: float = 0.0  # the size of the terms behind a gradient, which may cancel to nothing

@@ -117,6 +117,8 @@ class _Piece:
         if self.dtype in FLUSHED_DTYPES:
             subnormal = self.reference.abs() < torch.finfo(self.dtype).tiny
             differs &= ~((self.actual == 0) & subnormal)
+        if self.allowance.nan_or_infinity:
+            differs &= self.actual.isfinite() | self.reference.isfinite()
         if not differs.any():
             return passed()
         if self.allowance.rule == "exact":

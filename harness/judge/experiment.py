@@ -37,7 +37,10 @@ class Experiment(ABC):
 
     @abstractmethod
     def with_flushed_inputs(self) -> "Experiment | None":
-        """The device's same answer, against a CPU whose subnormal inputs are zeros."""
+        """The device's same answer, against a CPU whose subnormal inputs are zeros.
+
+        None if there are no such inputs.
+        """
 
     @abstractmethod
     def could_run_out_of_memory(self, need: int) -> bool:
@@ -47,6 +50,10 @@ class Experiment(ABC):
 
     def with_the_cpu_as_device(self) -> "Experiment | None":
         """The very call, layouts and all, made on the CPU and held against the same reference."""
+        return None
+
+    def with_flushed_arithmetic(self) -> "Experiment | None":
+        """The device's same answer, against a CPU that flushes; None if that changes nothing."""
         return None
 
     def programs_error(self) -> str | None:

@@ -13,7 +13,7 @@ from harness.execution.device import Device
 from harness.execution.execution import CPU_WITH_LAYOUTS, Convert, Draws, Execution, Side
 from harness.execution.observation import Answer, NotComparable, Observation
 from harness.execution.targets import Absent, BadTarget
-from harness.judge import elements, errors, metadata, statistics, values
+from harness.judge import elements, errors, flushing, metadata, statistics, values
 from harness.judge.blame import judge
 from harness.judge.experiment import Experiment
 from harness.judge.referee import coarsest_eps, nudged
@@ -117,11 +117,24 @@ class SpecExperiment(Experiment):
             return self.observe(replace(self.reference, convert=convert, wide=True))
 
     def with_flushed_inputs(self) -> Experiment | None:
-        if not any(each.values.recipe in ("subnormal", "data") for each in self.case.operands):
+        expected = self.expected
+        if not isinstance(expected, Observation) or not flushing.any_subnormal(expected.arguments):
             return None
         other = self._variant()
         other.reference = replace(self.reference, convert=lambda _, tensor: flushed(tensor))
         other.actual = self.actual
+        return other
+
+    def with_flushed_arithmetic(self) -> Experiment | None:
+        plain = self.expected  # by now its operands are made, and so are not flushed themselves
+        with flushing.on_the_cpu_too():
+            seen = self.observe(self.reference)
+        if not isinstance(seen, Observation) or not isinstance(plain, Observation):
+            return None
+        if seen.values.keys() != plain.values.keys() or values.all_identical(seen, plain):
+            return None
+        other = self._variant()
+        other.actual, other.expected, other.referee = self.actual, seen, self.referee
         return other
 
     def with_the_cpu_as_device(self) -> Experiment | None:

@@ -95,6 +95,7 @@ def allowance_for(case: Case, output: Output, expected: Observation) -> Allowanc
         eps=coarsest_eps(on_the_way) if rounds_on_the_way else 0.0,
         times=comparison.tolerance if widened_here else 1.0,
         signed_zeros=comparison.signed_zeros and not is_gradient,
+        nan_or_infinity=comparison.nan_or_infinity,
         subtracted=subtracted,
         order=_order(case),
         terms=expected.largest_rms if is_gradient else 0.0,

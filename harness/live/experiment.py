@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from harness.execution.observation import Answer, Observation, flattened
-from harness.judge import metadata
+from harness.judge import flushing, metadata
 from harness.judge.experiment import Experiment
 from harness.judge.referee import coarsest_eps, nudged
 from harness.live import shortcut, undefined
@@ -101,9 +101,11 @@ class LiveExperiment(Experiment):
         call = _with_dtypes(self.operands(widen), torch.float64)
         return self._observe(_with_rounded_numbers(call) if nudge else call)
 
-    def with_flushed_inputs(self) -> Experiment:
+    def with_flushed_inputs(self) -> Experiment | None:
+        if not flushing.any_subnormal(self.operands().arguments):
+            return None
         other = copy.copy(self)
-        for computed in ("expected", "referee", "comparison"):
+        for computed in ("expected", "referee", "comparison", "_arguments"):
             vars(other).pop(computed, None)
         other._first = flushed
         return other

@@ -126,6 +126,7 @@ class Comparison:
     tolerance: float = 1.0  # multiplies the bound
     tolerance_dtypes: tuple[str, ...] = ()  # the cells that it is for; none: all
     cancellation: bool = False  # the usual formula subtracts numbers near 1
+    nan_or_infinity: bool = False  # a result that is not finite may be either, by the formula
     # Errors scale with the whole matrix and its order, as a decomposition's do.
     normwise: bool = False
     signed_zeros: bool = False

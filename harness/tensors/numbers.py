@@ -39,8 +39,10 @@ def rms(values: Tensor) -> float:
 
 def flushed(tensor: Tensor) -> Tensor:
     """As MPS reads it."""
-    if tensor.dtype not in FLUSHED_DTYPES or tensor.is_complex():
+    if tensor.dtype not in FLUSHED_DTYPES:
         return tensor
+    if tensor.is_complex():
+        return torch.complex(flushed(tensor.real), flushed(tensor.imag))
     return torch.where(tensor.abs() < torch.finfo(tensor.dtype).tiny, tensor * 0, tensor)
 
 

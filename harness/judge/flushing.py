@@ -1,0 +1,57 @@
+"""MPS flushes float32 and bfloat16 subnormals to zero: operands, intermediates and results."""
+
+import contextlib
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from harness.execution.observation import Observation
+from harness.tensors.nested import named_tensors
+from harness.tensors.numbers import FLUSHED_DTYPES, flushed
+
+
+def any_subnormal(arguments: Mapping[str, Any]) -> bool:
+    operands = (each for _, each in named_tensors("", list(arguments.values())))
+    return any(map(_has_subnormals, operands))
+
+
+def _has_subnormals(tensor: Tensor) -> bool:
+    return _may_flush(tensor) and bool((flushed(tensor) - tensor).nan_to_num(0.0).any())
+
+
+@contextlib.contextmanager
+def on_the_cpu_too() -> Iterator[None]:
+    """Meanwhile this thread's own arithmetic flushes, where the processor can."""
+    torch.set_flush_denormal(True)
+    try:
+        yield
+    finally:
+        torch.set_flush_denormal(False)
+
+
+def read_as(actual: Observation, expected: Observation) -> Observation:
+    """The device's answer, as one to the flushed operands that gave `expected`.
+
+    A kernel that only selects may compare flushed values, and return the original bits. And the
+    sign of a flushed zero is undefined. So all that lies below the least normal number is equal.
+    """
+    values = {
+        output: _with_the_zeros_of(expected.values.get(output), value)
+        for output, value in actual.values.items()
+    }
+    return replace(actual, values=values, arguments=expected.arguments)
+
+
+def _with_the_zeros_of(wanted: Any, got: Any) -> Any:
+    if isinstance(got, float) and isinstance(wanted, float):
+        return wanted if max(abs(got), abs(wanted)) < torch.finfo(torch.float32).tiny else got
+    if not _may_flush(got) or not _may_flush(wanted) or got.shape != wanted.shape:
+        return got
+    return torch.where((flushed(got) == 0) & (flushed(wanted) == 0), wanted.to(got.dtype), got)
+
+
+def _may_flush(value: Any) -> bool:
+    return isinstance(value, Tensor) and value.dtype in FLUSHED_DTYPES
