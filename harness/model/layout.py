@@ -9,6 +9,7 @@ from harness.model import dtypes
 
 Shape = tuple[int, ...]
 GUARD = 8  # elements after the last one that a layout can reach
+GUARD_VALUE = 77  # fills a buffer wherever its operand does not lie
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,11 @@ from torch import Tensor
 
 from harness.model.case import Operand
 from harness.model.evidence import Aspect
-from harness.model.layout import CONJUGATED, Layout
+from harness.model.layout import CONJUGATED, GUARD_VALUE, Layout
 from harness.tensors import recipes
 from harness.tensors.numbers import bits, is_inexact, same_bits
 from harness.tensors.store import Store
 
-_GUARD = 77
 _made: Store[Tensor] = Store(2**26)
 
 Upload = Callable[[Tensor], Tensor]  # copies a buffer to where the operand is to lie
@@ -133,10 +132,10 @@ def _guards(operand: Operand, elements: Tensor, length: int) -> Tensor:
         buffer = torch.ones(length, dtype=torch.bool)
         buffer[1::3] = False
         return buffer
-    guard = _GUARD
+    guard = GUARD_VALUE
     if operand.values.bounds and not is_inexact(elements):
         # A guard that is misread as an index must not send a kernel out of bounds.
-        guard = int(min(max(operand.values.bounds[0], 0), _GUARD))
+        guard = int(min(max(operand.values.bounds[0], 0), GUARD_VALUE))
     return torch.full((length,), guard, dtype=elements.dtype)
 
 
