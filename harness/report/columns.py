@@ -1,8 +1,8 @@
-"""Sorts runs into a column for each platform: those shown, their baseline, and what they lack."""
+"""Sorts runs into a column for each name: those shown, their baseline, and what they lack."""
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime, timedelta, timezone
 from pathlib import Path
@@ -45,7 +45,7 @@ class Part:
             self.shard = shard_of(self.run)
             self.merged_without = list(map(str, selection.get("missing_shards", ())))
             self.is_filtered = bool(selection.get("cases") or selection.get("checks"))
-            self.label = self.run.platform.label
+            self.name = self.run.name
         except (InputError, ValueError, TypeError, AttributeError) as error:
             raise InputError(
                 f"{path}:1: a damaged first line ({error}). Restore it, or leave the run out."
@@ -68,16 +68,27 @@ class CellCases(NamedTuple):
 @dataclass
 class Column:
     parts: list[Part]  # the oldest first
+    baseline: "Column | None" = None  # from --baseline; else its own earlier runs serve
+    is_baseline: bool = False  # shown only so that the others can be read beside it
 
     def __post_init__(self) -> None:
         self.shown = [part for part in self.parts if part.is_shown]
         self.platform: Platform = self.shown[-1].run.platform
+        self.label = self.shown[-1].run.launch.label
+        self.name = self.shown[-1].name
         self.started = self.shown[-1].started
         self._fixed = [part for part in self.shown if part.seed is None]
         self.scopes = sorted({part.scope for part in self._fixed})
         self.missing_shards = list(self._missing_shards())
         self.unfinished_cells = self._unfinished_cells()
-        self.cells = self.unfinished_cells.union(*(part.packed.cells for part in self.parts))
+        self.cells: set[str] = self.unfinished_cells.union(
+            *(part.packed.cells for part in self.parts),
+            self.baseline.cells if self.baseline else (),
+        )
+        replaced = {(part.scope, part.shard) for part in self.parts if not part.is_shown}
+        self._repeats = {
+            part.run.path for part in self.shown if (part.scope, part.shard) in replaced
+        }
         self._planned: set[str] = set()
         for part in self._fixed:
             self._planned.update(part.run.cells, part.packed.cells)
@@ -86,6 +97,9 @@ class Column:
         """Whether the runs meant to cover more of the cell than they did."""
         is_of_a_missing_shard = bool(self.missing_shards) and cell not in self._planned
         return is_of_a_missing_shard or cell in self.unfinished_cells
+
+    def repeats_an_earlier_run(self, run: Run) -> bool:
+        return run.path in self._repeats
 
     def cases(self, cell: str) -> CellCases:
         shown: dict[str, Outcome] = {}
@@ -100,6 +114,8 @@ class Column:
             else:
                 before |= found
             runs |= dict.fromkeys(found, part.run)
+        if self.baseline:
+            before = self.baseline.cases(cell).shown
         return CellCases(shown, before, runs)
 
     def _missing_shards(self) -> Iterator[str]:
@@ -118,17 +134,74 @@ class Column:
         return cells
 
 
-def read_columns(paths: Iterable[Path | str]) -> list[Column]:
-    by_label: dict[str, list[Part]] = defaultdict(list)
-    for part in sorted(map(Part, run_files(paths)), key=lambda part: part.started):
-        by_label[part.label].append(part)
-    columns = []
-    for parts in by_label.values():
-        needed = _needed(parts)
-        for part in needed:
-            part.load()
-        columns.append(Column(needed))
-    return sorted(columns, key=lambda column: _order(column.platform))
+def read_columns(
+    paths: Iterable[Path | str], baseline_paths: Iterable[Path | str] = ()
+) -> list[Column]:
+    files, baseline_files = run_files(paths), run_files(baseline_paths)
+    if baseline_files:
+        columns = _compared_columns(files, baseline_files)
+    else:
+        columns = [Column(_loaded(parts)) for parts in _by_name(files)]
+    return sorted(columns, key=_order)
+
+
+def _compared_columns(files: list[Path], baseline_files: list[Path]) -> list[Column]:
+    """A baseline that is also among the runs gets a column too, if it has a name of its own."""
+    baselines = [Column(_latest(parts)) for parts in _by_name(baseline_files)]
+    of_baselines = {path.resolve() for path in baseline_files}
+    others = [path for path in files if path.resolve() not in of_baselines]
+    columns = [
+        Column(_latest(parts), _most_alike(parts[-1], baselines))
+        for parts in _by_name(others or files)
+    ]
+    names = {column.name for column in columns}
+    asked_for = {path.resolve() for path in files}
+    for baseline in baselines:
+        is_asked_for = any(part.run.path.resolve() in asked_for for part in baseline.parts)
+        if is_asked_for and baseline.name not in names:
+            columns.append(Column(baseline.parts, baseline, is_baseline=True))
+    return columns
+
+
+def _most_alike(part: Part, baselines: list[Column]) -> Column:
+    def likeness(baseline: Column) -> tuple[object, ...]:
+        mine, theirs = part.run.platform, baseline.platform
+        return (
+            mine.device == theirs.device,
+            major_system(mine) == major_system(theirs),
+            -len(mine.differences(theirs)),
+            part.name == baseline.name,
+            baseline.started,
+        )
+
+    return max(baselines, key=likeness)
+
+
+def major_system(platform: Platform) -> str:
+    return (platform.macos or platform.system).partition(".")[0]
+
+
+def is_torch_release(platform: Platform) -> bool:
+    version = version_of(platform.torch)
+    return version is not None and not version.is_prerelease
+
+
+def _by_name(files: list[Path]) -> list[list[Part]]:
+    """The parts that each column needs."""
+    by_name: dict[str, list[Part]] = defaultdict(list)
+    for part in sorted(map(Part, files), key=lambda part: part.started):
+        by_name[part.name].append(part)
+    return [_needed(parts) for parts in by_name.values()]
+
+
+def _latest(parts: list[Part]) -> list[Part]:
+    return _loaded([part for part in parts if part.is_shown])
+
+
+def _loaded(parts: list[Part]) -> list[Part]:
+    for part in parts:
+        part.load()
+    return parts
 
 
 def run_files(paths: Iterable[Path | str]) -> list[Path]:
@@ -171,47 +244,13 @@ def _mark_replaced(series: list[Part]) -> None:
         part.is_shown = latest.get(part.shard) is part and not is_stale
 
 
-def _order(platform: Platform) -> tuple[object, ...]:
-    macos, torch = _release(platform.macos), _release(platform.torch)
-    return platform.device != "mps", platform.device, macos, torch, platform.label
+def _order(column: Column) -> tuple[object, ...]:
+    platform = column.platform
+    device = platform.device != "mps", platform.device
+    versions = _release(platform.macos), _release(platform.torch)
+    return not column.is_baseline, device, versions, platform.label, column.label
 
 
 def _release(text: str | None) -> tuple[int, ...]:
     version = version_of(text or "")
     return version.release if version else ()
-
-
-class ColumnHeading(NamedTuple):
-    title: str  # the system
-    subtitle: str  # torch, and whatever else tells the column from the others
-
-
-def headings(platforms: list[Platform]) -> list[ColumnHeading]:
-    found = [ColumnHeading(_title(each), f"torch {each.torch}") for each in platforms]
-    for particulars in zip(*map(_particulars, platforms)):
-        found = _told_apart(found, particulars)
-    return found
-
-
-def _title(platform: Platform) -> str:
-    is_mac = platform.macos and platform.device == "mps"
-    return f"macOS {platform.macos}" if is_mac else platform.device
-
-
-def _told_apart(names: list[ColumnHeading], particulars: Sequence[str]) -> list[ColumnHeading]:
-    """Adds its particular to each heading that it shares with a column that has another."""
-    under: dict[ColumnHeading, set[str]] = defaultdict(set)
-    for name, particular in zip(names, particulars):
-        under[name].add(particular)
-    told = []
-    for name, particular in zip(names, particulars):
-        if particular and len(under[name]) > 1:
-            name = ColumnHeading(name.title, f"{name.subtitle}, {particular}")
-        told.append(name)
-    return told
-
-
-def _particulars(platform: Platform) -> list[str]:
-    machine = f"{platform.chip} VM" if platform.vm else platform.chip
-    settings = " ".join(f"{name}={value}" for name, value in sorted(platform.settings.items()))
-    return [machine, settings, platform.build or "", platform.macos or "", platform.system]

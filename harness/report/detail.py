@@ -1,7 +1,7 @@
 """What the page loads when an op is opened: its checks, and its cases on every platform."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from harness.expectations.entry import Entry
@@ -9,22 +9,27 @@ from harness.model.evidence import Evidence
 from harness.model.ids import check_of
 from harness.model.outcome import Outcome
 from harness.model.status import Status
-from harness.report.square import Note, Square
-from harness.report.survey import Squares, place
+from harness.report.square import Note, Square, Squares
+from harness.report.survey import place
 from harness.results.run import Run
 
 Rerun = Callable[[Outcome, Run], str]  # the command that runs a case again
-MOST_CASES = 200  # of one topic and kind in one square
+MOST_CASES = 200  # of one topic, kind and finding in one square
 MOST_TEXT = 4000
 _MOST_ENTRIES = 3  # of one case
 
 
-def op_detail(squares: Squares, rerun: Rerun) -> dict[str, Any]:
+def op_detail(squares: Squares, rerun: Rerun, findings: Mapping[str, str]) -> dict[str, Any]:
+    """`findings` gives the folder of a case's finding, by its id."""
     entries: dict[Entry, int] = {}  # the position by which cases refer to each
     dtypes = {}
     for dtype, row in squares.items():
         checks = [_checks(square) for square in row]
-        dtypes[dtype] = {"checks": checks, "cases": _cases(row, rerun, entries)}
+        cases = _cases(row, _notable_ids(row, findings), rerun, entries)
+        for case in cases:
+            if case["id"] in findings:
+                case["finding"] = findings[case["id"]]
+        dtypes[dtype] = {"checks": checks, "cases": cases}
     return {"dtypes": dtypes, "entries": [_entry(entry) for entry in entries]}
 
 
@@ -35,10 +40,12 @@ def _checks(square: Square) -> dict[str, Counter[str]]:
     return checks
 
 
-def _cases(row: list[Square], rerun: Rerun, entries: dict[Entry, int]) -> list[dict[str, Any]]:
+def _cases(
+    row: list[Square], ids: list[str], rerun: Rerun, entries: dict[Entry, int]
+) -> list[dict[str, Any]]:
     notes = [{note.id: note for note in square.notes} for square in row]
     cases = []
-    for case_id in _notable_ids(row):
+    for case_id in ids:
         results: list[dict[str, Any] | None] = []
         for square, by_id in zip(row, notes):
             if case_id in by_id:
@@ -49,19 +56,20 @@ def _cases(row: list[Square], rerun: Rerun, entries: dict[Entry, int]) -> list[d
     return cases
 
 
-def _notable_ids(row: list[Square]) -> list[str]:
+def _notable_ids(row: list[Square], findings: Mapping[str, str]) -> list[str]:
     """Those with a note on any platform, and the passes that come nearest to their bounds."""
     chosen = {square.nearest.id for square in row if square.nearest}
     for square in row:
-        chosen.update(note.id for note in _first_of_each(square.notes))
+        telling = [note for note in square.notes if not note.is_a_dropped_pass]
+        chosen.update(note.id for note in _first_of_each(telling, findings))
     return sorted(chosen, key=lambda case_id: (len(case_id), case_id))
 
 
-def _first_of_each(notes: list[Note]) -> list[Note]:
-    seen: Counter[tuple[str, str]] = Counter()
+def _first_of_each(notes: list[Note], findings: Mapping[str, str]) -> list[Note]:
+    seen: Counter[tuple[str, str, str]] = Counter()
     chosen = []
     for note in notes:
-        key = note.topic, note.kind
+        key = note.topic, note.kind, findings.get(note.id, "")
         seen[key] += 1
         if seen[key] <= MOST_CASES:
             chosen.append(note)

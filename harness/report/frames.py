@@ -36,24 +36,30 @@ def outcomes(*runs: Path | str, xfail: Path | str | None = None) -> pd.DataFrame
 
 
 def squares(
-    *runs: Path | str, xfail: Path | str | None = None, history: Path | str | None = None
+    *runs: Path | str,
+    xfail: Path | str | None = None,
+    history: Path | str | None = None,
+    baseline: Path | str | None = None,
 ) -> pd.DataFrame:
     """A row for each op, dtype and platform, with state and counts. The history is only read."""
-    return _survey(runs, xfail, history).squares
+    return _survey(runs, xfail, history, baseline).squares
 
 
 def matrix(
-    *runs: Path | str, xfail: Path | str | None = None, history: Path | str | None = None
+    *runs: Path | str,
+    xfail: Path | str | None = None,
+    history: Path | str | None = None,
+    baseline: Path | str | None = None,
 ) -> pd.DataFrame:
     """The states, with op and dtype down the side and a column for each platform."""
-    return across(_survey(runs, xfail, history), "state")
+    return across(_survey(runs, xfail, history, baseline), "state")
 
 
 def across(found: Survey, values: str) -> pd.DataFrame:
     """One field of the squares, in the report's order; empty where a platform has no such cell."""
     rows = pd.MultiIndex.from_frame(found.squares[["op", "dtype"]].drop_duplicates())
     wide = found.squares.pivot(index=["op", "dtype"], columns="platform", values=values)
-    return wide.reindex(index=rows, columns=found.labels).fillna("")
+    return wide.reindex(index=rows, columns=found.names).fillna("")
 
 
 def _lists(xfail: Path | str | None) -> Lists:
@@ -61,21 +67,24 @@ def _lists(xfail: Path | str | None) -> Lists:
 
 
 def _survey(
-    runs: tuple[Path | str, ...], xfail: Path | str | None, history: Path | str | None
+    runs: tuple[Path | str, ...],
+    xfail: Path | str | None,
+    history: Path | str | None,
+    baseline: Path | str | None,
 ) -> Survey:
-    return survey(runs, _lists(xfail), History(Path(history) if history else None))
+    columns = read_columns(runs, [baseline] if baseline else [])
+    return survey(columns, _lists(xfail), History(Path(history) if history else None))
 
 
 def _outcome_rows(runs: tuple[Path | str, ...], lists: Lists) -> Iterator[_OutcomeRow]:
     for column in read_columns(runs):
-        label = column.platform.label
         expectations = lists.for_platform(column.platform)
         for cell in sorted(column.cells):
             op, dtype = Cell.named(cell)
             for outcome in column.cases(cell).shown.values():
                 yield _OutcomeRow(
                     id=outcome.id,
-                    platform=label,
+                    platform=column.name,
                     op=op,
                     dtype=dtype,
                     check=outcome.check,

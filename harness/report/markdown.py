@@ -4,24 +4,26 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from harness.report import wording
+from harness.report.groups import Group
 from harness.report.square import STATES
-from harness.report.survey import Group, Survey
+from harness.report.survey import Survey
 from harness.report.text import as_markdown
 
 MOST_BYTES = 60_000  # a GitHub comment takes 65,536 characters
 MOST_GROUPS = 15
 MOST_ROWS = 60
 MOST_CHARACTERS = 160
-_TOTALS = ("new", "changed", "fixed", "missing", "unlisted", "known", "passed")
+_TOTALS = ("new", "changed", "added", "fixed", "missing", "unlisted", "known", "passed")
 
 
 def markdown(found: Survey) -> str:
     platforms = found.platforms()
     names = [f"{each['title']}, {each['subtitle']}" for each in platforms]
     lines = [f"## mpsdiff: {as_markdown(wording.headline(found))}", *_summary(platforms)]
-    lines += [f"\n> **No run this time:** {as_markdown(label)}" for label in found.absent_platforms]
-    for topic, title in wording.SECTIONS.items():
-        lines += _section(title, found.groups_of(topic), names)
+    lines += [f"\n> **No run this time:** {as_markdown(name)}" for name in found.absent_platforms]
+    compared = {at: name for at, name in enumerate(names) if not platforms[at]["is_baseline"]}
+    for topic in wording.SECTIONS:
+        lines += _section(topic, found.groups_of(topic), compared)
     lines += _unexpected_passes(found, names)
     lines += _matrix(found, names)
     return _cut_to_size("\n".join(lines) + "\n")
@@ -41,6 +43,7 @@ def _summary(platforms: list[dict[str, Any]]) -> Iterator[str]:
         totals = [f"{each['totals'][name]:,}" for name in _TOTALS]
         rows.append([each["label"], _since(each), *totals])
     yield from _table(["Platform", "Since", *map(str.capitalize, _TOTALS)], rows, len(rows))
+    yield "\nA known failure has an entry in the xfail lists. An unlisted one is old, and has none."
     for each in platforms:
         name = f"{as_markdown(each['title'])}, {as_markdown(each['subtitle'])}"
         for warning in each["warnings"]:
@@ -49,22 +52,26 @@ def _summary(platforms: list[dict[str, Any]]) -> Iterator[str]:
 
 def _since(platform: dict[str, Any]) -> str:
     baseline = platform["baseline"]
+    if platform["is_baseline"]:
+        return "the baseline"
     if not baseline:
         return "no earlier run"
     day = baseline["started"][:10]
-    differences = [f"{name} {old}" for name, (old, _) in baseline["differences"].items()]
+    differences = [f"{name} {old or 'none'}" for name, (old, _) in baseline["differences"].items()]
     return ", ".join([day, *differences])
 
 
-def _section(title: str, groups: list[Group], names: list[str]) -> list[str]:
+def _section(topic: str, groups: list[Group], names: dict[int, str]) -> list[str]:
+    """`names` are by column."""
     if not groups:
         return []
     rows = []
     for group in groups:
-        counts = [_count(group, column) for column in range(len(names))]
+        counts = [_count(group, column) for column in names]
         rows.append([group.op, group.kind, " ".join(group.dtypes), *counts, group.detail])
-    heads = ["Op", "Kind", "Dtypes", *names, "Example"]
-    return ["", f"### {title}", *_table(heads, rows, MOST_GROUPS)]
+    heads = ["Op", "Kind", "Dtypes", *names.values(), "Example"]
+    title, meaning = wording.SECTIONS[topic], wording.STATES[topic].meaning
+    return ["", f"### {title}", "", meaning, *_table(heads, rows, MOST_GROUPS)]
 
 
 def _count(group: Group, column: int) -> str:
@@ -95,7 +102,7 @@ def _matrix(found: Survey, names: list[str]) -> list[str]:
         states = [state for state in STATES if (op, label, state) in dtypes]
         return _square({state: dtypes[op, label, state] for state in states})
 
-    labels = found.labels
+    labels = found.names
     rows = [[op, *(square(op, label) for label in labels)] for op in ops]
     return ["", "### Matrix", *_table(["Op", *names], rows, MOST_ROWS)]
 

@@ -1,14 +1,16 @@
 """What history keeps of a cell: enough to tell what changed, without the ids of the passes."""
 
+import base64
+import struct
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from harness.model.ids import EXIT_CHECK
 from harness.model.kinds import Kind
 from harness.model.outcome import Outcome
 from harness.model.status import Reason, Status
-from harness.results.diff import has_grown
+from harness.results.diff import SOUND, has_grown
 
 
 class RecordedFailure(NamedTuple):
@@ -25,6 +27,8 @@ class CellRecord(NamedTuple):
     worst: float = 0.0  # the largest share of its bound that a passing case used
     failures: Mapping[str, Sequence[Any]] = {}  # by id, as JSON has them; see `failure`
     tells_refusals: bool = False  # from passes, which format 1 did not
+    # Of the cases that did not fail, to know them in a plan that has changed. Old nights lack it.
+    fingerprints: str = ""
 
     def failure(self, case_id: str) -> RecordedFailure:
         return RecordedFailure(*self.failures[case_id])
@@ -32,6 +36,19 @@ class CellRecord(NamedTuple):
     def failed_outcome(self, case_id: str) -> Outcome:
         kind, digest, share, _ = self.failure(case_id)
         return Outcome(case_id, Status.FAIL, Kind(kind), share=share, digest=digest)
+
+
+def _fingerprint(outcome: Outcome, status: Status) -> int:
+    return zlib.crc32(f"{outcome.id} {outcome.digest} {status.value}".encode(errors="replace"))
+
+
+def _packed(fingerprints: Iterable[int]) -> str:
+    numbers = list(fingerprints)
+    return base64.b64encode(struct.pack(f"<{len(numbers)}I", *numbers)).decode()
+
+
+def _unpacked(text: str) -> set[int]:
+    return {number for (number,) in struct.iter_unpack("<I", base64.b64decode(text))}
 
 
 class FixedPlan:
@@ -48,10 +65,14 @@ class FixedPlan:
         # The pass that is nearest to its bound.
         self.nearest = max(inexact, key=lambda each: each.share, default=None)
 
+    def is_as_in(self, earlier: CellRecord) -> bool:
+        return earlier.plan == self._plan
+
     def baseline(self, earlier: CellRecord) -> dict[str, Outcome]:
         """The earlier outcomes that a record proves, for the cases that may have changed."""
-        known = {key: earlier.failed_outcome(key) for key in earlier.failures}
-        if earlier.plan != self._plan:
+        known = {each.id: each for each in self._once_sound(earlier)}
+        known |= {key: earlier.failed_outcome(key) for key in earlier.failures}
+        if not self.is_as_in(earlier):
             return known
         unjudged = int(earlier.unjudged, 16)
         passed = Status.PASS  # looked up once, as this loop runs over millions of cases
@@ -66,9 +87,19 @@ class FixedPlan:
                 known.setdefault(outcome.id, Outcome(outcome.id, passed, share=earlier.worst))
         return known
 
+    def _once_sound(self, earlier: CellRecord) -> Iterator[Outcome]:
+        """The earlier outcomes of those that do not pass tonight, and did not fail then."""
+        passed = Status.PASS
+        others = [each for each in self._planned if each.status is not passed]
+        fingerprints = _unpacked(earlier.fingerprints) if others else set()
+        for outcome in others:
+            for status in SOUND:
+                if _fingerprint(outcome, status) in fingerprints:
+                    yield Outcome(outcome.id, status)
+
     def shortfall(self, earlier: CellRecord) -> int:
         """How many fewer cases were judged, where the record cannot name them."""
-        if earlier.plan == self._plan:
+        if self.is_as_in(earlier):
             return 0
         judged = self._judged
         if not earlier.tells_refusals:
@@ -87,7 +118,16 @@ class FixedPlan:
             return earlier._replace(failures=failures)
         unjudged = f"{sum(1 << at for at in self._unjudged):x}"
         worst = self.nearest.share if self.nearest else 0.0
-        return CellRecord(self._plan, self._judged, unjudged, worst, failures, tells_refusals=True)
+        sound = (each for each in self._planned if each.status in SOUND)
+        return CellRecord(
+            self._plan,
+            self._judged,
+            unjudged,
+            worst,
+            failures,
+            tells_refusals=True,
+            fingerprints=_packed(_fingerprint(each, each.status) for each in sound),
+        )
 
     def _carried_over(self, earlier: CellRecord, is_partial: bool) -> dict[str, RecordedFailure]:
         def is_open(key: str) -> bool:

@@ -2,24 +2,24 @@
 
 import hashlib
 import os
-from collections.abc import Iterable
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
-from urllib.parse import quote
 
-import jinja2
-
-from harness import __version__, checks
+from harness import __version__, checks, page
 from harness.expectations.lists import Lists
 from harness.model.errors import InputError
+from harness.page.data import as_json
 from harness.report import wording
+from harness.report.columns import Column
 from harness.report.detail import Rerun, op_detail
+from harness.report.findings import Findings
 from harness.report.frames import across
 from harness.report.history import History
 from harness.report.markdown import markdown
-from harness.report.square import COUNTS
-from harness.report.survey import Squares, Survey, in_order, survey
-from harness.report.text import as_cell, as_json
+from harness.report.square import COUNTS, Squares
+from harness.report.survey import Survey, in_order, lines_of, survey
+from harness.report.text import as_cell
 from harness.report.trends import trends
 
 FORMAT_VERSION = 1
@@ -30,31 +30,38 @@ _DETAIL_FILES = "[0-9a-f]" * 16 + ".js"
 
 
 def write_report(
-    runs: Iterable[Path],
+    columns: Sequence[Column],
     out: Path,
     lists: Lists,
     history: History,
-    triage: Path | None,
+    findings: Findings,
     rerun: Rerun,
 ) -> Survey:
-    _check_folder(out)
-    link = _triage_link(out, triage)
-    details: dict[str, str] = {}  # op -> the name of its file
+    """`out` has passed `check_folder`."""
+    details: dict[str, str] = {}  # what the page asks for -> the name of its file
 
-    def write_detail(op: str, squares: Squares) -> None:
+    def write_detail(key: str, detail: dict[str, Any]) -> None:
         # Named by content: no browser shows a cached night, and no op's name has to be a file's.
-        text = f"{_DETAIL_CALL}{as_json({'op': op, **op_detail(squares, rerun)})})\n"
-        details[op] = f"{hashlib.sha256(text.encode()).hexdigest()[:16]}.js"
-        _write(out / "cases" / details[op], text)
+        text = f"{_DETAIL_CALL}{as_json({'key': key, **detail})})\n"
+        details[key] = f"{hashlib.sha256(text.encode()).hexdigest()[:16]}.js"
+        _write(out / "cases" / details[key], text)
 
-    found = survey(runs, lists, history, write_detail)
+    def visit(op: str, squares: Squares) -> None:
+        write_detail(f"op {op}", op_detail(squares, rerun, findings.by_case))
+        findings.meet(op, squares)
+
+    found = survey(columns, lists, history, visit)
+    for folder, files in findings.files.items():
+        write_detail(f"finding {folder}", {"files": files})
     data = _overview(found, history)
-    links = {"details": list(details.items()), "triage": link}
-    _write(out / "index.html", _page(data | _for_the_page(found) | links))
+    links = {"details": list(details.items()), "triage": findings.overview(out)}
+    _write(out / "index.html", page.report_page(data | _for_the_page(found) | links))
     _write_other_formats(out, found, data)
     _remove_old_details(out / "cases", keep=set(details.values()))
     for track in found.tracks:
-        history.keep(track.night, track.records)
+        if not track.column.is_baseline:
+            history.keep(track.night, track.records)
+    history.prune(lines_of(found.tracks))
     return found
 
 
@@ -72,29 +79,17 @@ def _remove_old_details(folder: Path, keep: set[str]) -> None:
             path.unlink()
 
 
-def _check_folder(out: Path) -> None:
+def check_folder(out: Path) -> None:
     if out.exists() and not out.is_dir():
         raise InputError(
             f"{out}: not a folder. Give --out a folder; it is made if it does not exist."
         )
-    page = out / "index.html"
-    if page.is_file() and _SIGNATURE in page.read_bytes()[:1000]:
+    index = out / "index.html"
+    if index.is_file() and _SIGNATURE in index.read_bytes()[:1000]:
         return
     for path in (out / name for name in _FILES):
         if path.exists():
             raise InputError(f"{path}: exists, and is not an mpsdiff report. Give another --out.")
-
-
-def _triage_link(out: Path, triage: Path | None) -> str | None:
-    page = (triage or out / "triage") / "index.html"
-    if page.is_file():
-        relative = os.path.relpath(page.resolve(), out.resolve())
-        return "./" + quote(os.fsencode(relative))
-    if triage:
-        raise InputError(
-            f"{page}: does not exist. Give --triage the folder that `mpsdiff triage` wrote."
-        )
-    return None
 
 
 def _overview(found: Survey, history: History) -> dict[str, Any]:
@@ -107,13 +102,13 @@ def _overview(found: Survey, history: History) -> dict[str, Any]:
             for each, track in zip(found.platforms(), found.tracks)
         ],
         "absent_platforms": found.absent_platforms,
-        "changes": [vars(group) for group in found.groups],
+        "changes": [group.as_data() for group in found.groups],
         "unexpected_passes": found.unexpected_passes(),
     }
 
 
 def _for_the_page(found: Survey) -> dict[str, Any]:
-    columns = {label: index for index, label in enumerate(found.labels)}
+    columns = {name: index for index, name in enumerate(found.names)}
     squares = found.squares.assign(platform=found.squares["platform"].map(columns))
     return {
         "squares": squares.to_dict("split", index=False),
@@ -132,12 +127,6 @@ def _csv(found: Survey, values: str) -> str:
     table = across(found, values).reset_index()
     table[["op", "dtype"]] = table[["op", "dtype"]].apply(lambda column: column.map(as_cell))
     return table.rename(columns=as_cell).to_csv(index=False, lineterminator="\n")
-
-
-def _page(data: dict[str, Any]) -> str:
-    loader = jinja2.FileSystemLoader(Path(__file__).parent / "page")
-    templates = jinja2.Environment(loader=loader, autoescape=True)
-    return templates.get_template("index.html").render(data=as_json(data))
 
 
 def _write(path: Path, text: str) -> None:

@@ -8,13 +8,15 @@ from harness.expectations.verdict import Judgement, Verdict
 from harness.model.kinds import Kind
 from harness.model.outcome import Outcome
 from harness.model.status import Status
-from harness.report.support import support_level
+from harness.report.support import faults_among, support_level
 from harness.results.diff import Shift
 from harness.results.run import Run
 
 # Why a case is worth a line, the most pressing first. A square's state is the first that it has.
-TOPICS = ("new", "changed", "defect", "missing", "unlisted", "fixed", "grew", "known", "unjudged")
-STATES = (*TOPICS[:-1], "pass", "unjudged")
+_TOLD = ("new", "changed", "added", "defect", "missing", "unlisted", "fixed", "grew", "known")
+_UNTOLD = ("unjudged", "dropped")  # a square with a pass is a pass, whatever it has of these
+TOPICS = (*_TOLD, *_UNTOLD)
+STATES = (*_TOLD, "pass", *_UNTOLD)
 COUNTS = ("passed", "failed", "listed", *TOPICS)
 _QUIET_SHIFTS = {
     Shift.FIXED: "fixed",
@@ -42,6 +44,11 @@ class Note(NamedTuple):
         return bool(self.judgement and self.judgement.entries and not self.judgement.is_news)
 
     @property
+    def is_a_dropped_pass(self) -> bool:
+        """A change of plan makes very many of these, and they are only counted."""
+        return self.topic == "dropped" and not self.kind
+
+    @property
     def kind(self) -> str:
         """Its kind of failure, now or before; else its status."""
         if self.topic in ("missing", "defect", "unjudged"):
@@ -53,12 +60,13 @@ class Note(NamedTuple):
 
 
 def topic_of(
-    outcome: Outcome | None, shift: Shift | None, judgement: Judgement | None
+    outcome: Outcome | None, shift: Shift | None, judgement: Judgement | None, is_compared: bool
 ) -> str | None:
+    """`is_compared`: whether there is an earlier run that could have had this case."""
     if judgement and judgement.verdict is Verdict.DEFECT:
         return "defect"
     if outcome and judgement and outcome.status is Status.FAIL:
-        return _failure_topic(shift, judgement)
+        return _failure_topic(shift, judgement, is_compared)
     if judgement and any(entry.flaky for entry in judgement.entries) and shift is Shift.FIXED:
         return None
     if shift in _QUIET_SHIFTS:
@@ -70,7 +78,7 @@ def topic_of(
     return "unjudged"
 
 
-def _failure_topic(shift: Shift | None, judgement: Judgement) -> str:
+def _failure_topic(shift: Shift | None, judgement: Judgement, is_compared: bool) -> str:
     if not judgement.is_news:
         if judgement.entries[0].flaky or shift in (None, Shift.ADDED, Shift.EDITED):
             return "known"
@@ -80,6 +88,8 @@ def _failure_topic(shift: Shift | None, judgement: Judgement) -> str:
         return "unlisted"
     if shift is Shift.BROKE:
         return "new"
+    if is_compared and shift in (Shift.ADDED, Shift.EDITED):
+        return "added"
     if shift is Shift.CHANGED or judgement.verdict is Verdict.CHANGED:
         return "changed"
     return "unlisted" if shift is Shift.GREW else "new"
@@ -90,7 +100,7 @@ class Square:
     shown: dict[str, Outcome]
     notes: list[Note]
     is_partial: bool  # its run was cut short, or its shard is lacking
-    unnamed_missing: int = 0
+    unnamed: Counter[str] = field(default_factory=Counter)  # by topic: cases that history counted
     nearest: Outcome | None = None  # the passing case that is nearest to its bound
     counts: Counter[str] = field(default_factory=Counter)
 
@@ -103,7 +113,7 @@ class Square:
         self.counts.update(note.topic for note in self.notes)
         self.counts["passed"] = self.passes.total()
         self.counts["failed"] = len(self.failures)
-        self.counts["missing"] += self.unnamed_missing
+        self.counts.update(self.unnamed)
         self.counts["listed"] = sum(note.is_listed for note in self.failures)
 
     @property
@@ -122,6 +132,13 @@ class Square:
         return [kind.value for kind in Kind if kind.value in found]
 
     @property
+    def faults(self) -> list[Outcome]:
+        return faults_among(note.outcome for note in self.notes if note.outcome)
+
+    @property
     def support(self) -> str:
-        noted = (note.outcome for note in self.notes if note.outcome)
-        return support_level(noted, self.passes.keys(), self.is_partial)
+        """By its own cases alone."""
+        return support_level(self.faults, self.passes.keys(), self.is_partial)
+
+
+Squares = dict[str, list[Square]]  # of one op: dtype -> one for each column

@@ -10,9 +10,12 @@ from harness.model.outcome import Outcome
 from harness.model.status import Reason
 
 
-def support_level(outcomes: Iterable[Outcome], passed_checks: Set[str], is_partial: bool) -> str:
-    """`outcomes` need hold only those that did not pass. Invalid calls are left out."""
-    faults = [each for each in outcomes if _falls_short(each) and each.check != Error.name]
+def faults_among(outcomes: Iterable[Outcome]) -> list[Outcome]:
+    """The valid calls that failed, or were refused."""
+    return [each for each in outcomes if _falls_short(each) and each.check != Error.name]
+
+
+def support_level(faults: list[Outcome], passed_checks: Set[str], is_partial: bool) -> str:
     passed = passed_checks - {Error.name}
     if not faults:
         return "works" if passed and not is_partial else "untested"

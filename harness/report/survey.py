@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -11,13 +11,15 @@ import pandas as pd
 from harness.expectations.lists import Lists
 from harness.model.dtypes import ITEM_SIZES
 from harness.model.ids import Cell
-from harness.report.columns import headings, read_columns, timestamp
-from harness.report.history import History
-from harness.report.square import COUNTS, TOPICS, Note, Square
+from harness.report.columns import Column, timestamp
+from harness.report.groups import Group, groups_of_op
+from harness.report.history import History, Night
+from harness.report.naming import headings, link_keys
+from harness.report.square import COUNTS, TOPICS, Square, Squares
 from harness.report.track import Track
+from harness.report.ways import support_by_dtype
 
-Squares = dict[str, list[Square]]  # dtype -> one for each column
-FIELDS = ("op", "dtype", "platform", "state", "support", "kinds", *COUNTS)
+FIELDS = ("op", "dtype", "platform", "state", "support", "fails", "kinds", *COUNTS)
 _DTYPE_ORDER = {dtype: index for index, dtype in enumerate(ITEM_SIZES)}
 _MOST_SHARDS = 20  # that a warning names
 
@@ -28,42 +30,6 @@ def in_order(dtypes: Iterable[str]) -> list[str]:
 
 
 @dataclass
-class Group:
-    """The cases of one op that share a topic and a kind."""
-
-    topic: str
-    op: str
-    kind: str
-    cases: dict[int, int] = field(default_factory=dict)  # column -> how many; 0 if that is unknown
-    dtypes: list[str] = field(default_factory=list)
-    example: str = ""  # the shortest id
-    detail: str = ""
-    listed: bool = True  # whether the lists excuse every one
-
-    def add(self, column: int, dtype: str, count: int, note: Note | None = None) -> None:
-        self.cases[column] = self.cases.get(column, 0) + count
-        if dtype not in self.dtypes:
-            self.dtypes.append(dtype)
-        if note is None or not note.is_listed:
-            self.listed = False
-        if note and (not self.example or len(note.id) < len(self.example)):
-            self.example = note.id
-            self.detail = _detail(note)[:300]
-
-
-def _detail(note: Note) -> str:
-    now, before = note.outcome, note.before
-    if now and before and note.topic == "grew":
-        return f"the error went from {before.share:.3g} to {now.share:.3g} of its bound"
-    if now and note.topic == "changed":
-        if before and before.kind and before.kind is not now.kind:
-            return f"was {before.kind}; now {now.detail}"
-        if note.judgement and note.judgement.entries:
-            return f"listed as {note.judgement.entries[0].expectation}; now {now.detail}"
-    return now.detail if now else "not in these runs"
-
-
-@dataclass
 class Survey:
     tracks: list[Track]
     squares: pd.DataFrame  # a row for each op, dtype and platform, with FIELDS
@@ -71,15 +37,18 @@ class Survey:
     absent_platforms: list[str]  # the last report had them
 
     @property
-    def labels(self) -> list[str]:
-        return [track.column.platform.label for track in self.tracks]
+    def names(self) -> list[str]:
+        return [track.column.name for track in self.tracks]
 
     def groups_of(self, topic: str) -> list[Group]:
         return [group for group in self.groups if group.topic == topic]
 
     def platforms(self) -> list[dict[str, Any]]:
-        names = headings([track.column.platform for track in self.tracks])
-        return [name._asdict() | _platform(track) for name, track in zip(names, self.tracks)]
+        columns = [track.column for track in self.tracks]
+        return [
+            {**heading._asdict(), "key": key, **_platform(track)}
+            for heading, key, track in zip(headings(columns), link_keys(columns), self.tracks)
+        ]
 
     def unexpected_passes(self) -> list[dict[str, Any]]:
         return [
@@ -91,6 +60,7 @@ class Survey:
                 "cases": count,
             }
             for index, track in enumerate(self.tracks)
+            if not track.column.is_baseline
             for entry, count in track.unexpected_passes().items()
         ]
 
@@ -101,26 +71,29 @@ def place(file: str, line: int) -> str:
 
 
 def survey(
-    paths: Iterable[Path | str],
+    columns: Sequence[Column],
     lists: Lists,
     history: History,
     visit: Callable[[str, Squares], None] | None = None,
 ) -> Survey:
     """`visit` is given each op's squares while they are in memory."""
-    columns = read_columns(paths)
     tracks = [Track(column, lists, history, columns) for column in columns]
-    labels = [column.platform.label for column in columns]
     rows: list[dict[str, Any]] = []
     groups: list[Group] = []
     for op, dtypes in _dtypes_by_op(tracks).items():
         squares = {dtype: _squares_of(Cell(op, dtype), tracks) for dtype in in_order(dtypes)}
-        groups += _groups(op, squares)
-        rows += _rows(op, squares, labels)
+        groups += groups_of_op(op, squares, columns)
+        rows += _rows(op, squares, columns)
         if visit:
             visit(op, squares)
     groups.sort(key=lambda group: (TOPICS.index(group.topic), -sum(group.cases.values())))
-    absent = history.left_behind([[*track.nights, track.night] for track in tracks])
+    absent = history.left_behind(lines_of(tracks))
     return Survey(tracks, pd.DataFrame(rows, columns=list(FIELDS)), groups, absent)
+
+
+def lines_of(tracks: Sequence[Track]) -> list[list[Night]]:
+    """The nights of each column that history follows, up to tonight."""
+    return [[*track.nights, track.night] for track in tracks if not track.column.is_baseline]
 
 
 def _dtypes_by_op(tracks: Sequence[Track]) -> dict[str, list[str]]:
@@ -135,43 +108,31 @@ def _squares_of(cell: Cell, tracks: Sequence[Track]) -> list[Square]:
     return [track.square(str(cell)) for track in tracks]
 
 
-def _rows(op: str, squares: Squares, labels: list[str]) -> Iterator[dict[str, Any]]:
+def _rows(op: str, squares: Squares, columns: Sequence[Column]) -> Iterator[dict[str, Any]]:
+    supports = [
+        support_by_dtype({dtype: row[index] for dtype, row in squares.items()})
+        for index in range(len(columns))
+    ]
     for dtype, row in squares.items():
-        for label, square in zip(labels, row):
+        for column, square, support in zip(columns, row, supports):
             if state := square.state:
                 yield {
                     "op": op,
                     "dtype": dtype,
-                    "platform": label,
+                    "platform": column.name,
                     "state": state,
-                    "support": square.support,
+                    "support": support[dtype].level,
+                    "fails": support[dtype].fails,
                     "kinds": " ".join(square.kinds),
                     **{name: square.counts[name] for name in COUNTS},
                 }
 
 
-def _groups(op: str, squares: Squares) -> list[Group]:
-    found: dict[tuple[str, str], Group] = {}
-
-    def group(topic: str, kind: str) -> Group:
-        if (topic, kind) not in found:
-            found[topic, kind] = Group(topic, op, kind)
-        return found[topic, kind]
-
-    for dtype, row in squares.items():
-        for column, square in enumerate(row):
-            for note in square.notes:
-                if note.topic not in ("known", "unjudged"):
-                    group(note.topic, note.kind).add(column, dtype, 1, note)
-            if square.is_partial or square.unnamed_missing:
-                group("missing", "").add(column, dtype, square.unnamed_missing)
-    return list(found.values())
-
-
 def _platform(track: Track) -> dict[str, Any]:
     column = track.column
     return {
-        "label": column.platform.label,
+        "label": column.name,
+        "is_baseline": column.is_baseline,
         "platform": vars(column.platform),
         "started": track.night.stamp,
         "runs": [part.run.path.name for part in column.shown],
@@ -185,13 +146,22 @@ def _platform(track: Track) -> dict[str, Any]:
 
 def _baseline(track: Track) -> dict[str, Any] | None:
     column = track.column
+    if column.is_baseline:
+        return None
+    if column.baseline:
+        return _compared_with(column.baseline, column)
     if track.has_overlap:
         earlier = [part for part in column.parts if not part.is_shown] or column.shown[:-1]
         return {"started": timestamp(earlier[-1].started), "differences": {}}
     if not track.nights:
         return None
-    last = track.nights[-1]
-    return {"started": last.stamp, "differences": last.platform.differences(column.platform)}
+    return _compared_with(track.nights[-1], column)
+
+
+def _compared_with(earlier: Column | Night, column: Column) -> dict[str, Any]:
+    labels = {"label": (earlier.label, column.label)} if earlier.label != column.label else {}
+    differences = labels | earlier.platform.differences(column.platform)
+    return {"started": timestamp(earlier.started), "differences": differences}
 
 
 def _warnings(track: Track) -> Iterator[str]:
@@ -208,5 +178,8 @@ def _warnings(track: Track) -> Iterator[str]:
         is_cut_short = run.stopped or not run.ended
         if is_cut_short and part.seed is None and not part.merged_without:
             yield f"{run.path.name} stopped early ({run.stopped or 'killed'})"
+    baseline = None if column.is_baseline else column.baseline
+    if baseline and (baseline.missing_shards or baseline.unfinished_cells):
+        yield "its baseline is not complete"
     if note := track.tally.expectations.note:
         yield note

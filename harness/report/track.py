@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 
 from harness.expectations.entry import Entry
 from harness.expectations.lists import Lists
@@ -14,7 +15,8 @@ from harness.report.columns import CellCases, Column, timestamp
 from harness.report.history import TOTALS, History, Night
 from harness.report.record import CellRecord, FixedPlan
 from harness.report.square import Note, Square, topic_of
-from harness.results.diff import shift_between
+from harness.results.diff import Shift, has_other_cases, shift_between
+from harness.results.run import Run
 
 
 class Track:
@@ -33,14 +35,17 @@ class Track:
         self._earlier = history.records(self.nights[-1]) if self.nights else {}
         self._same_scope = self._repeats_last_scope()
         self._doubted: set[Entry] = set()  # they can no longer be unexpected passes
-        self.cells = column.cells.union(self._earlier) if self._same_scope else column.cells
+        self.cells = column.cells
+        if self._same_scope and not column.baseline:
+            self.cells = column.cells.union(self._earlier)
 
     def _repeats_last_scope(self) -> bool:
         """A run of a few ops does not make the rest of last night's go missing."""
-        if not self.nights:
+        last = self.column.baseline or (self.nights[-1] if self.nights else None)
+        if last is None:
             return False
         scopes = set(self.column.scopes)
-        return not scopes or scopes.issuperset(self.nights[-1].scopes)
+        return not scopes or scopes.issuperset(last.scopes)
 
     @property
     def night(self) -> Night:
@@ -51,15 +56,19 @@ class Track:
 
     def square(self, cell: str) -> Square:
         cases = self.column.cases(cell)
-        earlier = self._earlier.get(cell)
         plan = FixedPlan(cases.shown)
-        notes = self._notes(cases, self._baseline(cases, plan, earlier), earlier or CellRecord())
-        unnamed = 0
+        earlier = None if self.column.baseline else self._earlier.get(cell)
+        absence = "dropped" if self._ran_as_planned(cell, plan) else "missing"
+        notes = [
+            note._replace(topic=absence) if note.shift is Shift.MISSING else note
+            for note in self._notes(cell, cases, self._baseline(cases, plan, earlier))
+        ]
+        unnamed: Counter[str] = Counter()
         if cases.before:
             self.has_overlap = True
         elif earlier and self._same_scope:
-            named = sum(note.topic == "missing" for note in notes)
-            unnamed = max(plan.shortfall(earlier) - named, 0)
+            named = sum(note.topic in ("missing", "dropped") for note in notes)
+            unnamed[absence] = max(plan.shortfall(earlier) - named, 0)
         square = Square(cases.shown, notes, self.column.lacks(cell), unnamed, plan.nearest)
         self.totals.update(square.counts)
         self._weigh_passes(cell, square)
@@ -74,6 +83,32 @@ class Track:
             for entry, count in passing.items()
             if entry.is_strict and entry not in self._doubted
         }
+
+    def _ran_as_planned(self, cell: str, plan: FixedPlan) -> bool:
+        """Then a case that it lacks has left the plan. A cell that is gone unasked is missing."""
+        if self.column.lacks(cell):
+            return False
+        return bool(plan.outcomes) or bool(self.column.baseline and not self._same_scope)
+
+    @cached_property
+    def _plan_grew(self) -> bool:
+        """It reads every cell, so it is asked only where there is a new crash at exit."""
+        return any(map(self._has_other_cases, self.column.cells))
+
+    def _has_other_cases(self, cell: str) -> bool:
+        cases = self.column.cases(cell)
+        if cases.before or self.column.baseline:
+            return has_other_cases(cases.before, cases.shown)
+        plan = FixedPlan(cases.shown)
+        return bool(plan.outcomes) and not plan.is_as_in(self._earlier.get(cell, CellRecord()))
+
+    def _is_compared(self, outcome: Outcome | None, run: Run | None) -> bool:
+        """Each night draws other seeded cases in search of new failures, so theirs are that."""
+        if self.column.baseline:
+            return True
+        if outcome is None or run is None or outcome.seeded:
+            return False
+        return bool(self.nights) or self.column.repeats_an_earlier_run(run)
 
     def _baseline(
         self, cases: CellCases, plan: FixedPlan, earlier: CellRecord | None
@@ -93,21 +128,24 @@ class Track:
         if plan.nearest:
             self.nearest[cell] = plan.nearest.id
 
-    def _notes(
-        self, cases: CellCases, before: dict[str, Outcome], earlier: CellRecord
-    ) -> list[Note]:
+    def _notes(self, cell: str, cases: CellCases, before: dict[str, Outcome]) -> list[Note]:
+        earlier = self._earlier.get(cell, CellRecord())
         passed = Status.PASS  # looked up once, as it is compared with millions of cases
         not_passed = {key for key, each in cases.shown.items() if each.status is not passed}
         notes = []
+
+        def plan_grew() -> bool:
+            return self._plan_grew
+
         for key in not_passed | before.keys():
             outcome, old = cases.shown.get(key), before.get(key)
-            shift = shift_between(old, outcome)
+            shift = shift_between(old, outcome, plan_grew)
             if shift is None and key not in not_passed:
                 continue
             judgement = self._judge(outcome) if outcome else None
-            if topic := topic_of(outcome, shift, judgement):
+            run = cases.runs.get(key)
+            if topic := topic_of(outcome, shift, judgement, self._is_compared(outcome, run)):
                 since = self._since(outcome, old, earlier)
-                run = cases.runs.get(key)
                 notes.append(Note(topic, key, outcome, old, shift, judgement, run, since))
         return sorted(notes, key=lambda note: (len(note.id), note.id))
 
@@ -124,10 +162,12 @@ class Track:
     ) -> str | None:
         if outcome is None or outcome.status is not Status.FAIL or outcome.seeded:
             return None
-        if outcome.id in earlier.failures and not (old and old.status is Status.PASS):
+        baseline = self.column.baseline
+        passed_meanwhile = not baseline and old and old.status is Status.PASS
+        if outcome.id in earlier.failures and not passed_meanwhile:
             return earlier.failure(outcome.id).since
         if old and old.status is Status.FAIL:
-            return timestamp(self.column.parts[0].started)
+            return timestamp((baseline or self.column).parts[0].started)
         return self._stamp
 
     def _weigh_passes(self, cell: str, square: Square) -> None:

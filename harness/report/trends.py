@@ -19,10 +19,13 @@ def trends(track: Track, history: History) -> dict[str, Any]:
     nights = [*track.nights, track.night]
     failed: dict[str, int] = defaultdict(int)  # id -> a bit for each night
     worst: dict[str, Shares] = defaultdict(lambda: [None] * len(nights))
+    alike: dict[str, Shares] = defaultdict(lambda: [None] * len(nights))  # with tonight's cases
     for index, records in enumerate(_nightly_records(track, history)):
         bit = 1 << index
         for cell, record in records.items():
             worst[cell][index] = record.worst
+            if cell in track.records and record.plan == track.records[cell].plan:
+                alike[cell][index] = record.worst
             for case_id in record.failures:
                 failed[case_id] |= bit
     flakes = _flakes(failed, worst)
@@ -31,7 +34,7 @@ def trends(track: Track, history: History) -> dict[str, Any]:
         "first_seen": _first_seen(track.records),
         "flaky_cases": len(flakes),
         "flakes": flakes[:MOST_LISTED],
-        "drifts": _drifts(worst, track.nearest)[:MOST_LISTED],
+        "drifts": _drifts(alike, track.nearest)[:MOST_LISTED],
     }
 
 

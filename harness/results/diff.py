@@ -1,9 +1,10 @@
 """What differs between two runs, case by case."""
 
 import itertools
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from enum import Enum
+from functools import cache
 from typing import NamedTuple
 
 from harness.checks.error import Error
@@ -17,7 +18,9 @@ from harness.results.run import Run
 GROWTH_FACTOR = 1.5
 GROWTH_STEP = 0.1
 
-_SOUND = (Status.PASS, Status.REFUSED, Status.INCONCLUSIVE)  # failing after these is a break
+SOUND = (Status.PASS, Status.REFUSED, Status.INCONCLUSIVE)  # failing after these is a break
+
+Outcomes = Mapping[str, Outcome]  # by id
 
 
 class Shift(Enum):
@@ -77,15 +80,33 @@ def diff_runs(old: Run, new: Run) -> Diff:
 
 
 def packed_changes(old: PackedOutcomes, new: PackedOutcomes) -> Iterator[Change]:
+    @cache
+    def plan_grew() -> bool:
+        return any(has_other_cases(old.outcomes(cell), new.outcomes(cell)) for cell in new.cells)
+
     for cell in sorted(old.cells | new.cells):
-        yield from changes(old.outcomes(cell), new.outcomes(cell))
+        yield from _changes(old.outcomes(cell), new.outcomes(cell), plan_grew)
 
 
-def changes(old: Mapping[str, Outcome], new: Mapping[str, Outcome]) -> Iterator[Change]:
+def changes(old: Outcomes, new: Outcomes) -> Iterator[Change]:
+    return _changes(old, new, cache(lambda: has_other_cases(old, new)))
+
+
+def _changes(old: Outcomes, new: Outcomes, plan_grew: Callable[[], bool]) -> Iterator[Change]:
     for case_id in {**new, **old}:
         before, after = old.get(case_id), new.get(case_id)
-        if shift := shift_between(before, after):
+        if shift := shift_between(before, after, plan_grew):
             yield Change(shift, before, after)
+
+
+def has_other_cases(old: Outcomes, new: Outcomes) -> bool:
+    """Whether the new outcomes hold a call that the old ones do not."""
+    planned = (each for each in new.values() if each.check != EXIT_CHECK)
+    return any(each.id not in old or _is_edited(old[each.id], each) for each in planned)
+
+
+def _is_edited(old: Outcome, new: Outcome) -> bool:
+    return bool(old.digest and new.digest and old.digest != new.digest)
 
 
 def lost_cells(old: PackedOutcomes, new: PackedOutcomes) -> Iterator[Change]:
@@ -103,23 +124,29 @@ def _is_lost(change: Change) -> bool:
     if change.shift is not Shift.NOT_RUN or old is None or new is None:
         return False
     was_tried = not (new.reason and new.reason.is_by_choice)
-    return old.status is Status.PASS and was_tried
+    return old.status is Status.PASS and was_tried and not _is_edited(old, new)
 
 
-def shift_between(old: Outcome | None, new: Outcome | None) -> Shift | None:
-    """A seeded case is never missing or fixed, and a case that was not judged is never fixed."""
+def shift_between(
+    old: Outcome | None, new: Outcome | None, plan_grew: Callable[[], bool]
+) -> Shift | None:
+    """A seeded case is never missing or fixed, and a case that was not judged is never fixed.
+
+    Any case of a run may be the cause of a crash at exit. So a new one is a break unless the new
+    run made calls that the old one did not, which `plan_grew` is then asked.
+    """
     if new is None or not new.status.is_judged:
         return _shift_to_unjudged(old, new)
     if old is None:
-        return Shift.BROKE if new.check == EXIT_CHECK else Shift.ADDED
-    if old.digest != new.digest and old.digest and new.digest:
+        return Shift.BROKE if new.check == EXIT_CHECK and not plan_grew() else Shift.ADDED
+    if _is_edited(old, new):
         return Shift.EDITED
     if old.status is new.status:
         if old.kind is not new.kind:
             return Shift.CHANGED
         return Shift.GREW if has_grown(old.share, new.share) else None
     if new.status is Status.FAIL:
-        return Shift.BROKE if old.status in _SOUND else Shift.ADDED
+        return Shift.BROKE if old.status in SOUND else Shift.ADDED
     if old.status is Status.FAIL:
         return None if new.seeded else Shift.FIXED
     return Shift.ADDED

@@ -66,7 +66,7 @@ class Publisher:
         for name, rendered in self._rendered.items():
             files |= {f"{name}/{file}": text for file, text in rendered.files.items()}
         data = self._about.data([each.description for each in self._rendered.values()])
-        return files | {"findings.json": summary.as_json(data), PAGE: summary.as_page(data)}
+        return files | {"findings.json": summary.as_json(data), PAGE: summary.as_page(data, files)}
 
 
 def _named(findings: list[Finding]) -> Iterator[tuple[str, Finding]]:

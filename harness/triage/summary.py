@@ -2,12 +2,13 @@
 
 import json
 from collections import Counter
-from functools import cache
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from harness import page
 from harness.expectations.verdict import Expectations, Tally, Verdict
-from harness.model.text import printable
+from harness.page.findings import card, shown_file
 from harness.results.run import Run
 from harness.triage.finding import Finding
 from harness.triage.records import Records
@@ -25,8 +26,8 @@ class Summary:
         """As `findings.json` holds it."""
         run, baseline, diff = self._records.run, self._records.baseline, self._records.diff
         return {
-            "platform": run.platform.label,
-            "baseline": baseline and baseline.platform.label,
+            "platform": run.name,
+            "baseline": baseline and baseline.name,
             "complete": run.is_complete,
             "findings": findings,
             "fixed": self.fixed,
@@ -77,25 +78,10 @@ def as_json(data: dict[str, Any]) -> str:
     return json.dumps(data, indent=1) + "\n"
 
 
-def as_page(data: dict[str, Any]) -> str:
-    return printable(_template().render(data))
-
-
-@cache
-def _template() -> Any:
-    import jinja2
-    from markupsafe import Markup, escape
-
-    def prose(text: str) -> Markup:
-        parts = (
-            Markup("<code>{}</code>").format(each) if i % 2 else escape(each)
-            for i, each in enumerate(text.split("`"))
-        )
-        return Markup("").join(parts)
-
-    environment = jinja2.Environment(
-        autoescape=True, trim_blocks=True, undefined=jinja2.StrictUndefined
-    )
-    environment.filters["prose"] = prose
-    template = Path(__file__).with_name("summary.html").read_text("utf-8")
-    return environment.from_string(template)
+def as_page(data: dict[str, Any], files: Mapping[str, str]) -> str:
+    """The report's Triage view, by itself. `files` are those of all findings, by `folder/name`."""
+    findings = []
+    for each in data["findings"]:
+        own = [shown_file(name, files[f"{each['folder']}/{name}"]) for name in each["files"]]
+        findings.append(card(each) | {"detail": {"files": own}})
+    return page.triage_page(data | {"findings": findings, "folder": "."})

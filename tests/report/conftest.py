@@ -1,5 +1,7 @@
 import itertools
 import json
+import os
+import shutil
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -8,6 +10,12 @@ import yaml
 
 from harness.cli import main
 from tests.report.runs import write_run
+
+BROWSERS = (
+    "chromium",
+    "google-chrome",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+)
 
 
 @pytest.fixture
@@ -50,3 +58,34 @@ def report(command):
         return found
 
     return render
+
+
+@pytest.fixture(scope="package")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    path = next(
+        filter(None, map(shutil.which, [os.environ.get("MPSDIFF_BROWSER", ""), *BROWSERS])), None
+    )
+    if not path:
+        pytest.skip("no Chromium or Chrome on PATH, or in MPSDIFF_BROWSER")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=path, args=["--disable-gpu", "--disable-quic"])
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens out/index.html. The page must raise no error, and ask for nothing but files."""
+    context = browser.new_context(offline=True, permissions=["clipboard-read", "clipboard-write"])
+    page, errors = context.new_page(), []
+    page.requested = []
+    page.on("pageerror", errors.append)
+    page.on("request", lambda request: page.requested.append(request.url))
+
+    def open_at(place="", file="out/index.html"):
+        page.goto(Path(file).resolve().as_uri() + place)
+        return page
+
+    yield open_at
+    context.close()
+    assert not errors
+    assert all(url.startswith("file:") for url in page.requested)

@@ -6,6 +6,7 @@ from harness.model.kinds import Kind
 from harness.model.outcome import Outcome
 from harness.model.platform import Platform
 from harness.model.status import Status
+from harness.results.run import Launch
 from harness.results.writer import RunWriter
 
 CEIL, CEIL_OFFSET = "ceil/forward/float32", "ceil/forward/float32/input.layout:offset"
@@ -33,14 +34,13 @@ def plan(*others, without=()):
     return list(cases.values())
 
 
-def write_run(path, outcomes, platform=None, day=0, unfinished=(), **selection):
+def write_run(path, outcomes, platform=None, day=0, unfinished=(), label="", **selection):
     cells = list(dict.fromkeys(f"{each.op}/{each.dtype}" for each in outcomes))
     started = datetime(2026, 3, 1, 2, tzinfo=timezone.utc) + timedelta(days=day)
     writer = RunWriter(path)
     planned = dict.fromkeys([*cells, *unfinished])
-    writer.begin(
-        platform or mac(), {"tier": "nightly"} | selection, "plan", planned, started.isoformat()
-    )
+    selection = {"tier": "nightly"} | selection
+    writer.begin(platform or mac(), selection, "plan", planned, started.isoformat(), Launch(label))
     for outcome in outcomes:
         writer.add(outcome)
     for cell in cells:

@@ -83,6 +83,25 @@ def test_the_text_names_the_platforms_and_keeps_real_changes_apart(run, command)
     assert command("diff", old, old).out.endswith("no case differs\n")
 
 
+@pytest.mark.parametrize(
+    "new",
+    [
+        plan(case(f"{CEIL}/S:7", "crash"), case(f"{CEIL}/S:9")),
+        plan(case("neg/forward/int8", "crash"), case("abs/forward/int8")),
+        plan(without=[CEIL_OFFSET, SORT]),
+        plan(case(SORT, "crash", digest="edited")),
+        plan(case(SORT, "inconclusive", digest="edited")),
+        plan(case("neg/forward/int8"), case(AT_EXIT, "crash")),
+    ],
+    ids=["cases", "cells", "fewer", "edited", "edited and unjudged", "crash at exit"],
+)
+def test_no_change_of_plan_is_a_break(run, command, report, new):
+    paths = run(plan()), run(new, mac("26.0"))
+    done = command("diff", *paths)
+    assert done.code == 0 and "\n0 broke" in done.out
+    assert not report(paths[1], "--baseline", paths[0]).platforms[0]["totals"]["new"]
+
+
 def test_a_file_that_is_no_run_is_bad_input(run, command, tmp_path):
     (tmp_path / "notes.txt").write_text("hello\n")
     for name in ("notes.txt", "absent.jsonl"):

@@ -184,6 +184,73 @@ def test_flakes_and_drift(night):
     assert night(4, plan(case(EXP, share=0.95))).news == {("grew", "exp"): 1}
 
 
+def test_across_a_change_of_plan_only_a_case_that_passed_is_new(night):
+    gone, gained, follow_up = (f"{CEIL}/S:{size}" for size in (1, 2, 3))
+    night(0, plan(case(gone, "crash"), case(f"{EXP}/S:1"), case(EXP_BACKWARD, "refused")))
+    failures = CEIL_OFFSET, EXP_BACKWARD, gained, follow_up, "neg/forward/int8"
+    tonight = plan(*(case(each, "crash") for each in failures), case(SORT, "crash", digest="e"))
+    assert night(1, tonight).news == {
+        ("new", "ceil"): 1,
+        ("new", "exp"): 1,
+        ("added", "ceil"): 2,
+        ("added", "neg"): 1,
+        ("added", "sort"): 1,
+        ("dropped", "ceil"): 1,
+    }
+    assert {topic for topic, _ in night(2, tonight).news} == {"unlisted"}
+
+
+def test_follow_ups_that_go_with_their_failure_are_not_missing(night):
+    night(0, plan(case(CEIL, "crash"), case(f"{CEIL}/S:1", "crash"), case(f"{CEIL}/S:2")))
+    found = night(1, plan())
+    assert (found.headline, found.states["ceil", "float32"]) == ("No new failures", "fixed")
+    assert found.platforms[0]["totals"]["dropped"] == 2
+
+
+def test_a_gained_case_is_neither_drift_nor_the_proof_of_a_crash_at_exit(night):
+    night(0, plan(case(EXP, share=0.1)))
+    larger = plan(case(EXP, share=0.1), case(f"{EXP}/S:9", share=0.9))
+    at_exit = case("sort/exit/int64", "crash")
+    found = night(1, [*larger, at_exit])
+    assert (found.news, found.history["drifts"]) == ({("added", "sort"): 1}, [])
+    night(2, larger)
+    assert night(3, [*larger, at_exit]).news == {("new", "sort"): 1}
+
+
+def test_only_the_last_nights_of_each_platform_are_kept(run, report):
+    Path("history").mkdir()
+    Path("history/notes.txt").write_text("mine")
+    words = "--history", "history", "--nights", 3
+    report(run(plan(), mac("14.4")), *words)
+    passes = [case(f"{EXP}/S:{size}") for size in range(500)]
+    for day in range(5):
+        outcomes = plan(case(SORT, "crash"), *passes)
+        runs = run(outcomes, mac("15.1"), day), run(plan(), mac("15.2"), day)
+        found = report(*runs, *words)
+    history = found.platforms[0]["history"]
+    assert [each["started"][8:10] for each in history["nights"]] == ["03", "04", "05"]
+    assert history["first_seen"][0]["started"].startswith("2026-03-01")
+
+    kept = contents("history")
+    days = sorted(path.name[6:8] for path in kept if path.suffix == ".gz")
+    assert days == ["01", "03", "03", "04", "04", "05", "05"]
+    assert kept[Path("history/notes.txt")] == b"mine"
+    assert sum(len(each) > 2000 for each in kept.values()) == 2  # older ones only count passes
+    assert report(*runs, *words).platforms == found.platforms
+    assert contents("history") == kept
+
+
+def test_each_label_follows_its_own_nights_and_a_new_one_the_unlabelled(run, report):
+    broken = plan(case(CEIL, "crash"))
+    report(run(plan()), "--history", "history")
+    for day, label in ((1, "one"), (2, "two")):
+        found = report(run(broken, day=day, label=label), "--history", "history")
+        assert found.news == {("new", "ceil"): 1}
+    found = report(run(broken, day=3, label="one"), "--history", "history")
+    assert found.news == {("unlisted", "ceil"): 1}
+    assert report(run(plan(), day=4), "--history", "history").news == {}
+
+
 def test_a_damaged_summary_is_bad_input(night, run, command):
     night(0, plan())
     (summary,) = Path("history").iterdir()

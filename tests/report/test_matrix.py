@@ -1,12 +1,10 @@
 import csv
-import shlex
 from pathlib import Path
 
 import pytest
 
 from harness.model.status import Reason
 from harness.report import frames
-from tests.conftest import SAMPLE_SPECS
 from tests.report.runs import CEIL, CEIL_OFFSET, EXP, EXP_BACKWARD, SORT, case, mac, plan
 
 LISTED = {"op": "ceil", "expect": "wrong-values", "reason": "Ignores the offset."}
@@ -14,36 +12,6 @@ LISTED = {"op": "ceil", "expect": "wrong-values", "reason": "Ignores the offset.
 
 def rows_of(name):
     return list(csv.reader(Path("out", name).read_text().splitlines()))
-
-
-def test_runs_on_two_versions_of_macos_give_a_column_each(mpsdiff, standin, command):
-    selection = [
-        "--specs",
-        SAMPLE_SPECS,
-        "--op",
-        "ceil",
-        "--dtype",
-        "float32",
-        "--tier",
-        "ci",
-        "--xfail",
-        "none",
-    ]
-    for macos, faults in (("15.1", []), ("14.4", ["core-ceil-ignores-offset"])):
-        mpsdiff("run", *selection, "--out", f"{macos}.jsonl.gz", env=standin(macos, faults))
-    done = command("report", "15.1.jsonl.gz", "14.4.jsonl.gz", "--xfail", "none")
-    assert done.out == "reports/latest/index.html\n"
-    heads, row = csv.reader(Path("reports/latest/matrix.csv").read_text().splitlines())
-    assert "macOS 14.4" in heads[2] and "macOS 15.1" in heads[3]
-    assert row == ["ceil", "float32", "new", "pass"]
-    (detail,) = Path("reports/latest/cases").iterdir()
-    again = shlex.split(detail.read_text().partition('"command":"')[2].partition('"')[0])
-    assert (
-        mpsdiff(
-            *again[1:], "--xfail", "none", env=standin("14.4", ["core-ceil-ignores-offset"])
-        ).returncode
-        == 1
-    )
 
 
 def test_the_latest_run_is_shown_and_the_one_before_is_its_baseline(run, report):
@@ -166,6 +134,45 @@ def test_support_counts_the_refusal_of_an_ordinary_call(run, report, refused, le
     assert rows_of("support.csv")[1] == ["ceil", "float32", level]
 
 
+def test_a_dtype_that_never_tried_what_fails_in_another_is_unproven(run, report):
+    chunk = "input.layout:chunk"
+    failures = [
+        f"neg/forward/float32/{chunk}",
+        f"neg/backward/float32/S:7/{chunk}",  # the first explains it
+        "neg/forward/float32/input.layout:narrowed",
+    ]
+    passes = [
+        *(f"neg/forward/{dtype}" for dtype in ("float32", "float16", "int8", "int64")),
+        f"neg/forward/int8/{chunk}",
+        f"neg/forward/int64/S:9/{chunk}",
+        "neg/out/int64/input.layout:narrowed",
+    ]
+    found = report(run([*map(case, passes), *(case(each, "crash") for each in failures)]))
+    assert {each["dtype"]: (each["support"], each["fails"]) for each in found.squares} == {
+        "float32": ("partly", "crashes when `input` has the layout chunk or narrowed"),
+        "float16": ("unproven", "crashes when `input` has the layout chunk or narrowed"),
+        "int8": ("unproven", "crashes when `input` has the layout narrowed"),
+        "int64": ("works", ""),
+    }
+
+
+@pytest.mark.parametrize(
+    ("failure", "spared"),
+    [
+        ("neg/backward/float32", {"int8"}),
+        ("neg/forward/float32/input.values:nan", {"int8"}),
+        ("neg/forward/int64/input.values:limits", {"float16"}),
+        ("neg/forward/complex64/input.layout:conjugated", {"float16", "int8"}),
+        ("neg/error/float32/error:shape", {"float16", "int8"}),
+        ("neg/forward/complex64", {"float16", "int8"}),
+    ],
+)
+def test_a_failure_casts_no_doubt_where_it_cannot_occur(run, report, failure, spared):
+    others = case("neg/forward/float16"), case("neg/forward/int8")
+    found = report(run([case(failure, "raised"), *others]))
+    assert {each["dtype"] for each in found.squares if each["support"] == "works"} == spared
+
+
 def test_columns_that_differ_only_in_chip_or_settings_say_so(run, report):
     platforms = mac(), mac(chip="Apple M4"), mac(settings={"PYTORCH_MPS_FAST_MATH": "1"})
     found = report(*(run(plan(), each) for each in platforms))
@@ -194,9 +201,10 @@ def test_rendering_again_leaves_no_stale_detail_and_keeps_other_files(run, repor
 
 def test_bad_input_names_the_file_and_loses_nothing(run, command):
     good = run(plan())
-    for name in ("site", "empty"):
+    for name in ("site", "empty", "cut"):
         Path(name).mkdir()
     Path("site/index.html").write_text("my page")
+    Path("cut/findings.json").write_text('{"findings": [{')
     Path("undated.jsonl").write_text(good.read_text().replace("2026-03-01T", "soon"))
     for words, named in (
         (["absent.jsonl"], "absent.jsonl"),
@@ -205,7 +213,10 @@ def test_bad_input_names_the_file_and_loses_nothing(run, command):
         ([good, "--out", "site"], "site/index.html"),
         ([good, "--out", good], good.name),
         ([good, "--history", good], good.name),
-        ([good, "--triage", "empty"], "empty/index.html"),
+        ([good, "--triage", "empty"], "empty/findings.json"),
+        ([good, "--triage", "cut"], "cut/findings.json"),
+        ([good, "--baseline", "absent.jsonl"], "absent.jsonl"),
+        ([good, "--nights", "1"], "--nights"),
     ):
         done = command("report", *words, "--xfail", "none")
         assert done.code == 4 and named in done.err

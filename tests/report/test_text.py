@@ -53,7 +53,7 @@ def test_no_format_holds_markup_a_formula_or_a_control_character(run, report, co
             cell.startswith(("=", "+", "-", "@")) for cell in cells
         )
     tags = set(re.findall(r"<([^/][^ >]*)", MARKDOWN.render(texts["matrix.md"])))
-    assert tags == {"h2", "h3", "table", "thead", "tbody", "tr", "th", "td"}
+    assert tags == {"h2", "h3", "p", "table", "thead", "tbody", "tr", "th", "td"}
     assert "@all" not in texts["matrix.md"]
     assert texts["index.html"].count("</script>") == 2 and "<!--" not in texts["index.html"]
 

@@ -106,4 +106,4 @@ def test_the_page_says_what_is_fixed_and_the_report_links_to_it(followed, summar
     assert list(summary["fixed"]) == ["roll"]
     assert "Not there yet." in [each["reason"] for each in summary["entries_to_remove"]]
     assert "Not there yet." in (followed[0] / "reports/beta/triage/index.html").read_text()
-    assert "triage/index.html" in (followed[0] / "reports/beta/index.html").read_text()
+    assert "aten::gelu_backward" in (followed[0] / "reports/beta/index.html").read_text()

@@ -61,7 +61,7 @@ def test_a_message_stays_text(triaged):
     folder, _, findings = triaged
     page = (folder / "out/index.html").read_text()
     issue = (folder / "out" / findings[0]["folder"] / "issue.md").read_text()
-    assert "<script>" not in page and "&lt;script&gt;" in page
+    assert page.count("<script>") == 1 and "\\u003cscript>" in page  # its own, and the text
     assert "\x1b" not in page + issue and "````python" in issue
 
 
