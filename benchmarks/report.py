@@ -117,11 +117,13 @@ def write_runs(folder: Path, cases: int) -> dict[str, CellRecord]:
 def write_history(folder: Path, records: dict[str, CellRecord], nights: int) -> None:
     """Each night lacks the failures of a few cells, which makes news and flakes."""
     history, scopes = History(folder / "history"), [Part(folder / "runs" / "0.jsonl.gz").scope]
+    bare = {cell: each._replace(fingerprints="") for cell, each in records.items()}
     for age in range(1, nights + 1):
         started = TONIGHT - timedelta(days=age)
+        has_fingerprints = age <= 2  # as `History.prune` leaves them
         kept = {
             cell: each._replace(failures={}) if draw.random() < 0.01 else each
-            for cell, each in records.items()
+            for cell, each in (records if has_fingerprints else bare).items()
         }
         failed = sum(len(each.failures) for each in kept.values())
         totals = {"passed": sum(each.judged for each in kept.values()) - failed, "failed": failed}
@@ -134,6 +136,7 @@ def write_history(folder: Path, records: dict[str, CellRecord], nights: int) -> 
                 scopes,
                 [],
                 totals | {"unlisted": 0, "missing": 0},
+                has_fingerprints=has_fingerprints,
             )
             history.keep(night, kept)
 

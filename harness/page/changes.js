@@ -19,7 +19,7 @@ function changesView(at) {
     body: [
       !scope.isSearch &&
         el(
-          "div.cards",
+          "div.cards.platforms",
           scope.columns.map((column) => platformCard(column, scope)),
         ),
       DATA.absent_platforms.map((name) => warning(`No run this time: ${name}`)),

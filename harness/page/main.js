@@ -51,6 +51,12 @@ function drawIfWaiting() {
   if (settle) draw();
 }
 
+/** An address that is pasted may open a case far from where the reader is. */
+function isWithinTheView(at) {
+  const opensAnotherCase = at.case && at.case !== drawn.case && document.activeElement.id !== `case ${at.case}`;
+  return ["view", "op", "id"].every((name) => at[name] === drawn[name]) && !opensAnotherCase;
+}
+
 /** After a link, Back, Forward or a reload. */
 function arrive() {
   if (entry && !settle) savePlace(entry);
@@ -61,7 +67,7 @@ function arrive() {
   if (saved) {
     place = saved;
     settle = returnToPlace;
-  } else if (["view", "op", "id"].every((name) => at[name] === drawn[name])) {
+  } else if (isWithinTheView(at)) {
     settle ??= holdStill();
   } else {
     place = newPlace();

@@ -39,7 +39,7 @@ class CellRecord(NamedTuple):
 
 
 def _fingerprint(outcome: Outcome, status: Status) -> int:
-    return zlib.crc32(f"{outcome.id} {outcome.digest} {status.value}".encode(errors="replace"))
+    return zlib.crc32(" ".join((outcome.id, outcome.digest, status)).encode(errors="replace"))
 
 
 def _packed(fingerprints: Iterable[int]) -> str:
