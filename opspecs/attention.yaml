@@ -74,13 +74,17 @@ ops:
           query: {range: [-60, 60], values: ordinary}
           key: {range: [-60, 60], values: ordinary}
       dropout:
-        from_tier: ci
         dtypes: float32
         compare: random
-        differentiable: false
-        checks: [forward]
+        checks: [forward, backward, slope]
+        require: [check != 'backward']  # the slope check judges the gradient
         sizes: {B: {choices: [[2]], max: 0}, L: {choices: [5, 1], max: 0}, T: {choices: [7], max: 0}, E: {choices: [8, 64], max: 0}}
-        args: {attn_mask: null, dropout_p: 0.5}
+        args:
+          query: {layout: [contiguous, transposed]}
+          key: {layout: contiguous}
+          value: {layout: contiguous}
+          attn_mask: [null, {shape: [L, T], dtype: bool, data: [true, true, false], layout: contiguous, label: bool}]
+          dropout_p: [0.5, 0.125]
     kernels:
       scaled_dot_product_attention.default: {whole: true, autocast: lowers}
       _scaled_dot_product_*: {private_results: true}

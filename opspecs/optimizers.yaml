@@ -5,14 +5,15 @@ templates:
     call: mpsdiff.stepped
     differentiable: false
     skip: [autocast]
-    sizes: {S: [4d, 2d, 1d, scalar, 5d]}
-    cost: numel(S) * 8
+    sizes: {S: [4d, 2d, 1d, scalar, 5d, hollow]}
+    cost: numel(S) * 8 + (0 if more is None else more * 1000)
     args:
       parameter: {shape: S, written: true, values: [ordinary, zeros], dtype: same}
       grad: {shape: S, values: [ordinary, positive, zeros], dtype: same}
       other: {shape: [3, 5], written: true, values: ordinary, dtype: same, layout: [contiguous, transposed]}
       other_grad: {shape: [3, 5], values: ordinary, dtype: same, layout: [contiguous]}
-      lr: 0.25
+      more: [default, 70]  # than one launch of a kernel for lists takes
+      lr: [0.25, 0.0625]
       foreach: [false, true]
       maximize: [false, true]
   decaying:
@@ -25,15 +26,20 @@ templates:
   fused:
     args:
       parameter: {layout: [contiguous, offset, transposed, permuted, channels_last]}
-      lr: [0.25, {shape: scalar, dtype: float32, data: [0.25], layout: [contiguous, offset]}]
+      lr: [0.25, {shape: scalar, dtype: float32, data: [0.25], layout: [contiguous, offset]}, 0.0625]
       foreach: default
       fused: true
+      grad_scale: [default, {shape: scalar, dtype: float32, within: [4, 4], values: ordinary, layout: [contiguous, offset]}]
+      found_inf:
+        - default
+        - {shape: scalar, dtype: float32, within: [1, 1], values: ordinary, layout: [contiguous, offset], label: found}
+        - {shape: scalar, dtype: float32, within: [0, 0], values: ordinary, layout: [contiguous, offset], label: none}
 
   adam:
     like: decaying
     args:
-      betas: [[0.75, 0.875], [0.5, 0.9990234375]]  # exact in float32, where kernels may work out 1 - beta
-      eps: 0.01
+      betas: [[0.75, 0.875], [0.5, 0.9990234375], [0.0, 0.5]]  # exact in float32, where kernels may work out 1 - beta
+      eps: [0.01, 0.5]
       amsgrad: [false, true]
 
 ops:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from harness.model.case import Case
+from harness.model.evidence import Aspect
 from harness.model.messages import Raised
 from harness.model.outcome import Outcome
 from harness.model.steps import Step
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from harness.plan.resolve import Resolution
     from harness.plan.space import Space
     from harness.script.body import Body
+    from harness.script.ending import Ending, Lines
     from harness.script.source import Source
 
 DEFINED: list[Check] = []
@@ -46,6 +48,8 @@ class Check:
     needs_shapes = False  # of the results, before it can make its own call
     waits = True  # for the device, after forward and after backward
     slowness = 1  # multiplies the timeout
+    # What `follow_up` looks at, if no comparison of values does. It then follows any op's call.
+    aspect: Aspect | None = None
 
     def __init_subclass__(cls) -> None:
         DEFINED.append(cls())
@@ -120,3 +124,7 @@ class Check:
     def script_download(self, variable: str, wait: str) -> list[str]:
         """Lines that bring a list of results back, where a plain copy will not do."""
         return []
+
+    def script_test(self, ending: Ending) -> tuple[Lines, Lines]:
+        """For a check with an `aspect`: the function's last lines, and those that call it."""
+        raise NotImplementedError

@@ -14,7 +14,7 @@ from torch import Tensor
 from harness import checks
 from harness.execution import targets
 from harness.execution.device import Device
-from harness.execution.gradients import differentiate
+from harness.execution.gradients import differentiate, requires_grad
 from harness.execution.observation import Observation, Placement, flattened
 from harness.model import dtypes, layout
 from harness.model.case import Arguments, Case, Constant, Operand, Values
@@ -71,15 +71,12 @@ class Execution:
         with self._making_tensors():
             self._function = self._find_function()
             self._arguments = [(name, self._value(value)) for name, value in case.call.arguments]
-            self._extra = self.check.extra_arguments(self)
+            self.extra = self.check.extra_arguments(self)
 
     def run(self, waits: bool = True) -> dict[Output, Any]:
         """What the call returned, and the gradients, still on the side's device."""
         waits = waits and self.check.waits
-        args, kwargs = self._call_arguments()
-        self._dirty_memory()
-        with _GRAD_MODES.get(self.case.grad_mode, contextlib.nullcontext)():
-            returned = dict(flattened(self._function(*args, **kwargs)))
+        returned = self.forward()
         if waits:
             self._wait()
         if not self.case.gradient:
@@ -89,6 +86,19 @@ class Execution:
         if waits:
             self._wait()
         return returned | gradients
+
+    def forward(self) -> dict[Output, Any]:
+        args, kwargs = self._call_arguments()
+        self._dirty_memory()
+        with _GRAD_MODES.get(self.case.grad_mode, contextlib.nullcontext)():
+            return dict(flattened(self._function(*args, **kwargs)))
+
+    def leaves(self) -> dict[str, Tensor]:
+        """The operands and parameters that require grad."""
+        candidates = {name: placed.value for name, placed in self.placed.items()}
+        if self.module is not None:
+            candidates |= dict(self.module.named_parameters())
+        return {name: value for name, value in candidates.items() if requires_grad(value)}
 
     def observe(self) -> Observation:
         before = {name: self._elements(value) for name, value in self.case.call.arguments}
@@ -220,7 +230,7 @@ class Execution:
             arguments[0] = name, copy
         positional = self.case.call.positional
         by_position = [value for _, value in arguments[:positional]]
-        return by_position, dict(arguments[positional:]) | self._extra
+        return by_position, dict(arguments[positional:]) | self.extra
 
     def _dirty_memory(self) -> None:
         """Frees buffers full of NaN, of the sizes that the call is about to ask for."""

@@ -27,7 +27,7 @@ def gradient_of(leaf: str, order: int) -> Output:
 def differentiate(execution: Execution, returned: dict[Output, Any]) -> dict[Output, Tensor]:
     gradient = execution.case.gradient
     assert gradient is not None
-    leaves = _leaves(execution)
+    leaves = execution.leaves()
     outputs = {
         output: value
         for position, (output, value) in enumerate(returned.items())
@@ -38,7 +38,7 @@ def differentiate(execution: Execution, returned: dict[Output, Any]) -> dict[Out
     usual_thread = execution.check.is_mode or gradient.incoming == "sum"
     found: dict[Output, Tensor] = {}
     for order in range(1, gradient.order + 1):
-        outputs = {key: value for key, value in outputs.items() if _requires_grad(value)}
+        outputs = {key: value for key, value in outputs.items() if requires_grad(value)}
         if not outputs and order == 1:
             break
         keep_graph = order < gradient.order
@@ -52,15 +52,8 @@ def differentiate(execution: Execution, returned: dict[Output, Any]) -> dict[Out
     return found
 
 
-def _requires_grad(value: Any) -> bool:
+def requires_grad(value: Any) -> bool:
     return isinstance(value, Tensor) and value.requires_grad
-
-
-def _leaves(execution: Execution) -> dict[str, Tensor]:
-    candidates = {name: placed.value for name, placed in execution.placed.items()}
-    if execution.module is not None:
-        candidates |= dict(execution.module.named_parameters())
-    return {name: value for name, value in candidates.items() if _requires_grad(value)}
 
 
 def _incoming(

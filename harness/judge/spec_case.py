@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from harness import checks
+from harness.checks.rare import outside
 from harness.execution.device import Device
 from harness.execution.execution import CPU_WITH_LAYOUTS, Convert, Draws, Execution, Side
 from harness.execution.observation import Answer, NotComparable, Observation
@@ -167,6 +168,8 @@ class SpecExperiment(Experiment):
 
     def follow_up(self) -> Outcome | None:
         case = self.case
+        if self.check.aspect:
+            return self._own_test()
         if case.comparison.rule in ("random", "metadata"):
             return None
         outcome = self.check.follow_up(self)
@@ -176,6 +179,18 @@ class SpecExperiment(Experiment):
         if outcome is None and on_cpu and case.comparison.rule != "exact" and case.is_plain:
             outcome = self._against_the_referee()
         return outcome
+
+    def prepared(self) -> Execution:
+        """The call on the device, with operands of its own, for a check to make as it likes."""
+        return Execution(self.case, self.tested, self.device, self.shapes)
+
+    def _own_test(self) -> Outcome | None:
+        try:
+            return self.check.follow_up(self)
+        except Exception as error:
+            return errors.only_the_device_raised(Raised.of(error))
+        finally:
+            self.device.enter(Phase.COMPARISON)
 
     def second_call(self, same_bits: bool = False) -> Outcome | None:
         """A failure of the same call, made once more."""
@@ -243,8 +258,7 @@ class SpecExperiment(Experiment):
             return errors.only_the_device_raised(Raised.of(error))
         worst = passed()
         for output, rows in drawn.items():
-            support = self.case.comparison.support if output.name == "result" else None
-            found = statistics.compare(rows, expected[output], support)
+            found = self._difference(output, rows, expected[output])
             if found.complaint:
                 kind = Kind.WRONG_NONFINITE if found.drew_nan else Kind.WRONG_VALUES
                 evidence = Evidence(
@@ -255,6 +269,14 @@ class SpecExperiment(Experiment):
                 return _wrong(output, Aspect.REPEAT, "differs between two calls with one seed")
             worst = elements.least_favourable(worst, passed(found.share))
         return worst
+
+    def _difference(self, output: Output, rows: Tensor, expected: Tensor) -> statistics.Difference:
+        found = statistics.compare(rows, expected)
+        if found.drew_nan or output.name != "result":
+            return found
+        comparison = self.case.comparison
+        impossible = outside(rows, comparison.support, comparison.open_ends)
+        return statistics.Difference(complaint=impossible) if impossible else found
 
     def _draws(self, side: Side, seed: int, calls: int) -> Draws:
         execution = Execution(self.case, side, self.device, self.shapes)

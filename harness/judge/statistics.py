@@ -2,6 +2,7 @@
 
 Each call is one independent sample of some statistics, and a rank-sum test compares the two sides.
 So no distribution has to be known, and elements may depend on each other, as a permutation's do.
+Honest kernels round one outcome differently, so no statistic may tell such twins apart.
 """
 
 from collections.abc import Iterator
@@ -32,7 +33,7 @@ def _one(label: str, by_element: Tensor, floor: float) -> _Statistics:
     return _Statistics([label], _mean(by_element).unsqueeze(0), [floor])
 
 
-def compare(actual: Tensor, reference: Tensor, support: tuple[float, float] | None) -> Difference:
+def compare(actual: Tensor, reference: Tensor) -> Difference:
     """Both tensors have one row for each call."""
     inexact = actual.is_floating_point() or actual.is_complex()
     eps = torch.finfo(actual.dtype).eps if inexact else 0.0
@@ -45,9 +46,6 @@ def compare(actual: Tensor, reference: Tensor, support: tuple[float, float] | No
     drawn, expected = both[:CALLS], both[CALLS:]
     if expected.isfinite().all() and drawn.isnan().any():
         return Difference(complaint="the device drew NaN", drew_nan=True)
-    least, greatest = float(drawn.min()), float(drawn.max())
-    if support and not (support[0] <= least and greatest <= support[1]):
-        return Difference(complaint=f"drew {least:g} to {greatest:g}, outside {list(support)}")
     return _largest_difference(list(_statistics(both.nan_to_num(0.0, 1e30, -1e30), eps)))
 
 
@@ -73,13 +71,10 @@ def _statistics(both: Tensor, eps: float) -> Iterator[_Statistics]:
     floor = 0.01 + 4 * eps
     # What rounding is measured against: small draws get no absolute allowance.
     unit = min(float(flat[CALLS:].abs().max()), 1.0)
-    yield from _shares(flat, eps, floor)
+    yield from _shares(flat, eps, unit, floor)
+    yield from _parities(flat, eps, floor)
     yield _single_elements(flat, floor, 64 * eps * unit)
-    centre = both.mean(0)
-    distance = both - centre
-    least = 8 * eps * (centre.abs() + unit)
-    signs = (distance > least).to(torch.int8) - (distance < -least).to(torch.int8)
-    yield from _agreements(signs, 2 * floor)
+    yield from _agreements(_signs(both, eps, unit), 2 * floor)
     repeated = torch.cat([side == side.roll(1, 0) for side in flat.split(CALLS)])
     yield _one("the share of values that repeat the previous call", repeated, 0.25)
     if eps < 1e-4 and flat.size(1) > 1:  # halves have too few values for this to mean anything
@@ -93,25 +88,65 @@ def _mean(values: Tensor) -> Tensor:
     return rows.sum(1, dtype=torch.int32).double() / rows.size(1)
 
 
-def _shares(flat: Tensor, eps: float, floor: float) -> Iterator[_Statistics]:
+def _shares(flat: Tensor, eps: float, unit: float, floor: float) -> Iterator[_Statistics]:
     odd_step = max(flat.numel() // 20_000, 1) | 1
     pooled = flat.flatten()[::odd_step].sort().values
     places = [int(quantile * len(pooled)) for quantile in _QUANTILES]
-    for quantile in pooled[places].tolist():
-        edge = quantile + 4 * eps * abs(quantile)
-        yield _one(f"the share of values up to {edge:.4g}", flat <= edge, floor)
-    yield _one("the share of odd values", (flat / 2).frac_().abs_() == 0.5, floor)
+    for quantile in dict.fromkeys(pooled[places].tolist()):
+        rounding = eps * max(abs(quantile), unit)
+        edge, far_edge = quantile + 2 * rounding, quantile + 6 * rounding
+        shares = _mean(flat <= edge)
+        if ((edge < pooled) & (pooled <= far_edge)).any():
+            shares = _nearest(shares, _mean(flat <= far_edge))
+        yield _Statistics([f"the share of values up to {edge:.4g}"], shares.unsqueeze(0), [floor])
+
+
+def _nearest(least: Tensor, most: Tensor) -> Tensor:
+    """Of a statistic that rounding leaves open: each side at the end that favours the other."""
+    if least[:CALLS].mean() > most[CALLS:].mean():
+        return torch.cat([least[:CALLS], most[CALLS:]])
+    if most[:CALLS].mean() < least[CALLS:].mean():
+        return torch.cat([most[:CALLS], least[CALLS:]])
+    return torch.zeros_like(least)
+
+
+def _parities(flat: Tensor, eps: float, floor: float) -> Iterator[_Statistics]:
+    """Only of whole numbers: any other draw is whole, or not, by its rounding."""
+    if flat[CALLS:].frac().any():
+        return
+    whole = flat.round()
+    yield _one("the share of odd values", (whole / 2).frac_().abs_() == 0.5, floor)
+    fractional = (flat - whole).abs_() > 4 * eps * whole.abs()
+    yield _one("the share of values that are not whole", fractional, floor)
 
 
 def _single_elements(flat: Tensor, floor: float, rounding: float) -> _Statistics:
     count = flat.size(1)
     places = sorted({*range(min(_SINGLES, count)), *range(max(count - _SINGLES, 0), count)})
     values = flat[:, places].T
+    floors = floor * values.abs().mean(1) + rounding
+    values = _tied(values, floors.unsqueeze(1))
     spreads = (values - values.mean(1, keepdim=True)).abs()
-    floors = (floor * values.abs().mean(1) + rounding).tolist()
     labels = [f"element {place}" for place in places]
     labels += [f"the spread of {label}" for label in labels]
-    return _Statistics(labels, torch.cat([values, spreads]), floors + floors)
+    return _Statistics(labels, torch.cat([values, spreads]), floors.tolist() * 2)
+
+
+def _tied(table: Tensor, widths: Tensor) -> Tensor:
+    """In each row, a cluster that is no wider than the row's width becomes one value."""
+    ordered, order = table.sort(1)
+    clusters = (ordered.diff(dim=1, prepend=ordered[:, :1]) > widths).cumsum(1)
+    first = ordered.gather(1, torch.searchsorted(clusters, clusters))
+    last = ordered.gather(1, torch.searchsorted(clusters, clusters, right=True) - 1)
+    return torch.empty_like(table).scatter_(1, order, first.where(last - first <= widths, ordered))
+
+
+def _signs(both: Tensor, eps: float, unit: float) -> Tensor:
+    """Which side of its element's mean each draw lies on; 0 where only rounding moves it."""
+    centre = both.mean(0)
+    distance = both - centre
+    varies = distance.abs().mean(0) > 8 * eps * (centre.abs() + unit)
+    return distance.sign_().to(torch.int8) * varies
 
 
 def _agreements(signs: Tensor, floor: float) -> Iterator[_Statistics]:

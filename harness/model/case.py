@@ -134,6 +134,7 @@ class Comparison:
     strides: str | None = None
     transfers: bool = False  # results may lie on either device, and alias on one alone
     support: tuple[float, float] | None = None  # of a random op
+    open_ends: tuple[bool, bool] = (False, False)  # those of the support that are never drawn
 
 
 @dataclass(frozen=True)

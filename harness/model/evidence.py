@@ -40,6 +40,10 @@ class Aspect(Word):
     FLOAT64 = "float64"  # the CPU's own result is far from the referee's
     REPEAT = "repeat"  # two calls that must give the same bits
     DISTRIBUTION = "distribution"
+    SUPPORT = "support"  # a large draw holds an impossible value
+    GENERATOR = "generator"
+    SLOPE = "slope"  # a gradient, from the differences of the device's own results
+    MEMORY = "memory"
     GUARDS = "guards"
     READ_ONLY = "read-only"
     OUTPUTS = "outputs"  # which results there are

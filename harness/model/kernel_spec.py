@@ -46,6 +46,7 @@ class KernelSpec:
     within: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     indexes: tuple[str, ...] = ()
     capture: bool = True
+    fixed: Mapping[str, str] = field(default_factory=dict)  # argument -> why no case varies it
     property: str | None = None  # that of the spec which names the kernel
 
 

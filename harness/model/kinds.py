@@ -59,6 +59,7 @@ class Kind(Word):
         "raises the wrong error",
         "The same kind of error as on the CPU.",
     )
+    LEAKED = "leaked", Family.OTHER, "leaks memory", "Repeating the call takes no more memory."
     IMPRECISE = "imprecise", Family.NEAR_MISS, "is imprecise"
     UNSUPPORTED = "unsupported", Family.EXCEPTION, "is not supported"
     FELL_BACK = "fell-back", Family.OTHER, "falls back to the CPU", "The op runs on the device."

@@ -50,6 +50,8 @@ class Body:
         self.variables: dict[str, str] = {}  # by operand
         self.bases: dict[Operand, str] = {}  # the variables that hold guarded buffers
         self.outputs: dict[Output, str] = {}
+        self.call = ""  # the expression that makes the call
+        self.leaves: list[str] = []  # what is differentiated, as the items of a list
         self.lines = list(self.check.script_setup)
 
     def write(self) -> None:
@@ -58,8 +60,8 @@ class Body:
             self._module(case.call.init)
         arguments = self._arguments() + self.check.script_arguments(self)
         self._dirty_memory()
-        call = self._call(arguments)
-        self.lines += self.check.script_call(self, call)
+        self.call = self._call(arguments)
+        self.lines += self.check.script_call(self, self.call)
         self._name_outputs()
         if case.gradient:
             self._backward(case.gradient)
@@ -202,6 +204,7 @@ class Body:
         listed = [text for text in leaves.values() if text]
         if self.rehearsal.module is not None and gradient.parameters:
             listed.append("*module.parameters()")
+        self.leaves = list(listed)
         for order, variable in enumerate(("grads", "second_grads")[: gradient.order], 1):
             role = Role.RETURNED if order == 1 else Role.GRADIENT
             incoming = {key: each for key, each in execution.incoming.items() if key.role is role}

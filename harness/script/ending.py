@@ -1,5 +1,6 @@
 """How a script decides: what its function returns, and the assertions that follow it."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from torch import Tensor
@@ -51,6 +52,9 @@ class Ending:
         if self.kind and self.kind.needs_no_comparison:
             calls = [self.actual] * (2 if self._calls_twice else 1)
             return [], [f"{self.expected}  # works", *self.attempt([*calls, self.wait])]
+        aspect = self.body.check.aspect
+        if aspect and (self.kind is None or self.evidence.aspect is aspect):
+            return self.body.check.script_test(self)
         about_values = self.kind not in (Kind.WROTE_OUTSIDE, Kind.WRONG_METADATA)
         if self.case.comparison.rule == "random" and about_values:
             return compare_draws(self, seen)
@@ -63,6 +67,19 @@ class Ending:
         refusal = ['print("refused, which is allowed:", error)', "raise SystemExit(0)"]
         handler = "except (RuntimeError, TypeError) as error:"
         return ["try:", *indented(lines), handler, *indented(refusal)]
+
+    def quote(self, function: Callable[..., Any]) -> str:
+        return quote(self.body.source, function.__module__, function.__name__)
+
+    def assert_no_complaint(self) -> Lines:
+        """For a function that returns one, or no text."""
+        return [f"complaint = {self.actual}", "assert not complaint, complaint"]
+
+    @property
+    def support(self) -> str:
+        """A random op's, and which of its ends are open, as two arguments."""
+        comparison = self.case.comparison
+        return f"{literal(list(comparison.support or ()))}, {comparison.open_ends}"
 
     def wanted(self, seen: Observation) -> dict[Output, Any]:
         """The reference's outputs that are to be compared."""

@@ -15,7 +15,7 @@ WIDTH = 120
 _RESERVED = (
     "torch", "F", "operator", "device", "plain", "result", "module", "function", "grads",
     "second_grads", "saved", "uniform", "upload", "make", "Values", "unique", "found", "junk",
-    "slice", "complex", "zip", *PROPERTIES,
+    "slice", "complex", "zip", "generator", "leaf", *PROPERTIES,
 )  # fmt: skip
 
 

@@ -10,12 +10,14 @@ from harness.model.case import COMPARISONS, DECOMPOSITIONS, PROPERTIES, Comparis
 from harness.model.ids import OP_NAME
 from harness.model.layout import Shape
 from harness.spec.arguments import FREE_SHAPE, NAMED_SHAPES, SHAPE_SETS, ArgumentReader
+from harness.spec.expression import Expression
 from harness.spec.node import Fields, Node, listed, section
 from harness.spec.types import FORMS, RESERVED, TIERS, Choices, Size, Spec
 
 _T = TypeVar("_T")
 _NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*\Z")
 _ALL_POSITIONAL = 2**16
+_ENDS = (("least", "above"), ("greatest", "below"))  # of a support: closed, or open
 
 
 class EntryReader:
@@ -54,9 +56,10 @@ class EntryReader:
             cost=reader.expression(fields["cost"]) if "cost" in fields else None,
             grows=self._growing_arguments(),
             thresholds=tuple(map(reader.expression, listed(fields, "thresholds"))),
-            support=self._get("support", reader.pair, None),
+            support=self._support(),
             avoid=tuple(map(reader.avoidance, listed(fields, "avoid"))),
             differentiate=self._differentiated_results(),
+            takes_generator=self._get("generator", Node.boolean, False),
             promotes=self._get("promotes", Node.boolean, False),
             optional=self._get("optional", Node.boolean, False),
             refuses=tuple(item.string("a refusal's words") for item in listed(fields, "refuses")),
@@ -130,6 +133,24 @@ class EntryReader:
             if node.value is not None
         }
 
+    def _support(self) -> tuple[Expression, Expression] | None:
+        node = self.fields.get("support")
+        if node is None or not node.is_mapping:
+            return self._get("support", self.arguments.pair, None)
+        stated = node.mapping("`support`", (*_ENDS[0], *_ENDS[1]))
+        low, high = ([stated[key] for key in keys if key in stated] for keys in _ENDS)
+        if len(low) != 1 or len(high) != 1:
+            raise node.error(
+                "`support` takes `least` or `above`, and `greatest` or `below`, "
+                "such as {least: 0, below: 1}."
+            )
+        return self.arguments.expression(low[0]), self.arguments.expression(high[0])
+
+    def _open_ends(self) -> tuple[bool, bool]:
+        node = self.fields.get("support")
+        stated = node.value if node and node.is_mapping else {}
+        return "above" in stated, "below" in stated
+
     def _differentiated_results(self) -> tuple[int, ...] | None:
         node = self.fields.get("differentiable")
         if node is None or not node.is_list:
@@ -181,6 +202,7 @@ class EntryReader:
             signed_zeros=self._get("signed_zeros", Node.boolean, False),
             strides=self._one_of("strides", ("read", "promised")),
             transfers=self._get("transfers", Node.boolean, False),
+            open_ends=self._open_ends(),
         )
 
 

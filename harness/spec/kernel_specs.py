@@ -25,6 +25,12 @@ def _switches(node: Node, what: str) -> dict[str, bool]:
     return {name: item.boolean(name) for name, item in node.mapping(what).items()}
 
 
+def _reasons(node: Node, what: str) -> dict[str, str]:
+    return {
+        name: item.string(f"the reason for {name}") for name, item in node.mapping(what).items()
+    }
+
+
 def _ranges(node: Node, what: str) -> dict[str, tuple[float, float]]:
     ranges = {}
     for name, item in node.mapping(what).items():
@@ -57,6 +63,7 @@ READERS: dict[str, Callable[[Node, str], Any]] = {
     "within": _ranges,
     "indexes": _names,
     "capture": Node.boolean,
+    "fixed": _reasons,
 }
 
 

@@ -127,6 +127,7 @@ class Spec:
     support: tuple[Expression, Expression] | None = None
     avoid: tuple[Avoidance, ...] = ()
     differentiate: tuple[int, ...] | None = None
+    takes_generator: bool = False
     promotes: bool = False
     optional: bool = False
     refuses: tuple[str, ...] = ()

@@ -175,3 +175,21 @@ def queued_copy_loses_its_tail(c):
 def large_input_falls_back(c):
     if max(c.self.shape, default=0) > 1000:
         warnings.warn("'aten::exp' will fall back to run on the CPU.", stacklevel=1)
+
+
+@mishap("exp", "exp")
+def result_is_never_freed(c, kept=[]):
+    kept.append(c.run())
+    return kept[-1]
+
+
+@mishap("sin", "sin")
+def strided_call_leaks_on_the_host(c, kept=[]):
+    if not c.self.is_contiguous():
+        kept.append(bytearray(1024))
+
+
+@mishap("tanh", "tanh")
+def cache_fills_and_stops(c, kept=[]):
+    if len(kept) < 40:
+        kept.append(c.run())

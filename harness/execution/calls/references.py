@@ -49,6 +49,24 @@ def attention_reference(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
     return (scores.softmax(-1) @ value.to(wide)).to(query.dtype)
 
 
+def bags_to_last_offset_reference(
+    input: Tensor, weight: Tensor, offsets: Tensor, per_sample_weights: Tensor | None, **rest: Any
+) -> Tensor:
+    """Drops the indices that no bag holds."""
+    end = int(offsets[-1])
+    shares = None if per_sample_weights is None else per_sample_weights[:end]
+    return torch.nn.functional.embedding_bag(
+        input[:end], weight, offsets, per_sample_weights=shares, **rest
+    )
+
+
+def bags_by_frequency_reference(
+    input: Tensor, weight: Tensor, mode: str, scale_grad_by_freq: bool
+) -> Tensor:
+    rows = torch.nn.functional.embedding(input, weight, scale_grad_by_freq=scale_grad_by_freq)
+    return rows.sum(1) if mode == "sum" else rows.mean(1)
+
+
 def conv_transpose1d_without_onednn(input: Tensor, weight: Tensor, **settings: Any) -> Tensor:
     """The CPU takes torch's own kernel; no other device reads the switch."""
     before = torch._C._get_mkldnn_enabled()

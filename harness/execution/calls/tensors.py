@@ -45,3 +45,9 @@ def rebound(input: Tensor, source: str) -> Tensor:
 def sorted_permutation(n: int, dtype: torch.dtype, device: str) -> Tensor:
     """`randperm`, sorted on the CPU: every number below `n`, once."""
     return torch.randperm(n, dtype=dtype, device=device).cpu().sort().values
+
+
+def drawn_weights(input: Tensor, num_samples: int, replacement: bool) -> Tensor:
+    """The weights of the categories that `multinomial` draws, looked up on the CPU."""
+    drawn = torch.multinomial(input, num_samples, replacement)
+    return input.cpu().gather(-1, drawn.cpu()).to(input.device)

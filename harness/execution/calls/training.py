@@ -44,23 +44,37 @@ def stepped(
     other: Tensor,
     other_grad: Tensor,
     optimizer: str,
+    more: int = 0,
+    grad_scale: Tensor | None = None,
+    found_inf: Tensor | None = None,
     **options: Any,
 ) -> list[Tensor]:
-    """Three steps on two parameters, which change in place. Returns the optimizer's state."""
-    parameters = [parameter, other]
+    """Three steps on parameters that change in place. Returns the optimizer's state.
+
+    `more` parameters are made from the second. `grad_scale` and `found_inf` are set as `GradScaler`
+    sets them, the latter for the second step alone.
+    """
+    extra = [other.flatten()[: i % 16].clone() for i in range(more)]
+    parameters = [parameter, other, *extra]
+    grads = [grad, other_grad, *(other_grad.flatten()[: len(each)] for each in extra)]
     stepper = getattr(torch.optim, optimizer)(parameters, **options)
     for factor in (1, -0.5, 0.25):
-        for each, given in zip(parameters, (grad, other_grad)):
+        if grad_scale is not None:
+            stepper.grad_scale = grad_scale.float()
+        if found_inf is not None:
+            stepper.found_inf = found_inf.float() * (factor < 0)
+        for each, given in zip(parameters, grads):
             each.grad = torch.empty_like(each).copy_(given * factor)  # laid out as autograd would
         stepper.step()
     states = (sorted(stepper.state[each].items()) for each in parameters)
     # Counters and schedules stay on the CPU for some implementations.
-    return [
+    kept = [
         value
         for state in states
         for name, value in state
         if name not in ("step", "mu_product", "eta", "mu")
     ]
+    return kept + extra
 
 
 def moved_state(
@@ -95,3 +109,16 @@ def clipped(grad: Tensor, other_grad: Tensor, **options: Any) -> Tensor:
     parameters = [torch.zeros_like(each) for each in (grad, other_grad)]
     parameters[0].grad, parameters[1].grad = grad, other_grad
     return torch.nn.utils.clip_grad_norm_(parameters, **options)
+
+
+class PackedRecurrent(torch.nn.Module):
+    """A recurrent module that is given sequences of unequal lengths, packed."""
+
+    def __init__(self, kind: str, **settings: Any) -> None:
+        super().__init__()
+        self.inner = getattr(torch.nn, kind)(**settings)
+
+    def forward(self, input: Tensor, lengths: Tensor) -> tuple[Tensor, Any]:
+        packed = torch.nn.utils.rnn.pack_padded_sequence(input, lengths, enforce_sorted=False)
+        output, state = self.inner(packed)
+        return torch.nn.utils.rnn.pad_packed_sequence(output)[0], state

@@ -47,7 +47,18 @@ class _TorchImport(importlib.abc.MetaPathFinder):
         torch._C._has_mps = True
         torch._C._mps_get_name = lambda: "Stand-in"
         torch._C._mps_get_core_count = lambda: 8
+        torch.UntypedStorage.mps = lambda storage: _on_the_device(torch, storage)
         faults.install()
+
+
+def _on_the_device(torch, storage):
+    """A Linux build cannot make an mps storage by itself, as loading a checkpoint does."""
+    return (
+        torch.empty(0, dtype=torch.uint8, device=storage.device)
+        .set_(storage)
+        .to("mps")
+        .untyped_storage()
+    )
 
 
 def _build(torch_dir: Path) -> Path:

@@ -1,0 +1,41 @@
+# A checkpoint holds a view's whole storage, so strides and offsets must come back as they were.
+version: 2
+templates:
+  checkpoint:
+    dtypes: storable
+    compare: exact
+    signed_zeros: true
+    strides: promised
+    transfers: true
+    differentiable: false
+    skip: [autocast, deterministic]
+    args:
+      input: {shape: any, grad: false}
+
+ops:
+  load:
+    like: checkpoint
+    aliases: [save]
+    call: mpsdiff.reloaded
+    variants:
+      from_device:
+        args:
+          medium: &media [buffer, file, legacy, mmap]
+          map_location: [saved, host, name, object, table, function]
+          device: device
+      from_host:
+        dtypes: all
+        args:
+          input: {host: true}
+          medium: *media
+          map_location: [name, object, table]
+          device: device
+
+  __deepcopy__:
+    like: checkpoint
+    aliases: [__reduce_ex__]
+    call: mpsdiff.duplicated
+    dtypes: [float32, float16, int8, complex]
+    strides: read
+    args:
+      by: [deepcopy, pickle]
