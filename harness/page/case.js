@@ -1,7 +1,13 @@
 // An open case: all that each platform's run knows of it.
 const SHIFTS = { added: "no earlier result", edited: "its spec was edited" };
 const PLAIN_STATES = new Set(["new", "fixed", "pass"]); // they need no explaining
-const WORST_HEADS = { index: "Index", device: "Device", reference: "Expected (CPU)", referee: "Referee", bound: "Bound" };
+const WORST_HEADS = {
+  index: "Index",
+  device: "Device",
+  reference: "Expected (CPU)",
+  referee: "Referee",
+  bound: "Bound",
+};
 
 const shareText = (share) => (share > 1 ? `${share} times its bound` : `${Math.round(share * 100)}% of its bound`);
 const part = (title, ...content) => [el("h4", title), content];

@@ -54,7 +54,8 @@ function narrowed(group, scope) {
 
 function baselineHint() {
   const isUncompared = PLATFORMS.length > 1 && PLATFORMS.every((platform) => !platform.baseline);
-  const hint = "These runs are not compared with each other. To see what broke since one of them, add `--baseline RUN`.";
+  const hint =
+    "These runs are not compared with each other. To see what broke since one of them, add `--baseline RUN`.";
   return isUncompared && el("p.soft.hint", prose(hint));
 }
 

@@ -18,7 +18,8 @@ function historyView(at) {
     title: "History",
     head: [
       el("h1", "History"),
-      isFirst && el("p.soft", prose("There is one night so far. Give the same `--history DIR` to each night's report.")),
+      isFirst &&
+        el("p.soft", prose("There is one night so far. Give the same `--history DIR` to each night's report.")),
       scope.remark,
     ],
     search: SEARCH_HINT,
@@ -84,10 +85,7 @@ function chartCard(platform) {
     el("text", { x: x(index), y: height - 4, "text-anchor": anchor }, nights[index].started.slice(0, 10));
   const nightRow = (night) =>
     tableRow(
-      [
-        when(night.started),
-        el("small", dotted(night.macos, night.build, `torch ${night.torch}`)),
-      ],
+      [when(night.started), el("small", dotted(night.macos, night.build, `torch ${night.torch}`))],
       ["passed", "failed", "unlisted", "missing"].map((name) => number(night[name])),
     );
   return el(

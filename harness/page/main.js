@@ -28,7 +28,11 @@ function draw() {
 
 function drawTabs(current) {
   const link = (view) =>
-    el("a", { href: href({ view, ...tabFilters }), "aria-current": view === current ? "page" : null }, VIEWS.get(view).tab);
+    el(
+      "a",
+      { href: href({ view, ...tabFilters }), "aria-current": view === current ? "page" : null },
+      VIEWS.get(view).tab,
+    );
   document.querySelector("nav").replaceChildren(...TABS.map(link));
 }
 

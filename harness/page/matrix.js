@@ -39,7 +39,9 @@ function matrixView(at) {
       select("order", "Order", at.order, "news first", [["name", "by name"]]),
     ],
     body: [
-      ops.length ? table("ops", ["Op", platformHeads(scope.columns)], ops, rows, { first, classes: ".even" }) : noOp(at),
+      ops.length
+        ? table("ops", ["Op", platformHeads(scope.columns)], ops, rows, { first, classes: ".even" })
+        : noOp(at),
       statesLegend(),
     ],
   };
@@ -50,7 +52,12 @@ function opRows(op, squares, opened, at, { columns, filters }) {
   const open = (isOpen ? [...opened].filter((each) => each !== op) : [...opened, op]).join(",");
   const arrow = el(
     "a.arrow",
-    { id: `fold ${op}`, href: href({ ...at, ...filters, open }), "aria-expanded": isOpen, "aria-label": `Dtypes of ${op}` },
+    {
+      id: `fold ${op}`,
+      href: href({ ...at, ...filters, open }),
+      "aria-expanded": isOpen,
+      "aria-label": `Dtypes of ${op}`,
+    },
     isOpen ? "▾" : "▸",
   );
   const name = (text, dtype) => el("a.name.wrap", { href: href({ view: "op", op, ...filters, dtype }) }, text);

@@ -70,8 +70,13 @@ function casesSection(detail, at, scope) {
   const first = Math.max(PAGE_OF_ROWS, chosen + 1);
   return [
     el("h2", "Cases ", soft(number(cases.length))),
-    el("p.soft", "Those that do not simply pass, up to 200 of a kind for a dtype, and its pass with the largest error."),
-    at.case && chosen < 0 && el("p", el("code", breakable(at.case)), " is not shown: it passes, or the filters hide it."),
+    el(
+      "p.soft",
+      "Those that do not simply pass, up to 200 of a kind for a dtype, and its pass with the largest error.",
+    ),
+    at.case &&
+      chosen < 0 &&
+      el("p", el("code", breakable(at.case)), " is not shown: it passes, or the filters hide it."),
     cases.length
       ? table("cases", ["Case", platformHeads(scope.columns)], cases, rows, { first, classes: ".cases" })
       : empty("No such case. Passes are only counted."),

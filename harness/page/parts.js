@@ -65,7 +65,13 @@ const GUARD_TERM =
 function terms(text, values = "") {
   const sentences = TERMS.filter(([word]) => word.test(text)).map(([, sentence]) => sentence);
   if (GUARD_NUMBER.test(values) || /\bguard/.test(text)) sentences.unshift(GUARD_TERM);
-  return sentences.length > 0 && el("div.terms", sentences.map((sentence) => el("small", sentence)));
+  return (
+    sentences.length > 0 &&
+    el(
+      "div.terms",
+      sentences.map((sentence) => el("small", sentence)),
+    )
+  );
 }
 
 async function copy(text) {

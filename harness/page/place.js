@@ -80,7 +80,12 @@ function reveal(row) {
 function fold(name, startsOpen, summary, ...content) {
   const click = () => (place.folds[name] = !node.open);
   const isOpen = place.folds[name] ?? startsOpen;
-  const node = el("details", { open: isOpen ? "" : null, "data-name": name }, el("summary", { click }, summary), content);
+  const node = el(
+    "details",
+    { open: isOpen ? "" : null, "data-name": name },
+    el("summary", { click }, summary),
+    content,
+  );
   return node;
 }
 

@@ -48,8 +48,12 @@ function platformsNamed(key) {
 
 /** A version may be given in part: `26` names macOS 26.0, but not 260. */
 function namesPlatform(word, column) {
-  const isNamed = (token) => token === word || (/\d/.test(word) && token.startsWith(word) && /\D/.test(token[word.length]));
-  return PLATFORMS[column].label.toLowerCase().split(/[\s,:()]+/).some(isNamed);
+  const isNamed = (token) =>
+    token === word || (/\d/.test(word) && token.startsWith(word) && /\D/.test(token[word.length]));
+  return PLATFORMS[column].label
+    .toLowerCase()
+    .split(/[\s,:()]+/)
+    .some(isNamed);
 }
 
 /** Those that all the words name, as for `macos 26`; or else any of them, as for `15.1 26.0`. */

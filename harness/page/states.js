@@ -31,7 +31,9 @@ const onColumn = (squares, column) => squares.filter((square) => square.platform
 /** A cell of tags for each column. Each links to its cases. */
 function squareCells(op, dtype, squares, columns) {
   return columns.map((column) =>
-    tags(totalOf(onColumn(squares, column)), (state) => href({ view: "op", op, dtype, platform: keyOf(column), state })),
+    tags(totalOf(onColumn(squares, column)), (state) =>
+      href({ view: "op", op, dtype, platform: keyOf(column), state }),
+    ),
   );
 }
 

@@ -15,7 +15,10 @@ function supportView(at) {
     title: "Support",
     head: [
       el("h1", "Support ", soft(counted(ops.length, "op"))),
-      el("p.soft", "Which op and dtype gives the CPU's results on which platform. A known bug counts as a failure here."),
+      el(
+        "p.soft",
+        "Which op and dtype gives the CPU's results on which platform. A known bug counts as a failure here.",
+      ),
       scope.remark,
     ],
     search: SEARCH_HINT,

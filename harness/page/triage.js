@@ -47,7 +47,9 @@ function triageView(at) {
       TRIAGE.not_compared > 0 &&
         warning(`The run did not judge ${counted(TRIAGE.not_compared, "case")} of the baseline. None counts as fixed.`),
       unfinished > 0 &&
-        warning(prose(`Triage has not finished ${counted(unfinished, "finding")}. A larger \`--budget\` gets further.`)),
+        warning(
+          prose(`Triage has not finished ${counted(unfinished, "finding")}. A larger \`--budget\` gets further.`),
+        ),
     ],
     search: "op, kernel or text",
     body: [
@@ -86,7 +88,9 @@ function fixedSection(words) {
   const row = ([op, count]) => tableRow(name(op), [number(count)]);
   return [
     el("h2", "Fixed", el("small", "Cases that failed in the baseline, and pass now.")),
-    fixed.length ? table("fixed", ["Op", "Cases"], fixed, row, { first: FIRST_GROUPS, classes: ".news" }) : empty("None."),
+    fixed.length
+      ? table("fixed", ["Op", "Cases"], fixed, row, { first: FIRST_GROUPS, classes: ".news" })
+      : empty("None."),
   ];
 }
 
