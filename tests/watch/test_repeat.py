@@ -28,13 +28,13 @@ WITH_A_REFERENCE = [
 ]
 
 
-def leaves(*shapes):
+def leaves(*shapes, dtype=None):
     torch.manual_seed(0)
-    return [torch.randn(shape, requires_grad=True) for shape in shapes]
+    return [torch.randn(shape, dtype=dtype, requires_grad=True) for shape in shapes]
 
 
-def linear():
-    x, w, b, g = leaves((2, 3, 4), (5, 4), (5,), (2, 3, 5))
+def linear(dtype=None):
+    x, w, b, g = leaves((2, 3, 4), (5, 4), (5,), (2, 3, 5), dtype=dtype)
     return (x, g, w, ALL), torch.autograd.grad(F.linear(x, w, b), (x, w, b), g)
 
 
@@ -95,7 +95,7 @@ def embedding_bag(mode=2, by_frequency=False):
 
 SAMPLES = {
     "_embedding_bag_backward": [embedding_bag, lambda: embedding_bag(mode=1, by_frequency=True)],
-    "linear_backward": [linear],
+    "linear_backward": [linear, lambda: linear(torch.complex64)],
     "max_pool2d_backward": [max_pool],
     "lstm_mps_backward": [lstm],
     "native_batch_norm_backward": [batch_norm, lambda: batch_norm(training=False)],

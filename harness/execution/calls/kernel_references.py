@@ -11,10 +11,10 @@ from torch import Tensor
 
 def linear_backward_twin(input: Tensor, grad: Tensor, weight: Tensor, mask: Any) -> Any:
     rows, matrix = input.shape[:-1].numel(), torch.atleast_2d(weight)
-    grad = grad.reshape(rows, len(matrix))
+    grad, by_row = grad.reshape(rows, len(matrix)), input.reshape(rows, input.size(-1))
     return (
-        (grad @ matrix).view(input.shape) if mask[0] else None,
-        (grad.T @ input.reshape(rows, input.size(-1))).view(weight.shape) if mask[1] else None,
+        (grad @ matrix.conj()).view(input.shape) if mask[0] else None,
+        (grad.T @ by_row.conj()).view(weight.shape) if mask[1] else None,
         grad.sum(0) if mask[2] else None,
     )
 
