@@ -4,19 +4,22 @@ import argparse
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from itertools import chain
+from itertools import chain, islice
 from pathlib import Path
 
 from harness.cli import add_options, streams
 from harness.expectations import audit
 from harness.expectations.entry import Entry
 from harness.expectations.lists import SECTIONS, list_folders, load_lists
-from harness.isolation.runner import Runner
+from harness.isolation.runner import DEFAULT_TIMEOUT, Runner
 from harness.model.errors import Exit, InputError
+from harness.model.ids import WATCHED
+from harness.model.outcome import Outcome
 from harness.model.paths import SHIPPED_SPECS, distinct_files
+from harness.model.status import Reason, Status
 from harness.model.text import printable
 from harness.model.wire import ChildOptions, VetCallables
-from harness.plan.planner import validate
+from harness.plan.planner import plan_cell, validate
 from harness.plugin import options
 from harness.plugin.settings import Settings, given_flags, settings_from
 from harness.spec import document
@@ -25,6 +28,9 @@ from harness.spec.types import Spec
 
 # The packages into which a call is allowed or refused, whatever is imported.
 _ALWAYS_VETTED = ("torch", "operator", "mpsdiff", *sys.stdlib_module_names)
+_MOST_TRIED = 50  # cases of one spec
+_LARGEST_TRIED = 2**22  # bytes of operands
+_SECONDS_FOR_A_CASE = 10
 
 
 @dataclass
@@ -51,18 +57,21 @@ def main(arguments: argparse.Namespace) -> Exit:
     files = _read_each(paths)
     if files.problems:
         return _complain(files.problems)
-    return _check_together(files, specs_in_use, settings)
+    tries_cases = roots[0] != SHIPPED_SPECS or bool(arguments.paths)
+    return _check_together(files, specs_in_use, settings, tries_cases)
 
 
-def _check_together(files: _Files, specs_in_use: list[Path], settings: Settings) -> Exit:
-    """What no file shows by itself: clashes, bad callables, and entries that fit no spec."""
+def _check_together(
+    files: _Files, specs_in_use: list[Path], settings: Settings, tries_cases: bool
+) -> Exit:
+    """What no file shows by itself: clashes, bad calls, and entries that fit no spec."""
     catalog = load_catalog(files.specs) if files.specs else Catalog()
     lists = load_lists(distinct_files(files.lists))
     entries = list(chain.from_iterable(lists.entries.values()))
-    problems = list(_bad_callables(catalog, settings))
-    if entries:
+    problems = _bad_calls(catalog, settings.child, tries_cases)
+    if planned := [each for each in entries if not _is_for_watched_calls(each)]:
         catalogs = _catalogs([files.specs, specs_in_use, [SHIPPED_SPECS]])
-        problems += audit.problems(entries, lists, catalogs)
+        problems += audit.problems(planned, lists, catalogs)
     notes = chain(_unloaded_modules(catalog, settings.child), _outdated_forms(catalog, entries))
     for note in dict.fromkeys(notes):
         print(printable(f"note: {note}"))
@@ -113,28 +122,60 @@ def _every_spec(catalog: Catalog) -> list[Spec]:
     return [each for spec in variants for each in spec.with_children]
 
 
-def _bad_callables(catalog: Catalog, settings: Settings) -> Iterator[str]:
-    """Only torch knows which of its names are ops, so a child is asked."""
+def _is_for_watched_calls(entry: Entry) -> bool:
+    """No spec plans those."""
+    variants = entry.where["variant"].labels if "variant" in entry.where else ()
+    return WATCHED in variants or any(f"/variant:{WATCHED}" in each for each in entry.cases)
+
+
+def _bad_calls(catalog: Catalog, child: ChildOptions, tries_cases: bool) -> list[str]:
+    """Only torch knows which of its names are ops, and what they accept, so a child is asked.
+
+    All else needs no torch, so its lack is an error only if a Python or a module was named.
+    """
     places = {}  # of the first spec that names each
     for spec in reversed(_every_spec(catalog)):
         for name in spec.callables:
             places[name] = spec.place
     if not places:
-        return
-    objections = _objections(list(places), settings.child)
-    yield from (f"{places[name]}: {why}." for name, why in objections.items())
-
-
-def _objections(callables: list[str], child: ChildOptions) -> dict[str, str]:
-    """All else needs no torch, so its lack is an error only if a Python or a module was named."""
+        return []
     try:
-        with Runner(replace(child, device="cpu")) as runner:
-            return runner.ask(VetCallables(callables))
+        with Runner(replace(child, device="cpu"), _SECONDS_FOR_A_CASE) as runner:
+            objections = runner.ask(VetCallables(list(places)), DEFAULT_TIMEOUT)
+            problems = [f"{places[name]}: {why}." for name, why in objections.items()]
+            if tries_cases:
+                problems += _specs_without_a_valid_case(catalog, runner)
+            return problems
     except InputError as error:
         if child.python or child.imports:
             raise
         print(printable(f"note: what the specs call was not checked, since {error}"))
-        return {}
+        return []
+
+
+def _specs_without_a_valid_case(catalog: Catalog, runner: Runner) -> Iterator[str]:
+    for spec in chain.from_iterable(catalog.ops.values()):
+        if invalid := _first_if_all_are_invalid(spec, runner):
+            yield (
+                f"{spec.place}: every case of {spec.op} that was tried is invalid. "
+                f"In {invalid.id}, {invalid.detail.rstrip('.')}. Mend its arguments."
+            )
+
+
+def _first_if_all_are_invalid(spec: Spec, runner: Runner) -> Outcome | None:
+    """Of the smoke cases that the spec calls valid. A sound spec costs one call."""
+    planned = (case for dtype in spec.dtypes for _, case in plan_cell([spec], dtype, "smoke"))
+    promised = (case for case in planned if not case.refusals.cpu and not case.refusals.required)
+    invalid = None
+    for case in islice(promised, _MOST_TRIED):
+        if case.operand_bytes > _LARGEST_TRIED:
+            return None
+        outcome = runner.run(case)
+        if outcome.status is Status.INVALID and outcome.reason is not Reason.BAD_CALLABLE:
+            invalid = invalid or outcome
+        elif outcome.status is not Status.ABSENT:
+            return None
+    return invalid
 
 
 def _unloaded_modules(catalog: Catalog, child: ChildOptions) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -41,6 +42,8 @@ def differentiate(execution: Execution, returned: dict[Output, Any]) -> dict[Out
         outputs = {key: value for key, value in outputs.items() if requires_grad(value)}
         if not outputs and order == 1:
             break
+        if order > 1:
+            _refuse_if_once_differentiable(outputs.values())
         keep_graph = order < gradient.order
         incoming = dict(_incoming(execution, *each, keep_graph) for each in outputs.items())
         tensors = [*outputs.values()], [*leaves.values()], [*incoming.values()]
@@ -50,6 +53,22 @@ def differentiate(execution: Execution, returned: dict[Output, Any]) -> dict[Out
         found |= outputs
         leaves |= incoming
     return found
+
+
+def _refuse_if_once_differentiable(gradients: Iterable[Tensor]) -> None:
+    """As `backward()` would. The node that objects leads to no leaf, so `grad` passes it by."""
+    nodes = [each.grad_fn for each in gradients]
+    seen = set()
+    while nodes:
+        node = nodes.pop()
+        if node is None or node in seen:
+            continue
+        if node.name() == "torch::autograd::Error":
+            raise RuntimeError(
+                "trying to differentiate twice a function that was marked with @once_differentiable"
+            )
+        seen.add(node)
+        nodes += [following for following, _ in node.next_functions]
 
 
 def requires_grad(value: Any) -> bool:

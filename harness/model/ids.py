@@ -7,6 +7,7 @@ from typing import NamedTuple
 from harness.model.errors import InputError
 
 EXIT_CHECK = "exit"  # no planned case has it: it names a child's crash at exit
+WATCHED = "watched"  # the variant of a call that a watched program made
 MAX_LENGTH = 2000
 
 OP_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.]*\Z")
