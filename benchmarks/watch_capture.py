@@ -58,7 +58,7 @@ def calls_of(build: object) -> list[Case]:
     torch.manual_seed(0)
     step = build("cpu", torch.float32)
     with tempfile.TemporaryDirectory() as folder:
-        with recording(Path(folder), "cpu", every_call=False):
+        with recording(Path(folder), "cpu"):
             step()
         seen = read_record(Path(folder)).seen
     cases = [

@@ -84,6 +84,7 @@ def sweep(arguments: argparse.Namespace, shard: int) -> list[tuple[str, str]]:
     from harness.tensors.fetch import fetch
     from harness.tensors.numbers import same_bits
     from harness.watch.context import recording
+    from harness.watch.duties import Duties
     from harness.watch.journal import read_record
 
     warnings.simplefilter("ignore")
@@ -124,7 +125,7 @@ def sweep(arguments: argparse.Namespace, shard: int) -> list[tuple[str, str]]:
                                 op.full_name,
                             )
                         )
-                with recording(Path(folder), arguments.device, every_call=True):
+                with recording(Path(folder), arguments.device, Duties(every_call=True)):
                     for sample in samples:
                         differentiate(op, sample)
             except Exception as error:

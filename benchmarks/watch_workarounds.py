@@ -98,7 +98,7 @@ def answer(fault: faults.Fault, device: str) -> Any:
 
 def watched(fault: faults.Fault, folder: Path) -> Report:
     def witness() -> None:
-        with recording(folder, "mps", every_call=False):
+        with recording(folder, "mps"):
             answer(fault, "mps")
 
     ended = forked(fault, witness)

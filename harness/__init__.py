@@ -8,5 +8,5 @@ __version__ = "0.1.0"
 
 def __getattr__(name: str) -> Any:
     if name == "watch":  # loaded when first named, and callable: `with harness.watch():`
-        return importlib.import_module("harness.watch")
+        return importlib.import_module(f"{__name__}.watch")
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -2,7 +2,6 @@
 
 import mmap
 import os
-import pickle
 import resource
 import sys
 import threading
@@ -17,7 +16,7 @@ from harness.child.cases import CaseService
 from harness.child.services import answer
 from harness.execution import targets
 from harness.execution.device import Device, open_device
-from harness.model import collecting, wire
+from harness.model import collecting, package, wire
 from harness.model.errors import InputError
 from harness.model.wire import Phase, Progress
 
@@ -59,7 +58,7 @@ def _reply_to(request: wire.Request[Any], device: Device) -> Any:
 
 def _receive(inbox: BinaryIO) -> Any:
     header = inbox.read(wire.HEADER)
-    return pickle.loads(inbox.read(wire.body_length(header))) if header else None
+    return package.loads(inbox.read(wire.body_length(header))) if header else None
 
 
 def _send(replies: int, errors: int, reply: Any) -> None:

@@ -8,7 +8,7 @@ from functools import cached_property
 from harness.expectations.entry import Entry
 from harness.expectations.ranges import version_of
 from harness.model.errors import InputError
-from harness.model.ids import op_of
+from harness.model.ids import WATCHED, op_of
 from harness.model.outcome import Outcome, untried
 from harness.model.status import Status
 from harness.plan.planner import cell_dtypes, plan_cell
@@ -77,6 +77,8 @@ class Observations:
 
         None if its spec is not at hand to tell.
         """
+        if all(run.selection.get(WATCHED) for run in self._runs_of[op]):  # no plan made those
+            return None
         own = self.tier(op)
         # Cases that were named may be from any tier, whatever the run's own.
         named = all(run.selection.get("cases") for run in self._runs_of[op])

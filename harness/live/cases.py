@@ -10,10 +10,21 @@ import torch
 from torch import Tensor
 
 from harness.live.invocation import Invocation
+from harness.live.layouts import nearest_name
 from harness.live.overloads import DROPOUT
 from harness.model import dtypes, layout
-from harness.model.case import Call, Case, Comparison, Constant, Gradient, Operand, Values
-from harness.model.ids import CaseId
+from harness.model.case import (
+    Arguments,
+    Call,
+    Case,
+    Comparison,
+    Constant,
+    Gradient,
+    Operand,
+    Values,
+    operands_in,
+)
+from harness.model.ids import WATCHED, CaseId
 from harness.model.layout import Layout
 from harness.model.operand_kinds import ON_DEVICE, ON_HOST
 from harness.tensors.numbers import dtype_name, is_inexact
@@ -36,7 +47,7 @@ def case_of(call: Invocation, device: str, differentiated: bool = False) -> Case
     check = "backward" if differentiated else "forward"
     dtype = _leading_dtype(call)
     return Case(
-        id=str(CaseId(call.label, check, dtype, {"variant": "watched"})),
+        id=str(CaseId(call.label, check, dtype, {"variant": WATCHED, **_layouts(arguments)})),
         op=call.label,
         check=check,
         dtype=dtype,
@@ -44,6 +55,16 @@ def case_of(call: Invocation, device: str, differentiated: bool = False) -> Case
         comparison=comparison,
         gradient=Gradient() if differentiated else None,
     )
+
+
+def _layouts(arguments: Arguments) -> dict[str, str]:
+    """As an id's axes. A list has the first of its layouts that is not contiguous."""
+    axes: dict[str, str] = {}
+    for name, value in arguments:
+        for layout_name in map(nearest_name, operands_in(value)):
+            if layout_name != "contiguous":
+                axes.setdefault(f"{name}.layout", layout_name)
+    return axes
 
 
 def is_portable(call: Invocation) -> bool:

@@ -73,6 +73,21 @@ def below_autograd(
 
 
 @contextlib.contextmanager
+def in_this_thread(overloads: Overloads, on_call: Handler) -> Iterator[None]:
+    """Entering a mode would also set flags of the whole process, which threads would fight over."""
+    _push_mode(_Mode(overloads, on_call))
+    try:
+        yield
+    finally:
+        _pop_mode()
+
+
+def are_hooked() -> bool:
+    """By any copy of this package in the process."""
+    return torch._C._dispatch_has_kernel_for_dispatch_key("aten::linear", _ABOVE)
+
+
+@contextlib.contextmanager
 def hooked(overloads: Overloads, on_call: Handler, on_composite: Handler) -> Iterator[None]:
     """In this thread, and in the backward passes that it starts."""
 
@@ -81,6 +96,7 @@ def hooked(overloads: Overloads, on_call: Handler, on_composite: Handler) -> Ite
         with within_composite(), torch._C.DisableTorchFunction():
             return on_composite(Invocation.of(overloads.of(op), args, kwargs))
 
+    _default_keys()  # now, since the thread that reads them must have no mode
     library = torch.library.Library("aten", "IMPL")
     try:
         for op in overloads.judged_whole():

@@ -110,6 +110,12 @@ class Snapshot:
             arguments[name] = rebuilt if home else _on_cpu(name, rebuilt)
         return self.call.with_arguments(arguments)
 
+    def restore(self) -> None:
+        """Undoes the call, and what it did around its operands."""
+        for window in self._windows.values():
+            for (start, stop), values in window.stretches.items():
+                window.live[start:stop].copy_(values)
+
     def damage(self, guards_inputs: bool) -> Damage | None:
         """What the call did around the elements that it was to write, or to its inputs."""
         written = self.call.written()

@@ -5,6 +5,7 @@ import importlib
 import inspect
 from functools import cache
 
+from harness.model.package import own_name
 from harness.script.source import Source
 
 
@@ -33,7 +34,7 @@ def _add(source: Source, module: str, name: str, seen: set[tuple[str, str]]) -> 
 
 @cache
 def _definitions(module: str) -> dict[str, ast.stmt]:
-    tree = ast.parse(inspect.getsource(importlib.import_module(module)))
+    tree = ast.parse(inspect.getsource(importlib.import_module(own_name(module))))
     found: dict[str, ast.stmt] = {}
     for statement in tree.body:
         _drop_annotations(statement)

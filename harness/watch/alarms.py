@@ -5,11 +5,12 @@ import sys
 import warnings
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from harness.live.invocation import Invocation
 from harness.model import messages
 from harness.model.case import Case, Operand, Values
+from harness.model.kinds import Kind
 from harness.model.outcome import Outcome
 from harness.model.status import Status
 from harness.model.wire import WriteScript
@@ -18,24 +19,50 @@ from harness.script import script_for
 from harness.tensors.fetch import fetch
 from harness.triage.folder import SCRIPT
 from harness.watch.journal import Alarm, Journal
+from harness.watch.known import Acquaintance
 
 MOST_EARLIER = 3
+
+
+class Meeting(NamedTuple):
+    """A faulty call, the first of its op or not."""
+
+    headline: str
+    excuse: str | None  # the words of the entry that covers it
 
 
 class Alarms:
     def __init__(self, journal: Journal, device: str) -> None:
         self.faults = 0  # faulty calls, repeats included
+        self.faulty_ops: set[str] = set()
         self.raised: dict[str, Alarm] = {}
+        self.lists: Acquaintance | None = None  # with these, a listed failure raises no alarm
+        self._meetings: dict[tuple[str, str | None], Meeting] = {}
+        self._recorded: set[tuple[str, Kind | None]] = set()
         self._journal = journal
         self._device = device
 
-    def is_news(self, case: Case, outcome: Outcome) -> bool:
+    def is_news(self, site: Site, case: Case, outcome: Outcome) -> bool:
         """Counts the outcome."""
-        failed = outcome.status is Status.FAIL
-        self.faults += failed
-        why_unjudged = "" if outcome.status in (Status.PASS, Status.FAIL) else outcome.detail
+        why_unjudged = "" if outcome.status.is_judged else outcome.detail
         self._journal.counts[case.op, why_unjudged] += 1
-        return failed and case.op not in self.raised
+        if outcome.status.is_judged and (case.id, outcome.kind) not in self._recorded:
+            self._recorded.add((case.id, outcome.kind))
+            self._journal.write("outcomes", _stamped_copy(outcome, case))
+        if outcome.status is not Status.FAIL:
+            return False
+        self.faults += 1
+        self.faulty_ops.add(case.op)
+        excuse = self.lists.excuse(case, _stamped_copy(outcome, case)) if self.lists else None
+        meeting = Meeting(Alarm(site, case, outcome).headline, excuse)
+        if self._meetings.setdefault((case.op, excuse), meeting) is meeting and excuse:
+            self._journal.write("listed", {(case.op, excuse): 1})
+        return excuse is None and case.op not in self.raised
+
+    def take_meetings(self) -> list[Meeting]:
+        """Since they were last taken: one for each op and excuse."""
+        meetings, self._meetings = self._meetings, {}
+        return list(meetings.values())
 
     def add(
         self,
@@ -66,6 +93,12 @@ class Alarms:
         for number, request in enumerate((short, longer)):
             folder = self._journal.folder / f"{len(self.raised)}-{number}"
             alarm.drafts.append(_draft(request, folder))
+
+
+def _stamped_copy(outcome: Outcome, case: Case) -> Outcome:
+    """Without the program's values, which only an alarm keeps."""
+    evidence = outcome.evidence and replace(outcome.evidence, worst=[])
+    return replace(outcome, evidence=evidence).stamped(_with_recipe(case, "your"))
 
 
 def _is_alike(earlier: Case, case: Case) -> bool:

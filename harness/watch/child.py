@@ -16,6 +16,10 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+from harness.model import package
+from harness.watch import second_pass
+from harness.watch.duties import Duties
+
 
 class _AfterTorch(importlib.abc.MetaPathFinder):
     def __init__(self, action: Callable[[], None]) -> None:
@@ -39,14 +43,27 @@ class _AfterTorch(importlib.abc.MetaPathFinder):
         return spec
 
 
-def main(folder: str, device: str, calls: str, kind: str, program: str, *arguments: str) -> None:
+def main(name: str, device: str, kind: str, program: str, *arguments: str) -> None:
+    folder = Path(name)
+    duties: Duties = package.loads((folder / "duties").read_bytes())
+    older_files = second_pass.OlderFiles(scratch=folder / "spared")
+    if duties.random_states:
+        second_pass.pin_python_randomness(duties.random_states)
+    if duties.sought:
+        older_files.protect()
     sys.argv[:] = [program, *arguments]
     sys.path[0] = os.getcwd() if kind == "module" else str(Path(program).resolve().parent)
     with contextlib.ExitStack() as stack:
 
         def begin() -> None:
-            recording = importlib.import_module("harness.watch.context").recording
-            stack.enter_context(recording(Path(folder), device, calls == "every"))
+            if duties.random_states:
+                second_pass.pin_torch_randomness(duties.random_states)
+            if duties.sought:
+                older_files.protect_from_torch()
+            if duties.workaround:
+                _load_workaround(duties.workaround, folder)
+            context = importlib.import_module(package.own_name("harness.watch.context"))
+            stack.enter_context(context.recording(folder, device, duties))
 
         if "torch" in sys.modules:  # by a sitecustomize
             begin()
@@ -57,6 +74,14 @@ def main(folder: str, device: str, calls: str, kind: str, program: str, *argumen
         except (Exception, KeyboardInterrupt) as error:
             _show(error)
             sys.exit(1)
+
+
+def _load_workaround(text: str, folder: Path) -> None:
+    file = folder / "_mpsdiff_workaround.py"
+    file.write_text(text, encoding="utf-8")
+    spec: Any = importlib.util.spec_from_file_location(file.stem, file)
+    sys.modules[file.stem] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(sys.modules[file.stem])
 
 
 def _run(kind: str, program: str) -> None:

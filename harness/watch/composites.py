@@ -25,7 +25,9 @@ from harness.model.outcome import Outcome
 from harness.model.status import Status
 from harness.model.wire import Phase
 from harness.watch.journal import CPUS_TURN, DEVICES_TURN
-from harness.watch.watcher import Watcher, own_failure
+from harness.watch.watcher import Signature, Watcher, own_failure
+
+_Probe = tuple[int, bool]  # a signature's number, and whether its backward is asked for
 
 
 class _Followed(Device):
@@ -43,7 +45,10 @@ class Composites:
     def __init__(self, watcher: Watcher) -> None:
         self.watcher = watcher
         self.device = _Followed(watcher)
-        self._probed: set[tuple[int, bool]] = set()
+        self._probes = self.device.type != "cpu" and not watcher.duties.sought
+        self._probed: set[_Probe] = set()
+        self._failed_in_round: dict[_Probe, int] = {}
+        self._faulty: set[int] = set()  # signatures that a probe blamed
 
     def on_call(self, call: Invocation) -> Any:
         watcher = self.watcher
@@ -53,17 +58,34 @@ class Composites:
         wants_gradient = torch._C._any_requires_grad(*call.arguments.values())
         differentiated = wants_gradient and torch.is_grad_enabled()
         signature = watcher.signature(call, differentiated)
+        number = signature.number
+        is_probed = self._probes and number >= 0 and call.overload.spec.probe
+        if is_probed and watcher.repairs:  # afterwards would be too late
+            self._probe_ahead(call.op, signature, site, differentiated)
+            if number in self._faulty:
+                return watcher.repairs.of_composite(call)
         watcher.nesting.composite = call.op
         try:
             returned = watcher.run(call, signature, site)
         finally:
             watcher.nesting.composite = None
-        if signature.number >= 0 and self.device.type != "cpu" and call.overload.spec.probe:
-            if signature.excuse == RANDOM:
-                self._probe(call.op, signature.number, site, backward=False)
-            if differentiated and (signature.number, True) not in self._probed:
-                self._probe_in_backward(call.op, signature.number, site, returned)
+        if is_probed and signature.excuse == RANDOM:
+            self._probe(call.op, number, site, backward=False)
+        if is_probed and differentiated and self._is_due((number, True)):
+            self._probe_in_backward(call.op, number, site, returned)
         return returned
+
+    def _is_due(self, probe: _Probe) -> bool:
+        """Once; and if it fails, again whenever the watcher has begun anew."""
+        if probe not in self._probed:
+            return True
+        return self._failed_in_round.get(probe, self.watcher.round) != self.watcher.round
+
+    def _probe_ahead(self, op: Any, signature: Signature, site: int, differentiated: bool) -> None:
+        if signature.excuse == RANDOM:
+            self._probe(op, signature.number, site, backward=False)
+        if differentiated:
+            self._probe(op, signature.number, self.watcher.sites.in_backward(site), backward=True)
 
     def _settle_autocast(self, call: Invocation) -> bool:
         """Whether the kernel's dtypes are known. If not, only the calls within are judged."""
@@ -88,25 +110,29 @@ class Composites:
 
     def _probe(self, op: Any, number: int, site: int, backward: bool) -> None:
         watcher = self.watcher
-        if (number, backward) in self._probed or watcher.journal.closed:
+        probe = number, backward
+        if not self._is_due(probe) or watcher.journal.closed:
             return
-        self._probed.add((number, backward))
+        self._probed.add(probe)
+        self._failed_in_round.pop(probe, None)
         case = watcher.cases[number] if backward else _forward_only(watcher.cases[number])
         outer = watcher.take_off(CPUS_TURN, number, site)
         try:
-            self._judge_probe(op, case, site)
+            self._judge_probe(op, probe, case, site)
         finally:
             watcher.land(outer)
 
-    def _judge_probe(self, op: Any, case: Case, site: int) -> None:
+    def _judge_probe(self, op: Any, probe: _Probe, case: Case, site: int) -> None:
         watcher = self.watcher
         outcome = self._outcome(case)
-        failed = outcome.status is Status.FAIL
-        if failed and watcher.inner_call_fails(op, site, lambda: self._perform(case)):
-            return
+        if outcome.status is Status.FAIL:
+            self._failed_in_round[probe] = watcher.round
+            if watcher.inner_call_fails(op, site, lambda: self._perform(case)):
+                return
+            self._faulty.add(probe[0])
         if outcome.status not in (Status.PASS, Status.FAIL, Status.HARNESS_ERROR):
             outcome.detail = f"its probe was {outcome.status}"
-        if watcher.alarms.is_news(case, outcome):
+        if watcher.alarms.is_news(watcher.sites.all[site], case, outcome):
             with hooks.aside():
                 watcher.alarms.add(watcher.sites.all[site], case, outcome, [], None)
 

@@ -1,4 +1,4 @@
-"""What `--out` gets for the alarms: a folder for each, and one workaround for all."""
+"""What `--out` gets for the alarms: a folder for each, one workaround for all, and a run."""
 
 import contextlib
 import tempfile
@@ -11,16 +11,20 @@ from harness import workaround
 from harness.isolation.child import Death
 from harness.isolation.runner import Runner
 from harness.model.errors import InputError
+from harness.model.ids import WATCHED
 from harness.model.kinds import Kind
+from harness.model.outcome import Outcome
 from harness.model.platform import Platform
 from harness.model.wire import ChildOptions, WriteScript
 from harness.results import faulty_call
 from harness.results.faulty_call import FaultyCall
+from harness.results.writer import RunWriter
 from harness.triage.confirm import run_script
 from harness.triage.finding import Finding
 from harness.triage.folder import SCRIPT, VALUES, OutputFolder, files_of
 from harness.watch.journal import Alarm
 
+RUN = "watched.jsonl"
 _NOT_SHRUNK = "Found by `mpsdiff watch` in a program, and not shrunk."
 
 
@@ -30,7 +34,7 @@ def open_output(out: Path | None) -> OutputFolder:
         if out and not (out / "findings.json").exists():  # triage's
             output = OutputFolder(out)
             output.clear()
-            if not (out / workaround.FILE).exists():  # the user's own
+            if not any((out / name).exists() for name in (workaround.FILE, RUN)):  # a user's own
                 return output
     parent = out or Path("reports")
     try:
@@ -87,6 +91,28 @@ def write_folders(
         for folder, tried in zip(folders, made.tried):
             folder.tried = tried
     return folders
+
+
+def write_run(outcomes: list[Outcome], output: OutputFolder, platform: Platform) -> None:
+    """For `mpsdiff xfail update`. Of an id's outcomes, the gravest counts."""
+    failures = sorted((each for each in outcomes if each.kind), key=_gravity, reverse=True)
+    by_id = {each.id: each for each in (*outcomes, *failures)}
+    cells = sorted({str(each.cell) for each in by_id.values()})
+    with tempfile.TemporaryDirectory() as spare:
+        path = Path(spare, RUN)
+        with contextlib.closing(RunWriter(path)) as writer:
+            writer.begin(platform, {WATCHED: True}, WATCHED, cells)
+            for outcome in by_id.values():
+                writer.add(outcome)
+            for cell in cells:
+                writer.finish_cell(cell)
+            writer.end()
+        output.write(RUN, path.read_bytes())
+
+
+def _gravity(failure: Outcome) -> int:
+    assert failure.kind is not None
+    return failure.kind.gravity
 
 
 def _write_folder(

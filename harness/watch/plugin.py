@@ -1,16 +1,24 @@
-"""`pytest -p harness.watch.plugin --mpsdiff-watch` fails a test in which an op goes wrong."""
+"""`pytest -p harness.watch.plugin --mpsdiff-watch` marks each test in which an op goes wrong."""
 
 import contextlib
-from collections.abc import Generator
+import tempfile
+from collections.abc import Generator, Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pytest
 
 from harness.model.errors import Exit, InputError
-from harness.watch.settings import FLAGS
+from harness.watch.settings import FLAGS, WatchSettings, watch_settings_from
 
 if TYPE_CHECKING:
-    from harness.watch.context import Watch
+    from harness.expectations.lists import Lists
+    from harness.watch.alarms import Meeting
+    from harness.watch.report import Report
+    from harness.watch.watcher import Watcher
+
+_FOLDER = "mpsdiff_watch_folder"  # among what xdist hands to a worker
+_FLAGS = {name: keywords for name, keywords in FLAGS.items() if name != "screen"}
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -20,58 +28,153 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         action="store_true",
         help="check every op that the tests run on the device",
     )
-    for name, keywords in FLAGS.items():
-        group.addoption(f"--mpsdiff-{name}", **keywords)
+    group.addoption(
+        "--mpsdiff-xfail",
+        dest="mpsdiff_watch_xfail",
+        metavar="DIR|none",
+        help="lists to lay over the shipped ones (default: ./xfail), or none at all",
+    )
+    for name, keywords in _FLAGS.items():
+        group.addoption(f"--mpsdiff-{name}", dest=_option(name), **keywords)
 
 
 def pytest_configure(config: pytest.Config) -> None:
-    if not config.getoption("mpsdiff_watch"):
-        return
-    if config.getoption("numprocesses", None):
-        raise pytest.UsageError(
-            "--mpsdiff-watch writes one report from one process. Leave out -n, or pass -n 0."
-        )
-    config.pluginmanager.register(_WatchPlugin(config), "mpsdiff-watch")
+    if config.getoption("mpsdiff_watch") and not config.getoption("collectonly"):
+        with _as_usage_error():
+            plugin = _WatchPlugin(config, _settings(config), _lists(config))
+        config.pluginmanager.register(plugin, "mpsdiff-watch")
+
+
+def _option(flag: str) -> str:
+    """The plugin that runs specs has options named `mpsdiff_device` and the like."""
+    return f"mpsdiff_watch_{flag.replace('-', '_')}"
+
+
+def _settings(config: pytest.Config) -> WatchSettings:
+    """Tests are not run twice, so they are always screened."""
+    given = {name.replace("-", "_"): config.getoption(_option(name)) for name in _FLAGS}
+    return watch_settings_from(given | {"screen": True})
+
+
+def _lists(config: pytest.Config) -> "Lists":
+    from harness.expectations.lists import list_folders, load_lists
+    from harness.plugin.project import project_defaults
+
+    named = config.getoption(_option("xfail")) or project_defaults().get("xfail")
+    return load_lists(list_folders(named))
+
+
+@contextlib.contextmanager
+def _as_usage_error() -> Iterator[None]:
+    try:
+        yield
+    except InputError as error:
+        raise pytest.UsageError(str(error)) from None
 
 
 class _WatchPlugin:
-    """Watches only after collection, so that a conftest can set what torch reads as it loads."""
+    """Watches only after collection, so that a conftest can set what torch reads as it loads.
 
-    def __init__(self, config: pytest.Config) -> None:
+    Each process that runs tests keeps a journal, and the one that the user started reports on all.
+    """
+
+    def __init__(self, config: pytest.Config, settings: WatchSettings, lists: "Lists") -> None:
         self.config = config
-        self.watch: Watch | None = None
+        self.settings = settings
+        self.lists = lists
+        self.watcher: Watcher | None = None
+        self.report: Report | None = None
+        self.is_worker = hasattr(config, "workerinput")
+        if self.is_worker:
+            self.folder = Path(config.workerinput[_FOLDER])  # type: ignore[attr-defined]
+        else:
+            folder = tempfile.TemporaryDirectory(prefix="mpsdiff-watch-")
+            config.add_cleanup(folder.cleanup)
+            self.folder = Path(folder.name)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_configure_node(self, node: Any) -> None:
+        """A worker has no way to refuse an absent device, so that is asked here."""
+        from harness.isolation.runner import Runner
+        from harness.model.wire import ChildOptions
+
+        if self.settings.device and not any(self.folder.iterdir()):
+            with _as_usage_error(), Runner(ChildOptions(self.settings.device)) as runner:
+                runner.platform()
+            (self.folder / "device-is-present").touch()
+        node.workerinput[_FOLDER] = str(self.folder)
 
     @pytest.hookimpl(wrapper=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, Any, Any]:
-        if self.config.getoption("collectonly") or not session.items:
+        if not session.items:  # as in xdist's controller
             return (yield)
-        from harness.watch.context import Watch
-
-        names = [flag.replace("-", "_") for flag in FLAGS]
-        given = {name: self.config.getoption(f"mpsdiff_{name}") for name in names}
         with contextlib.ExitStack() as stack:
-            try:
-                self.watch = stack.enter_context(Watch(**given, strict=False, quiet=True))
-            except InputError as error:
-                raise pytest.UsageError(str(error)) from None
+            with _as_usage_error():
+                self._begin(stack)
             return (yield)
 
-    @pytest.hookimpl(wrapper=True)
-    def pytest_runtest_call(self) -> Generator[None, Any, Any]:
-        """An op fails the first test that shows its fault."""
-        assert self.watch is not None
-        raised = self.watch.watcher.alarms.raised
-        known = len(raised)
-        result = yield
-        if news := list(raised.values())[known:]:
-            pytest.fail("\n".join(f"mpsdiff: {alarm.headline}" for alarm in news), pytrace=False)
-        return result
+    def _begin(self, stack: contextlib.ExitStack) -> None:
+        from harness.execution.device import present_device
+        from harness.watch import supervisor
+        from harness.watch.context import detected_platform, recording
+        from harness.watch.known import Acquaintance
+
+        device = present_device(self.settings.device)
+        platform = detected_platform(device)
+        folder = Path(tempfile.mkdtemp(prefix="journal-", dir=self.folder))
+        if not self.is_worker:  # a worker's death is the controller's to report
+            stack.enter_context(supervisor.sentinel(folder, self.settings, platform))
+        self.watcher = stack.enter_context(recording(folder, device.name, self.settings.duties))
+        self.watcher.journal.write("platform", platform)
+        self.watcher.alarms.lists = Acquaintance(self.lists, platform)
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_setup(self) -> None:
+        if self.watcher:
+            self.watcher.begin_anew()
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtest_makereport(self) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        """What a fixture met counts for its test."""
+        report = yield
+        if self.watcher and not (report.when == "setup" and report.passed):
+            _mark(report, self.watcher.alarms.take_meetings())
+        return report
 
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
-        if self.watch and session.exitstatus == Exit.OK:
-            session.exitstatus = int(self.watch.report.exit_code)
+        from harness.watch.report import joint_report
+
+        if self.is_worker:
+            return
+        self.report = joint_report(sorted(self.folder.glob("journal-*")), self.settings)
+        if self.report:
+            self.report.write()
+            # A test may well make a NaN, or fail by itself: pytest's code says what matters.
+            is_telling = self.report.exit_code in (Exit.UNEXPECTED, Exit.NOTHING_SELECTED)
+            if is_telling and session.exitstatus == Exit.OK:
+                session.exitstatus = int(self.report.exit_code)
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        if self.watch:
-            terminalreporter.section("mpsdiff watch")
-            terminalreporter.write_line(self.watch.report.text)
+        from harness.watch.folders import RUN
+
+        if not self.report:
+            return
+        terminalreporter.section("mpsdiff watch")
+        terminalreporter.write_line(self.report.text)
+        if self.report.findings and self.report.out:
+            command = f"mpsdiff xfail update {self.report.out / RUN} --write"
+            terminalreporter.write_line(f"To expect these faults from now on: {command}")
+
+
+def _mark(report: pytest.TestReport, meetings: "list[Meeting]") -> None:
+    """A new fault fails the test. Listed ones alone make it an expected failure, even if it
+    failed by itself: it computed with wrong numbers."""
+    news = "\n".join(f"mpsdiff: {each.headline}" for each in meetings if each.excuse is None)
+    if news and report.failed:
+        report.sections.append(("mpsdiff watch", news))
+    elif news and not report.skipped:
+        report.outcome, report.longrepr = "failed", news
+        vars(report).pop("wasxfail", None)
+    elif meetings and not news and report.when != "teardown" and not report.skipped:
+        report.outcome = "skipped"
+        report.wasxfail = "; ".join(f"{each.headline}: {each.excuse}" for each in meetings)

@@ -4,18 +4,34 @@ import linecache
 import signal
 from collections import Counter
 from collections.abc import Iterator
+from pathlib import Path
 from typing import NamedTuple
 
+from harness import workaround
+from harness.expectations.lists import load_lists
 from harness.model.errors import Exit
 from harness.model.kinds import Kind
-from harness.model.outcome import failure
+from harness.model.outcome import Outcome, failure
+from harness.model.paths import SHIPPED_LISTS
 from harness.model.platform import Platform
 from harness.model.text import printable
 from harness.triage.folder import REPORT
 from harness.watch.capture import write_capture
-from harness.watch.folders import AlarmFolder, open_output, write_folders
-from harness.watch.journal import CPUS_TURN, DEVICES_TURN, Alarm, Transcript
+from harness.watch.folders import AlarmFolder, open_output, write_folders, write_run
+from harness.watch.journal import (
+    CPUS_TURN,
+    DEVICES_TURN,
+    Alarm,
+    Transcript,
+    first_of_each_op,
+    joined,
+    read_record,
+)
+from harness.watch.known import Acquaintance
+from harness.watch.nonfinite import Nonfinite
 from harness.watch.settings import WatchSettings
+
+_ELSEWHERE = "in other threads"
 
 
 class End(NamedTuple):
@@ -35,6 +51,20 @@ class End(NamedTuple):
         return f" ({signal.Signals(-(self.code or 0)).name})" if known else ""
 
 
+def alarm_in_flight(record: Transcript, end: End, timeout: float) -> Alarm | None:
+    """For the call in which the process died or hung."""
+    case = record.last_case
+    if case is None or record.flight.state != DEVICES_TURN:
+        return None
+    if end.hung:
+        outcome = failure(Kind.HANG, f"this call had not returned after {timeout:g} s")
+    elif end.died:
+        outcome = failure(Kind.CRASH, f"the process died{end.cause} in this call")
+    else:
+        return None
+    return Alarm(record.sites[record.flight.site], case, outcome.stamped(case))
+
+
 class Report:
     def __init__(
         self, record: Transcript, settings: WatchSettings, platform: Platform, end: End
@@ -43,60 +73,100 @@ class Report:
         self.settings = settings
         self.platform = platform
         self.end = end
-        self.findings = [*record.alarms, *self._call_in_flight()]
+        in_flight = alarm_in_flight(record, end, settings.timeout)
+        self.findings = [*record.alarms, *filter(None, [in_flight])]
+        self.nonfinite = Nonfinite(record, was_screened=settings.duties.screen)
         self.judged = record.judged
         self.unjudged = {(op, why): count for (op, why), count in record.counts.items() if why}
+        self.unjudged |= {(op, _ELSEWHERE): count for op, count in record.elsewhere}
         self.folders: list[AlarmFolder] = []
+        self.out: Path | None = None  # once it is written, if anything was
         self.text = ""
 
     @property
     def exit_code(self) -> Exit:
         if self.findings or (self.end.died and self.record.flight.state != CPUS_TURN):
             return Exit.UNEXPECTED
-        if self.end != End():
+        if self.end != End() or self.nonfinite.is_open:
             return Exit.INTERRUPTED
         return Exit.OK if self.judged else Exit.NOTHING_SELECTED
 
+    def add_second_pass(self, record: Transcript) -> None:
+        self.nonfinite.add_second_pass(record)
+        self.findings = first_of_each_op([*self.findings, *record.alarms])
+
     def write(self) -> None:
-        """The findings' folders, the capture, and `text`."""
+        """The findings' folders, the run, the capture, and `text`."""
         out = open_output(self.settings.out) if self.settings.out or self.findings else None
-        lines = []
         if out:
+            self.out = out.path
             self.folders = write_folders(self.findings, out, self.platform, self.settings.timeout)
-        for number, folder in enumerate(self.folders, 1):
-            alarm = folder.alarm
-            body = [*_description(alarm), *folder.lines()]
-            lines += [f"{number}. {alarm.headline}", *(f"   {line}" for line in body), ""]
-        lines += [*self._unjudged(), *self._ending()]
+            write_run([*self.record.outcomes, *self._outcomes_of_findings()], out, self.platform)
+        lines = [
+            *self._findings(),
+            *self._listed(),
+            *self.nonfinite.lines(),
+            *self._repairs(),
+            *self._unjudged(),
+            *self._ending(),
+        ]
         if self.settings.capture:
             lines.append(write_capture(self.record, self.settings.capture, self.settings.budget))
         self.text = printable("\n".join([*lines, self._verdict()]))
         if out:
             out.write(REPORT, f"{self.platform.label}\n\n{self.text}\n")
 
-    def _call_in_flight(self) -> Iterator[Alarm]:
-        flight = self.record.flight
-        case = self.record.last_case
-        if case is None or flight.state != DEVICES_TURN:
+    def _outcomes_of_findings(self) -> list[Outcome]:
+        """Those that the journal lacks: of a death, or from another pass."""
+        recorded = {each.id for each in self.record.outcomes if each.kind}
+        return [each.outcome for each in self.findings if each.outcome.id not in recorded]
+
+    def _findings(self) -> Iterator[str]:
+        if not self.folders:
             return
-        if self.end.hung:
-            seconds = self.settings.timeout
-            outcome = failure(Kind.HANG, f"this call had not returned after {seconds:g} s")
-        elif self.end.died:
-            outcome = failure(Kind.CRASH, f"the process died{self.end.cause} in this call")
-        else:
-            return
-        yield Alarm(self.record.sites[flight.site], case, outcome.stamped(case))
+        shipped = Acquaintance(load_lists([SHIPPED_LISTS]), self.platform)
+        for number, folder in enumerate(self.folders, 1):
+            alarm = folder.alarm
+            known = shipped.lines(alarm.case, alarm.outcome)
+            yield f"{number}. {alarm.headline}"
+            yield from (f"   {line}" for line in (*_description(alarm), *known, *folder.lines()))
+            yield ""
+        file = self.folders[0].path.with_name(workaround.FILE)
+        yield f"To go on meanwhile, put {file} beside your program, and `import workaround`."
+
+    def _listed(self) -> Iterator[str]:
+        if self.record.listed:
+            yield "Faulty, as the lists expect:"
+        for op, words in self.record.listed:
+            yield f"   {op}: {words}"
+
+    def _repairs(self) -> Iterator[str]:
+        repairs = self.record.repairs.items()
+        mended = [f"{op} ({count:,})" for (op, worked), count in repairs if worked]
+        mended += [f"{op} (all)" for op in self.record.rerouted]
+        beyond = [f"{op} ({count:,})" for (op, worked), count in repairs if not worked]
+        if mended:
+            yield f"Calls that got the CPU's result: {', '.join(mended)}"
+        if beyond:
+            yield f"Faulty calls that could not be repaired: {', '.join(beyond)}"
+        if mended and not beyond and self.end == End():
+            yield "   If the program's results are right now, these ops are the whole cause."
 
     def _unjudged(self) -> Iterator[str]:
         reasons: dict[str, Counter[str]] = {}
         for (op, reason), count in self.unjudged.items():
             reasons.setdefault(reason, Counter())[op] = count
-        if reasons:
-            yield f"Not judged: {sum(self.unjudged.values()):,} calls"
+        passed_over = self.record.flight.calls - self.record.attended
+        total = passed_over + sum(self.unjudged.values())
+        if total or self.record.older_threads:
+            yield f"Not judged: {total:,} calls ({_percent(total, total + self.judged)})"
+        if passed_over:
+            yield f"   repeats that sampling passed over: {passed_over:,}"
         for reason, ops in reasons.items():
             counts = ", ".join(f"{op} ({count:,})" for op, count in ops.most_common())
             yield f"   {reason}: {counts}"
+        if threads := self.record.older_threads:
+            yield f"   not counted: the work of threads that began before the watch ({threads})"
 
     def _ending(self) -> Iterator[str]:
         flight, end = self.record.flight, self.end
@@ -124,7 +194,18 @@ class Report:
             )
         count = len(self.findings)
         found = {0: "No faulty op", 1: "1 faulty op"}.get(count, f"{count} faulty ops")
+        if not count and self.record.listed:
+            found = "No new faulty op"
+        if not count and self.nonfinite.is_open:
+            found += ", but the device is not cleared"
         return f"{found}: {calls:,} calls on {device}, {self.judged:,} judged."
+
+
+def _percent(part: int, whole: int) -> str:
+    """Rounded away from both none and all."""
+    if part in (0, whole):
+        return "100%" if part else "0%"
+    return f"{min(max(round(100 * part / whole), 1), 99)}%"
 
 
 def _description(alarm: Alarm) -> Iterator[str]:
@@ -140,3 +221,13 @@ def _description(alarm: Alarm) -> Iterator[str]:
         yield from outcome.evidence.lines()
     if outcome.share > 1:
         yield f"the largest error is {outcome.share:.3g} times its bound"
+
+
+def joint_report(folders: list[Path], settings: WatchSettings) -> Report | None:
+    """On the journals of processes that shared the work, and that have ended or died."""
+    records = [read_record(folder) for folder in folders]
+    for record in records:
+        if not record.ended and (death := alarm_in_flight(record, End(None), settings.timeout)):
+            record.alarms.append(death)
+    whole = joined(records)
+    return Report(whole, settings, whole.platform, End()) if whole.platform else None

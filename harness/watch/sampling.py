@@ -18,14 +18,15 @@ class Attention:
 
 
 class Sampler:
-    def __init__(self, every_call: bool) -> None:
+    def __init__(self, every_call: bool, no_call: bool = False) -> None:
         self.every_call = every_call
+        self.no_call = no_call
         # The credit is a share of the time since this moment. In debt, it is yet to come.
         self._spent_until = time.perf_counter() - MOST_CREDIT / SHARE
 
     def wants(self, attention: Attention) -> bool:
         if self.every_call or not attention.checks:
-            return True
+            return not self.no_call
         attention.skipped += 1
         is_due = attention.skipped > attention.checks - EAGER_CHECKS
         return is_due and time.perf_counter() - self._spent_until >= attention.price

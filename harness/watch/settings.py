@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from harness.model.errors import InputError
+from harness.watch.duties import Duties
 
 CAPTURE_HEADING = (
     "Written by `mpsdiff watch --capture`: "
@@ -39,6 +40,14 @@ FLAGS: dict[str, dict[str, Any]] = {
         "action": "store_true",
         "help": "judge every call, and not a sample of the repeats",
     },
+    "screen": {
+        "action": "store_true",
+        "help": "look at every result for NaN and infinity, so that no second pass is needed",
+    },
+    "repair": {
+        "action": "store_true",
+        "help": "judge every call, and give the program the CPU's result for each faulty one",
+    },
 }
 
 
@@ -50,6 +59,13 @@ class WatchSettings:
     budget: int = 200
     timeout: float = 60.0
     every_call: bool = False
+    screen: bool = False
+    repair: bool = False
+
+    @property
+    def duties(self) -> Duties:
+        every_call = self.every_call or self.repair
+        return Duties(every_call, screen=self.screen or every_call, repair=self.repair)
 
     def __post_init__(self) -> None:
         """Refuses now what would otherwise fail after hours of training."""

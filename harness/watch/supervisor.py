@@ -10,18 +10,41 @@ import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import psutil
+
+from harness import workaround
 from harness.isolation.runner import Runner
+from harness.model import package
 from harness.model.paths import PACKAGE
 from harness.model.platform import Platform
+from harness.model.text import printable
 from harness.model.wire import ChildOptions
-from harness.watch.journal import DEVICES_TURN, Flight, read_flight, read_record
-from harness.watch.report import End, Report
+from harness.watch import guardian
+from harness.watch.duties import Duties
+from harness.watch.journal import (
+    DEVICES_TURN,
+    Alarm,
+    Flight,
+    Transcript,
+    first_of_each_op,
+    read_flight,
+    read_record,
+)
+from harness.watch.nonfinite import stray_sentence
+from harness.watch.report import End, Report, alarm_in_flight
 from harness.watch.settings import WatchSettings
 
+MOST_RESTARTS = 10
 _POLL_SECONDS = 0.1
+# The name `harness` stays free, for the program may have a package of that name.
+_BOOT_CHILD = (
+    "import sys; sys.path[0] = sys.argv[1]; from mpsdiff._loading import private_module; "
+    "private_module('watch.child').main(*sys.argv[2:])"
+)
 
 
 def supervise(program: Sequence[str], is_module: bool, settings: WatchSettings) -> Report:
@@ -29,20 +52,97 @@ def supervise(program: Sequence[str], is_module: bool, settings: WatchSettings) 
     with Runner(ChildOptions(settings.device)) as runner:
         platform = runner.platform()
     print(f"mpsdiff: watching on {platform.label}", flush=True)
-    with tempfile.TemporaryDirectory(prefix="mpsdiff-watch-") as name:
-        folder = Path(name)
-        device = settings.device or platform.device
-        calls = "every" if settings.every_call else "sampled"
-        kind = "module" if is_module else "script"
-        process = subprocess.Popen(_command("child", name, device, calls, kind, *program))
-        with _passing_signals(process) as received:
-            hung = _hangs(folder, settings.timeout, lambda: _has_ended(process))
-            process.kill()
-            code = process.wait()
-        end = End(code, hung, interrupted=bool(received))
-        report = Report(read_record(folder), settings, platform, end)
+    words = [settings.device or platform.device, "module" if is_module else "script", *program]
+    with tempfile.TemporaryDirectory(prefix="mpsdiff-watch-") as name, _guardian(name) as guard:
+        passes = _Passes(Path(name), words, settings.timeout, guard)
+        duties = replace(settings.duties, random_states=Path(name))
+        record, end = passes.run(duties)
+        if settings.repair:
+            record, end = _past_deaths(passes, duties, platform, record, end)
+        report = Report(record, settings, platform, end)
+        if (stray := report.nonfinite.stray) and not (end.died or end.interrupted):
+            _say(f"{stray_sentence(stray)} Running the program again, to find its origin.")
+            second, _ = passes.run(replace(duties, screen=True, sought=stray))
+            report.add_second_pass(second)
         report.write()
     return report
+
+
+class _Passes:
+    """Runs the program, each time with a journal of its own."""
+
+    def __init__(
+        self, folder: Path, words: list[str], timeout: float, guard: Callable[[int], None]
+    ) -> None:
+        self.timeout = timeout
+        self._folder = folder
+        self._words = words
+        self._guard = guard
+
+    def run(self, duties: Duties) -> tuple[Transcript, End]:
+        """A second pass gets no input, and what it prints is dropped."""
+        folder = Path(tempfile.mkdtemp(dir=self._folder))
+        (folder / "duties").write_bytes(pickle.dumps(duties))
+        stream = subprocess.DEVNULL if duties.sought else None
+        words = [str(PACKAGE.parent), str(folder), *self._words]
+        command = [sys.executable, "-c", _BOOT_CHILD, *words]
+        process = subprocess.Popen(command, stdin=stream, stdout=stream, stderr=stream)
+        self._guard(process.pid)
+        with _passing_signals(process) as signals:
+            hung = _hangs(folder, self.timeout, lambda: _has_ended(process))
+            if hung:
+                guardian.kill(guardian.family(process.pid))
+            code = process.wait()
+            guardian.kill(signals.family)
+        return read_record(folder), End(code, hung, interrupted=signals.count > 0)
+
+
+def _past_deaths(
+    passes: _Passes, duties: Duties, platform: Platform, record: Transcript, end: End
+) -> tuple[Transcript, End]:
+    """A call that kills the program is repaired by starting again, with its op on the CPU."""
+    deaths: list[Alarm] = []
+    while len(deaths) < MOST_RESTARTS:
+        death = alarm_in_flight(record, end, passes.timeout)
+        if death is None or death.case.op in (each.case.op for each in deaths):
+            break
+        deaths.append(death)
+        _say(f"{death.headline}. Starting the program again, with that op on the CPU.")
+        subjects = [workaround.Subject((each.case.op,), each.outcome) for each in deaths]
+        earlier = [*record.alarms, death]
+        text = workaround.work_around(subjects, platform).text
+        record, end = passes.run(replace(duties, workaround=text))
+        record.alarms = first_of_each_op([*earlier, *record.alarms])
+        record.rerouted = [each.case.op for each in deaths]
+    return record, end
+
+
+def _say(text: str) -> None:
+    with contextlib.suppress(OSError):  # a closed pipe must not cost the report
+        print(printable(f"mpsdiff: {text}"), file=sys.stderr, flush=True)
+
+
+@contextlib.contextmanager
+def _guardian(folder: str) -> Iterator[Callable[[int], None]]:
+    """Gives a function that tells it of a program."""
+    process = subprocess.Popen(
+        _command("guardian", folder),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        bufsize=0,
+    )
+
+    def guard(pid: int) -> None:
+        assert process.stdin is not None
+        with contextlib.suppress(OSError):
+            process.stdin.write(b"%d\n" % pid)
+
+    try:
+        yield guard
+    finally:
+        process.communicate()
 
 
 @contextlib.contextmanager
@@ -62,7 +162,7 @@ def sentinel(folder: Path, settings: WatchSettings, platform: Platform) -> Itera
 def main(name: str) -> None:
     """The sentinel's process."""
     folder = Path(name)
-    settings, platform, parent = pickle.loads((folder / "settings").read_bytes())
+    settings, platform, parent = package.loads((folder / "settings").read_bytes())
 
     def has_ended() -> bool:
         """A data loader's forked workers keep the pipe open, so the parent's id counts too."""
@@ -117,17 +217,24 @@ def _hangs(folder: Path, timeout: float, has_ended: Callable[[], bool]) -> bool:
     return False
 
 
+@dataclass
+class _Signals:
+    count: int = 0
+    family: list[psutil.Process] = field(default_factory=list)  # the program's, when they came
+
+
 @contextlib.contextmanager
-def _passing_signals(process: subprocess.Popen[bytes]) -> Iterator[list[int]]:
+def _passing_signals(process: subprocess.Popen[bytes]) -> Iterator[_Signals]:
     """The program may handle the first, to save a checkpoint. The second kills it."""
-    received: list[int] = []
+    received = _Signals()
 
     def handle(number: int, _: Any) -> None:
-        if received:
+        received.family += guardian.family(process.pid)
+        if received.count:
             process.kill()
         elif number != signal.SIGINT or not _in_foreground():
             process.send_signal(number)
-        received.append(number)
+        received.count += 1
 
     before = {number: signal.signal(number, handle) for number in (signal.SIGINT, signal.SIGTERM)}
     try:

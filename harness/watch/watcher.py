@@ -21,13 +21,20 @@ from harness.model.case import Case
 from harness.model.outcome import Outcome, unjudged
 from harness.model.status import Reason, Status
 from harness.results.faulty_call import Site
+from harness.watch import second_pass
 from harness.watch.alarms import Alarms
-from harness.watch.journal import CPUS_TURN, DEVICES_TURN, IDLE, Journal, Seen
+from harness.watch.duties import Duties
+from harness.watch.journal import CPUS_TURN, DEVICES_TURN, IDLE, Journal, Seen, Sighting
+from harness.watch.lookout import Lookout, Post, first_post, has_values
+from harness.watch.repair import Repairs
 from harness.watch.sampling import Attention, Sampler
+from harness.watch.screening import Overwritten
+from harness.watch.sightings import Spot
 from harness.watch.sites import Sites
 
 _KERNEL_ERRORS = (RuntimeError, TypeError, IndexError, ValueError)
 _Experiments = dict[int | None, LiveExperiment]  # by position in a listwise call; else under None
+_Outcomes = dict[int | None, Outcome]
 _Flight = tuple[int, int, int]  # the state, the case and the site
 
 
@@ -36,6 +43,8 @@ class Signature:
     number: int  # in the journal; -1 where it has no case
     label: str
     excuse: str  # why it is not judged
+    post: Post | None = None  # what the lookout sees of each call
+    is_screened: bool = False
     attention: Attention = field(default_factory=Attention)
 
 
@@ -45,18 +54,32 @@ class _Nesting(threading.local):
 
 
 class Watcher:
-    def __init__(self, device: Device, journal: Journal, every_call: bool) -> None:
+    def __init__(self, device: Device, journal: Journal, duties: Duties) -> None:
         self.device = device
         self.journal = journal
+        self.duties = duties
         self.sites = Sites(journal)
-        self.sampler = Sampler(every_call)
+        self.sampler = Sampler(duties.every_call, no_call=duties.sought is not None)
         self.alarms = Alarms(journal, device.name)
+        self.lookout = Lookout(journal, self.sites, device.type, waits=duties.screen)
+        self.repairs = Repairs(journal, device.name) if duties.repair else None
         self.cases: list[Case] = []
         self.nesting = _Nesting()
-        self._signatures: dict[Any, Signature] = {}
         self.in_fork = False  # a data loader inherits the hooks, but must leave the journal alone
+        self.round = 0  # how often it has begun anew
+        self._signatures: dict[Any, Signature] = {}
+        self._judged_this_round: list[Signature] = []
+        self._suspects: set[str] = set()  # ops of which each call is judged, until one fails
+        self._has_met_sought = False
         self._calls = 0
         self._flight: _Flight = IDLE, -1, -1
+
+    def begin_anew(self) -> None:
+        """For the next test, which must meet a fault although an earlier one has."""
+        self.round += 1
+        self._suspects = set(self.alarms.faulty_ops)
+        while self._judged_this_round:
+            self._judged_this_round.pop().attention = Attention()
 
     def follows(self, call: Invocation) -> bool:
         return not self.in_fork and call.touches(self.device.type)
@@ -81,23 +104,20 @@ class Watcher:
         return known
 
     def run(self, call: Invocation, signature: Signature, site: int) -> Any:
-        """Gives the device's own result, or raises its own error."""
+        """Gives the device's own result, or raises its own error, unless it is to repair them."""
         self._calls += 1
-        outer = self.take_off(DEVICES_TURN, signature.number, site)
-        try:
-            if signature.excuse:
-                self.journal.counts[signature.label, signature.excuse] += 1
-            elif self.nesting.site is not None or self.sampler.wants(signature.attention):
-                return self._run_judged(call, signature, site)
-            try:
-                return call.run()
-            except Exception as error:
-                # A call that raises has seldom changed its operands.
-                if signature.excuse in ("", RANDOM):
-                    self._judge_refusal(self._prepare(call, signature), error, site)
-                raise
-        finally:
-            self.land(outer)
+        if signature.post is None and not signature.is_screened:
+            return self._run_in_flight(call, signature, site)
+        if signature.post is Post.OPERANDS:
+            with self._unseen(call):
+                self.lookout.before(self._spot(signature, site), call)
+        returned = self._run_in_flight(call, signature, site)
+        with self._unseen(call):
+            spot = self._spot(signature, site)
+            signature.post = self.lookout.after(spot, signature.post, call, returned)
+        if self.duties.sought:
+            self._end_if_past(self.duties.sought)
+        return returned
 
     def take_off(self, state: int, case: int, site: int) -> _Flight:
         """Tells the journal of a call in flight. Give the result to `land` when the call ends."""
@@ -126,6 +146,8 @@ class Watcher:
         return self.alarms.faults > faults
 
     def _describe(self, call: Invocation, differentiated: bool, nested: bool) -> Signature:
+        if not self._signatures and self.duties.random_states:
+            second_pass.pin_device_randomness(self.duties.random_states, self.device.type)
         if not all(map(is_plain, call.tensors().values())):
             return Signature(-1, call.label, "sparse, nested, quantised, transformed or a subclass")
         excuse = call.overload.excuse
@@ -136,14 +158,54 @@ class Watcher:
         several = call.overload.listwise and len(call.positions()) > 1
         portable = cases.is_portable(call) and not nested and not several
         self.journal.write("seen", Seen(case, portable))
-        return Signature(len(self.cases) - 1, call.label, excuse)
+        is_screened = self.duties.screen and has_values(call)
+        return Signature(len(self.cases) - 1, call.label, excuse, first_post(call), is_screened)
+
+    def _end_if_past(self, sought: Sighting) -> None:
+        """A second pass ends once it has no more to find."""
+        has_met = self.lookout.sightings.include(sought)
+        if has_met and not self._has_met_sought:
+            self._has_met_sought = True
+            self.journal.write("has_met_sought", True)
+        last_call = sought.call if has_met else second_pass.most_calls(sought)
+        if self.alarms.raised or self._calls >= last_call:
+            second_pass.end(self.journal)
+
+    def _spot(self, signature: Signature, site: int) -> Spot:
+        return Spot(self._calls, signature.label, signature.number, site)
+
+    def _unseen(self, call: Invocation) -> contextlib.AbstractContextManager[Any]:
+        """For the watcher's own ops. Below autograd, no hook sees them anyway."""
+        return hooks.aside() if call.op is self.nesting.composite else contextlib.nullcontext()
+
+    def _run_in_flight(self, call: Invocation, signature: Signature, site: int) -> Any:
+        outer = self.take_off(DEVICES_TURN, signature.number, site)
+        try:
+            if signature.excuse:
+                self.journal.attended += 1
+                self.journal.counts[signature.label, signature.excuse] += 1
+            elif (
+                self.nesting.site is not None
+                or signature.label in self._suspects
+                or self.sampler.wants(signature.attention)
+            ):
+                return self._run_judged(call, signature, site)
+            if signature.is_screened:
+                return self._run_screened(call, signature, site)
+            try:
+                return call.run()
+            except Exception as error:
+                return self._after_unprepared_error(call, signature, site, error)
+        finally:
+            self.land(outer)
 
     def _run_judged(self, call: Invocation, signature: Signature, site: int) -> Any:
         started = time.perf_counter()
         faults = self.alarms.faults
+        self.journal.attended += 1
         # An error that an earlier call left behind is the program's, and not this call's.
         self.device.synchronize()
-        experiments = self._prepare(call, signature)
+        experiments = self._prepare(call, signature, every_position=self.duties.every_call)
         try:
             self.fly(DEVICES_TURN)
             called = time.perf_counter()
@@ -151,21 +213,76 @@ class Watcher:
             self.device.synchronize()
             own_time = time.perf_counter() - called
         except Exception as error:
-            if self.alarms.faults == faults:
-                self._judge_refusal(experiments, error, site)
-            raise
-        if self.alarms.faults == faults:  # else a call within it has the blame
-            self._judge_results(experiments, returned, site)
+            return self._after_error(experiments if self._may_blame(faults) else {}, site, error)
+        outcomes = (
+            self._judge_results(experiments, returned, site) if self._may_blame(faults) else {}
+        )
+        with hooks.aside():
+            self.lookout.after_judging(self._spot(signature, site), experiments, outcomes)
+        if self.repairs:
+            is_composite = call.op is self.nesting.composite
+            returned = self.repairs.of_results(experiments, outcomes, returned, is_composite)
+        if not signature.attention.checks:
+            self._judged_this_round.append(signature)
         self.sampler.spend(signature.attention, time.perf_counter() - started - own_time)
         self.journal.flush()
         return returned
 
-    def _prepare(self, call: Invocation, signature: Signature) -> _Experiments:
+    def _may_blame(self, faults_before: int) -> bool:
+        """Not if a call within this one was faulty, and left as it was."""
+        return self.alarms.faults == faults_before or self.repairs is not None
+
+    def _run_screened(self, call: Invocation, signature: Signature, site: int) -> Any:
+        """Judges the call, after it has run, if its results are worse than before at its line."""
+        faults = self.alarms.faults
+        with self._unseen(call):
+            overwritten = Overwritten(call)
+        try:
+            returned = call.run()
+        except Exception as error:
+            return self._after_unprepared_error(call, signature, site, error)
+        spot = self._spot(signature, site)
+        with self._unseen(call):
+            extreme = self.lookout.screen(spot, call, returned)
+        if extreme:
+            is_judged = not signature.excuse and self._may_blame(faults)
+            with self._unseen(call), overwritten.restored():
+                is_made = self.lookout.is_made_by(call, extreme)
+                experiments = self._prepare(call, signature, True) if is_judged else {}
+            self.journal.attended += is_judged
+            outcomes = self._judge_results(experiments, returned, site).values()
+            self.lookout.note(spot, extreme, is_made, outcomes, signature.excuse)
+        return returned
+
+    def _after_unprepared_error(
+        self, call: Invocation, signature: Signature, site: int, error: Exception
+    ) -> Any:
+        """A call that raises has seldom changed its operands."""
+        is_judged = signature.excuse in ("", RANDOM)
+        experiments = self._prepare(call, signature, self.duties.every_call) if is_judged else {}
+        return self._after_error(experiments, site, error)
+
+    def _after_error(self, experiments: _Experiments, site: int, error: Exception) -> Any:
+        """Raises it, unless it is repaired.
+
+        Only some exceptions are a kernel's: a checkpoint stops its second forward with another.
+        """
+        if not experiments or not isinstance(error, _KERNEL_ERRORS):
+            raise error
+        first = next(iter(experiments.values()))
+        outcome = self._judge(first.raised(error), site)
+        if not self.repairs or outcome.status is not Status.FAIL:
+            raise error
+        return self.repairs.of_error(experiments, error, first.call.op is self.nesting.composite)
+
+    def _prepare(
+        self, call: Invocation, signature: Signature, every_position: bool
+    ) -> _Experiments:
         self.fly(CPUS_TURN)
         experiments: _Experiments = {}
         try:
             with hooks.aside():
-                for position, part in self._parts(call, signature.attention.checks):
+                for position, part in self._parts(call, signature.attention.checks, every_position):
                     case = cases.case_of(part, self.device.type)
                     experiments[position] = LiveExperiment(part, case)
         except Exception as error:
@@ -173,7 +290,9 @@ class Watcher:
             return {}
         return experiments
 
-    def _parts(self, call: Invocation, checks: int) -> Iterable[tuple[int | None, Invocation]]:
+    def _parts(
+        self, call: Invocation, checks: int, every_position: bool
+    ) -> Iterable[tuple[int | None, Invocation]]:
         """For a listwise call, one position of each signature; each check takes the next ones."""
         if not call.overload.listwise:
             return [(None, call)]
@@ -182,21 +301,17 @@ class Watcher:
         by_signature = {}
         for position, part in reversed(parts[turn:] + parts[:turn]):
             by_signature[self.signature(part).number] = position, part
-        return parts if self.sampler.every_call else by_signature.values()
+        return parts if every_position else by_signature.values()
 
-    def _judge_results(self, experiments: _Experiments, returned: Any, site: int) -> None:
+    def _judge_results(self, experiments: _Experiments, returned: Any, site: int) -> _Outcomes:
+        outcomes = {}
         for position, experiment in experiments.items():
-            if position is None or returned is None:
-                self._judge(experiment.returned(returned), site)
-            else:
-                self._judge(experiment.returned(returned[position : position + 1]), site)
+            is_part = position is not None and returned is not None
+            own = returned[position:][:1] if is_part else returned
+            outcomes[position] = self._judge(experiment.returned(own), site)
+        return outcomes
 
-    def _judge_refusal(self, experiments: _Experiments, error: Exception, site: int) -> None:
-        """Other exceptions are no kernel's: a checkpoint stops its second forward with one."""
-        if experiments and isinstance(error, _KERNEL_ERRORS):
-            self._judge(next(iter(experiments.values())).raised(error), site)
-
-    def _judge(self, experiment: LiveExperiment, site: int) -> None:
+    def _judge(self, experiment: LiveExperiment, site: int) -> Outcome:
         self.fly(CPUS_TURN)
         call, case = experiment.call, experiment.case
         try:
@@ -204,15 +319,24 @@ class Watcher:
                 outcome = judge(experiment)
         except Exception as error:
             outcome = own_failure(error)
-        if outcome.status is Status.FAIL and call.op is self.nesting.composite:
-            with hooks.aside():
-                again = experiment.snapshot.rebuild(home=True)
-            if self.inner_call_fails(call.op, site, again.run):
-                return
-        if self.alarms.is_news(case, outcome):
+        if outcome.status is Status.FAIL:
+            self._suspects.discard(case.op)
+            if call.op is self.nesting.composite and self._is_due_to_an_inner_call(
+                experiment, site
+            ):
+                return outcome
+        if self.alarms.is_news(self.sites.all[site], case, outcome):
             with hooks.aside():
                 named = self._named(site, call)
                 self.alarms.add(named, case, outcome, self.cases, experiment.operands())
+        return outcome
+
+    def _is_due_to_an_inner_call(self, experiment: LiveExperiment, site: int) -> bool:
+        if self.repairs:  # each has been judged, and set right
+            return False
+        with hooks.aside():
+            again = experiment.snapshot.rebuild(home=True)
+        return self.inner_call_fails(experiment.call.op, site, again.run)
 
     def _named(self, site: int, call: Invocation) -> Site:
         found = self.sites.all[site]

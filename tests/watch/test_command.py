@@ -1,9 +1,12 @@
 import os
+import re
 import subprocess
 import sys
 
 import pytest
 
+from harness.model.errors import InputError
+from harness.results.faulty_call import call_text, read_calls
 from tests.conftest import run_mpsdiff
 from tests.watch.replays import REPLAYS, TRAIN, expected, reported
 
@@ -40,6 +43,31 @@ def test_scripts_fail_until_the_device_is_mended(watched, standin):
     assert "which are your data" in done.stdout
 
 
+def test_the_workaround_is_tried_and_prefers_copies(watched):
+    done, folder = watched
+    assert done.stdout.count("Its script passes with it.") == len(REPLAYS)
+    rules = re.findall(r"^reroute\(.*, (\w+)\)$", (folder / "out/workaround.py").read_text(), re.M)
+    needs_only_copies = [rule == "through_copies" for rule in rules]
+    assert needs_only_copies == [True, True, False, False, False, True, True]
+    assert "issues/139006" in done.stdout
+
+
+def test_each_faulty_call_is_kept_as_data(watched, tmp_path):
+    _, folder = watched
+    calls = read_calls(folder / "out")
+    assert [(each.case.op, each.site.phase) for each in calls] == list(REPLAYS.values())
+    first = calls[0]
+    assert (first.overload, first.confirmed, first.has_values) == ("aten.silu.default", True, True)
+    [operand] = first.case.operands
+    assert (operand.layout.strides, len(operand.values.data)) == ((96, 16, 2), 96)
+    for call in calls:
+        (tmp_path / "call.json").write_text(call_text(call), encoding="utf-8-sig")
+        assert read_calls(tmp_path) == [call]
+    (tmp_path / "call.json").write_text(call_text(first)[:-20])
+    with pytest.raises(InputError, match="not as `mpsdiff watch` wrote it"):
+        read_calls(tmp_path)
+
+
 def test_a_capture_holds_no_data_and_catches_the_replays_without_the_model(watched, standin):
     _, folder = watched
     text = (folder / "calls.yaml").read_text()
@@ -56,15 +84,17 @@ def test_a_capture_holds_no_data_and_catches_the_replays_without_the_model(watch
     assert [replay for replay in silent if f" {REPLAYS[replay][0]}/" not in done.stdout] == []
 
 
-def test_a_hang_is_named(mpsdiff, standin, tmp_path):
+def test_a_hang_is_named_and_repair_gets_past_it(mpsdiff, standin, tmp_path):
     (tmp_path / "pad.py").write_text(
         "import torch\nx = torch.ones(65536, 1, 2, device='mps', requires_grad=True)\n"
         "y = torch.nn.functional.pad(x, (1, 1), 'replicate')\ny.sum().backward()\n"
+        "print(x.grad[0].tolist())\n"
     )
     env = standin(faults=["replicate-pad-grad-hangs-at-65536"])
-    done = mpsdiff("watch", "--timeout", "3", "pad.py", env=env)
+    done = mpsdiff("watch", "--timeout", "3", "--repair", "pad.py", env=env)
     assert done.returncode == 1
     assert "1. aten.replication_pad1d_backward: hang in backward, at pad.py:3" in done.stdout
+    assert "[[2.0, 2.0]]" in done.stdout
     assert len(list(tmp_path.glob("reports/watch-*/01-*/repro.py"))) == 1
 
 

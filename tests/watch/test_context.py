@@ -97,20 +97,6 @@ def test_an_abort_is_named_without_the_command(standin, tmp_path):
     assert f"1. aten.cumsum: crash in forward, at {tmp_path}/scan.py:3" in done.stderr
 
 
-def test_the_pytest_flag_fails_the_test_that_meets_the_fault(standin, tmp_path):
-    (tmp_path / "test_library.py").write_text(
-        "import torch\n"
-        "def test_sound(): torch.ones(4, device='mps').ceil()\n"
-        "def test_faulty(): torch.tensor([1.2, 1.0], device='mps')[1].ceil()\n"
-    )
-    words = "-m", "pytest", "-p", "harness.watch.plugin", "--mpsdiff-watch"
-    env = standin(faults=["core-ceil-ignores-offset"]) | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-    done = python(*words, cwd=tmp_path, env=env)
-    assert done.returncode == 1
-    assert "1 failed, 1 passed" in done.stdout
-    assert f"1. aten.ceil: wrong-values in forward, at {tmp_path}/test_library.py:3" in done.stdout
-
-
 def test_judging_nothing_is_no_pass_and_watches_do_not_nest():
     with pytest.raises(AssertionError, match="Nothing was judged"), harness.watch("cpu"):
         pass

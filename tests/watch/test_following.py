@@ -15,7 +15,7 @@ aten = torch.ops.aten
 
 
 def signatures(folder, op, *calls):
-    with recording(folder, "cpu", every_call=False):
+    with recording(folder, "cpu"):
         for arguments in calls:
             op(*arguments)
     return len(read_record(folder).seen)
@@ -42,7 +42,7 @@ def test_dimensions_count_by_their_value(tmp_path):
 
 
 def test_a_call_inside_vmap_does_not_excuse_its_plain_twin(tmp_path):
-    with recording(tmp_path, "cpu", every_call=False):
+    with recording(tmp_path, "cpu"):
         torch.vmap(nn.functional.linear, (0, None))(torch.ones(2, 4, 4), X)
         nn.functional.linear(X, X)
     assert read_record(tmp_path).counts["aten.linear", ""] == 1
@@ -64,7 +64,7 @@ class Twice(nn.Module):
 def test_a_repeat_has_its_own_line_and_module(tmp_path):
     model = Twice()
     x = torch.ones(2, requires_grad=True)
-    with recording(tmp_path, "cpu", every_call=False):
+    with recording(tmp_path, "cpu"):
         results = [model(x), model(x)]
         results[1].backward(x)
 
@@ -85,7 +85,7 @@ def test_a_repeat_has_its_own_line_and_module(tmp_path):
 
 @pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 def test_a_forked_process_leaves_the_journal_alone(tmp_path):
-    with recording(tmp_path, "cpu", every_call=False):
+    with recording(tmp_path, "cpu"):
         X.neg()
         if not (child := os.fork()):
             try:

@@ -13,6 +13,7 @@ from torch.utils.checkpoint import checkpoint
 
 import harness
 from harness.watch import folders
+from harness.workaround import trials
 
 DEVICE = "mps"
 
@@ -119,6 +120,7 @@ for name in sys.argv[1:]:
     run = folders.run_script if name == "second_call" else run_here
     with (
         mock.patch.object(folders, "run_script", run),
+        mock.patch.object(trials, "_round", lambda rules, *_: rules),  # spares a process or two
         harness.watch(out=name, strict=False) as watched,
     ):
         result = globals()[name]()
