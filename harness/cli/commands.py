@@ -25,6 +25,7 @@ COMMANDS = {
     "xfail": "update the xfail lists, or explain them",
     "triage": "turn a run's failures into a few bug reports",
     "repro": "print a script for a case that needs only torch",
+    "bisect": "find the commit, release or nightly of torch that broke a script",
     "coverage": "say which MPS kernels the specs reach",
     "watch": "check every op of your own program",
 }

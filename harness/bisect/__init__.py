@@ -1,0 +1,1 @@
+"""A script that fails -> the first commit, release or nightly of torch under which it does."""
