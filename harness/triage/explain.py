@@ -1,219 +1,216 @@
-"""Says what a failure needs, from experiments along one axis at a time."""
+"""Puts a rule into words, and claims no more for each part than was shown."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Any
 
-from harness import checks
-from harness.checks.backward import Backward
-from harness.checks.forward import Forward
-from harness.checks.inplace import InPlace
-from harness.model import layout
 from harness.model.case import Case
-from harness.model.ids import CaseId, parse_shape
-from harness.model.layout import Layout
-from harness.triage import clauses
-from harness.triage.cases import arguments_of
-from harness.triage.clauses import LaidOut
-from harness.triage.experiments import Boundary, Prober
-from harness.triage.finding import AxisResult, Finding
-from harness.triage.shrink import resized
-from harness.triage.suspects import Suspect
+from harness.triage.finding import Finding, Reach, Stated
+from harness.triage.rules import facts
+from harness.triage.rules.calls import Call
+from harness.triage.rules.conditions import Range, clauses, in_order, value_words
+from harness.triage.rules.facts import DTYPE, FORM, MODE, PASS, Fact, Scale
+from harness.triage.rules.rule import Claim, Part, Rule
+from harness.triage.words import dtype_words, listed, operand_words, quoted
 
+_SCOPES = (DTYPE, PASS, FORM, MODE)  # each gets a sentence of its own
+_SEEN = "Seen with calls in which"
 _ONLY = {
-    Backward.name: "Backward only: the forward call passes.",
-    InPlace.name: "In place only: the function passes.",
+    "in the backward pass": "Backward only: the forward call passes.",
+    "in place": "In place only: the function passes.",
 }
-_LAYOUT_LABELS = {*layout.LAYOUTS, "random", "sum", "stated"}
-_OTHER_PLACINGS = {
-    "same": "the same tensor as another operand",
-    "resized": "empty at first",
-    "input": "the input",
-}
+_MOST_IN_A_CELL = 12  # values, in the table
+_MOST_SHAPES = 4
 
 
-def explain(finding: Finding, suspect: Suspect, smallest: CaseId) -> None:
-    """Fills in the trigger, the explanation and the experiments.
+def explain(finding: Finding, rule: Rule) -> None:
+    """Fills in the trigger, the explanation and the reach."""
+    triggers = [each for each in rule.parts if not _is_scope(each)]
+    finding.rule = [_stated(each) for each in rule.parts]
+    finding.trigger = clauses([each.condition for each in triggers])
+    finding.is_tested = rule.is_tested
+    finding.reach = list(_reach(rule))
+    for part in rule.parts:
+        if part.condition.fact is DTYPE and part.claim is Claim.ONLY:
+            finding.dtypes = dtype_words(part.failing)
+    finding.explanation += [
+        *_trigger_sentences(triggers, rule),
+        *filter(None, (_bound_sentence(each) for each in triggers)),
+        *filter(None, (_scope_sentence(fact, rule) for fact in _SCOPES)),
+        *_exceptions(rule),
+    ]
 
-    Unless size is the point, they are made at the spec's usual sizes, where every layout exists and
-    little passes by luck.
-    """
-    spec = suspect.trials.cases.spec(suspect.id)
-    if spec is None:
+
+def explain_as_seen(finding: Finding, clause: str) -> None:
+    """For a trigger that no rule over one valid call can hold."""
+    finding.trigger = [clause]
+    finding.explanation.append(f"{_SEEN} {clause}.")
+
+
+def differences(earlier: Case, last: Case) -> str:
+    """How an earlier call of the same op stands to the one that fails."""
+    particulars = ["the same shapes" if _shapes(earlier) == _shapes(last) else "other shapes"]
+    before, after = dict(earlier.all_arguments), dict(last.all_arguments)
+    for name in before | after:
+        was, now = (_spelled(each, name) for each in (before, after))
+        if was != now:
+            particulars.append(f"`{name}` = {was}")
+    for one, other in zip(earlier.operands, last.operands):
+        if (one.dtype, one.layout) != (other.dtype, other.layout):
+            particulars.append(f"`{one.name}` as {operand_words(one)}")
+    return listed(particulars, "and")
+
+
+def sequence_sentence(earlier: list[Case], last: Case | None) -> str:
+    targets = listed(quoted(each.call.target for each in earlier), "and")
+    count = "one call" if len(earlier) == 1 else f"{len(earlier)} calls"
+    sentence = f"The shortest sequence found begins with {count}, of {targets}"
+    if last is None or earlier[-1].op != last.op:
+        return f"{sentence}."
+    return f"{sentence}, with {differences(earlier[-1], last)}."
+
+
+def _shapes(case: Case) -> list[tuple[int, ...]]:
+    return [each.shape for each in case.operands]
+
+
+def _spelled(arguments: dict[str, Any], name: str) -> facts.Spelled:
+    return facts.spelled(arguments[name]) if name in arguments else facts.OMITTED
+
+
+def _is_scope(part: Part) -> bool:
+    return part.condition.fact in _SCOPES
+
+
+def _stated(part: Part) -> Stated:
+    (clause,) = clauses([part.condition])
+    return Stated(clause, part.condition.code, part.claim)
+
+
+def _fails(rule: Rule) -> str:
+    return "The forward call fails" if rule.in_backward else "Fails"
+
+
+def _trigger_sentences(triggers: list[Part], rule: Rule) -> Iterator[str]:
+    openings = {
+        Claim.ONLY: f"{_fails(rule)} only when",
+        Claim.WHEN: "Fails when",
+        Claim.SEEN: _SEEN,
+    }
+    for claim, opening in openings.items():
+        if own := [each.condition for each in triggers if each.claim is claim]:
+            yield f"{opening} {', and '.join(clauses(own))}."
+    if triggers:
         return
-    size_matters = "large" in suspect.traits or "example" in suspect.id.point
-    prober = Prober(suspect.trials, spec, smallest if size_matters else suspect.id, suspect.symptom)
-    explanation = _Explanation(prober, suspect)
-    finding.experiments = explanation.results
-    finding.dtypes = explanation.dtypes
-    finding.trigger = explanation.conditions
-    finding.explanation += explanation.sentences()
+    if rule.is_tested and not rule.passes:
+        yield "Needs no unusual layout, size, value or argument."
+    else:
+        yield f"Seen with {call_words(rule.failures[0])}; no rule for it was found."
 
 
-class _Explanation:
-    """Makes the experiments, and sorts what they show into conditions, scope and incidentals."""
-
-    def __init__(self, prober: Prober, suspect: Suspect) -> None:
-        self.prober = prober
-        self.conditions: list[str] = []  # clauses that follow "fails only when"
-        self.scope: list[str] = []  # sentences on how far the failure reaches
-        self.incidental: list[str] = []  # clauses that may hold for this one case alone
-        self.dtypes = ""
-
-        self.boundaries = list(prober.boundaries())
-        bounded = {each.axis for each in self.boundaries}
-        needed = [axis for axis in prober.trials.cases.steps(suspect.id) if axis not in bounded]
-        # Each axis that the failure needs, with the other operands that can take its step.
-        self.needed = {axis: prober.others_with(axis) for axis in needed}
-        self.results = [each for each in prober.experiments(needed) if each.axis not in bounded]
-
-        for boundary in self.boundaries:
-            self._add_boundary(boundary)
-        for result in self.results:
-            self._add_result(result)
-        self._add_untested(suspect)
-
-    def sentences(self) -> Iterator[str]:
-        if self.conditions:
-            yield f"Fails only when {', and '.join(self.conditions)}."
-        elif steps := self._steps_in_doubt():
-            yield f"Seen with {clauses.listed(steps, 'and')}; no plainer case is known to fail."
-        else:
-            yield "Needs no unusual layout, size, value or argument."
-        yield from self.scope
-        if self.incidental:
-            yield f"In this case it also matters that {', and that '.join(self.incidental)}."
-
-    def _steps_in_doubt(self) -> list[str]:
-        """Those of the case, unless the device has answered every experiment."""
-        trials = self.prober.trials
-        if trials.runner and not trials.cut_short:
-            return []
-        steps = self.prober.id.point.items()
-        return [f"`{axis}:{label}`" for axis, label in steps if axis not in ("variant", "seed")]
-
-    def _add_boundary(self, boundary: Boundary) -> None:
-        name = _name_of_length(self.prober, boundary)
-        length = boundary.length
-        sentence = f"{name[0].upper()}{name[1:]}: passes at {length - 1:,}, fails at {length:,}"
-        if boundary.alone:
-            self.conditions.append(f"{name} is {length:,}")
-            self.scope.append(f"{sentence}, and passes again at {length + 1:,}.")
-        else:
-            self.conditions.append(f"{name} is {length:,} or more")
-            self.scope.append(f"{sentence}.")
-
-    def _add_result(self, result: AxisResult) -> None:
-        if result.axis == "dtype":
-            self.scope.append(clauses.dtype_sentence(result, self.prober.spec.dtypes))
-            if result.passes:
-                self.dtypes = clauses.dtype_words(result.fails)
-        elif result.axis == "check":
-            self.scope += _check_sentences(result)
-        elif result.axis in self.needed:
-            name = result.axis.rpartition(".")[0]
-            names = clauses.listed(clauses.quoted([name, *self.needed[result.axis]]))
-            self.conditions.append(_clause(self.prober, result).replace(f"`{name}`", names, 1))
-        else:
-            self._add_default(_without_trivial(self.prober, result))
-
-    def _add_default(self, result: AxisResult) -> None:
-        """An axis at which the case has its spec's default."""
-        if not result.passes:
-            return
-        clause = _clause(self.prober, result)
-        has_other_trigger = self.needed or self.boundaries
-        may_be_luck = result.axis in self.prober.spec.sizes and "rank" not in clause
-        if len(result.fails) <= len(result.passes) and not has_other_trigger:
-            self.conditions.append(clause)
-        elif not may_be_luck:
-            self.incidental.append(clause)
-
-    def _add_untested(self, suspect: Suspect) -> None:
-        """What is known without an experiment along an axis."""
-        words = checks.named(self.prober.id.check).words
-        if words and all(each.axis != "check" for each in self.results):
-            self.scope.append(f"Seen {words}; no plainer call was tried.")
-        if "error" in suspect.id.point:
-            self.conditions.insert(0, f"the call is invalid (`{suspect.id.point['error']}`)")
-        if suspect.cure and not self.conditions:  # the op makes the view itself
-            view = "lazily conjugated" if suspect.cure.lazy else "strided or offset"
-            self.conditions.append(f"`{suspect.kernel}` gets a {view} `{suspect.cure.argument}`")
+def call_words(call: Call) -> str:
+    case = call.case
+    names = facts.spelled_names(case)
+    operands = [f"`{names[each.name]}`: {operand_words(each)}" for each in case.operands]
+    how = [call.facts[fact] for fact in (PASS, MODE)]
+    unusual = [each for each in how if each not in (facts.FORWARD, facts.PLAIN)]
+    described = f"({'; '.join(operands)})" if operands else ""
+    return " ".join(filter(None, [f"`{case.describe()[0]}`", described, *unusual]))
 
 
-def _check_sentences(result: AxisResult) -> Iterator[str]:
-    own = checks.named(result.fails[0])
-    if not isinstance(own, Forward):
-        if own.words and result.passes:
-            yield _ONLY.get(own.name, f"Only {own.words}.")
-        return
-    for verb, labels in (("Also fails", result.fails), ("Passes", result.passes)):
-        words = [check.words for check in map(checks.named, labels) if check.words]
-        if words:
-            yield f"{verb} {clauses.listed(words, 'and')}."
+def _bound_sentence(part: Part) -> str:
+    """Where a count passes just beyond a threshold."""
+    condition = part.condition
+    if not isinstance(condition, Range) or condition.fact.scale is not Scale.COUNT:
+        return ""
+    least, greatest = part.failing[0], part.failing[-1]
+    below = [each for each in part.passing if 0 < each < least]
+    above = [each for each in part.passing if each > greatest]
+    if not below:
+        return ""
+    subject = condition.fact.subject
+    sentence = f"{subject[0].upper()}{subject[1:]}: passes at {below[-1]:,}, fails at {least:,}"
+    return f"{sentence}, and passes again at {above[0]:,}." if above else f"{sentence}."
 
 
-def _without_trivial(prober: Prober, result: AxisResult) -> AxisResult:
-    """A wrong value cannot show in an empty tensor, and seldom does in a length of 1."""
-    if result.axis not in prober.spec.sizes:
-        return result
-    passes = [label for label in result.passes if min(parse_shape(label) or (0,)) > 1]
-    return result._replace(passes=passes)
+def _scope_sentence(fact: Fact, rule: Rule) -> str:
+    part = next((each for each in rule.parts if each.condition.fact is fact), None)
+    failing = in_order({each.facts[fact] for each in rule.failures})
+    passing = part.passing if part else []
+    is_only = part is not None and part.claim is Claim.ONLY
+    if fact is DTYPE:
+        return _dtype_sentence(failing, passing, is_only, rule)
+    unusual = [each for each in failing if each not in (facts.PLAIN, facts.FORWARD)]
+    if unusual == failing:
+        if is_only:
+            return _ONLY.get(failing[0], f"Only {listed(failing)}.")
+        return f"Seen {listed(failing, 'and')}."
+    sentences = []
+    if unusual and fact is FORM:
+        sentences.append(f"Also fails {listed(unusual, 'and')}.")
+    if passing:
+        sentences.append(f"{'Passes' if is_only else 'Seen to pass'} {listed(passing, 'and')}.")
+    return " ".join(sentences)
 
 
-def _clause(prober: Prober, result: AxisResult) -> str:
-    axis = result.axis
-    fails = [prober.case_at(axis, label) for label in result.fails]
-    passes = [prober.case_at(axis, label) for label in result.passes]
-    clause = None
-    if axis in prober.spec.sizes:
-        clause = clauses.size_clause(fails, passes)
-    elif axis in arguments_of(prober.spec):
-        clause = clauses.argument_clause(axis.partition(".")[0], fails, passes)
-    elif axis == "gradient" or axis.endswith(".layout"):
-        clause = _layout_clause(result, fails, passes)
-    elif axis == "wrt":
-        clause = clauses.frozen_clause(fails, passes)
-    return clause or clauses.label_clause(result, prober.id.dtype)
+def _dtype_sentence(failing: list[str], passing: list[str], is_only: bool, rule: Rule) -> str:
+    if passing:
+        opening = f"{_fails(rule)} only in" if is_only else "Seen in"
+        return f"{opening} {dtype_words(failing)}; passes in {dtype_words(passing)}."
+    if set(failing) >= set(rule.failures[0].spec.dtypes) and len(failing) > 1:
+        return f"Fails in {dtype_words(failing)}; no other dtype was tried."
+    return f"Seen in {dtype_words(failing)}."
 
 
-def _layout_clause(result: AxisResult, fails: list[Case], passes: list[Case]) -> str:
-    name = result.axis.partition(".")[0]
-    if result.passes == ["sum"]:
-        return "the incoming gradient is not all ones, as it is after `.sum()`"
-    if not set(result.fails) <= _LAYOUT_LABELS:
-        words = [_OTHER_PLACINGS.get(label, label) for label in result.fails]
-        return f"`{name}` is {clauses.listed(words)}"
-    bad = [_laid_out(case, name, label) for case, label in zip(fails, result.fails)]
-    good = [_laid_out(case, name, label) for case, label in zip(passes, result.passes)]
-    if name != "gradient":
-        return clauses.layout_clause(f"`{name}`", bad, good)
-    clause = clauses.layout_clause("the incoming gradient", bad, good)
-    return f"{clause}, as after `.sum()`" if "sum" in result.fails else clause
+def _exceptions(rule: Rule) -> Iterator[str]:
+    if rule.passes and rule.parts:
+        tried = len(rule.passes) + len(rule.failures)
+        yield f"Not every such call fails: {len(rule.passes):,} of the {tried:,} tried did not."
+    if rule.others:
+        yield f"Other calls fail too, perhaps from another bug, such as {_plainest(rule.others)}."
+    if rule.in_backward:
+        yield f"Backward fails in other calls too, such as {_plainest(rule.in_backward)}."
 
 
-def _laid_out(case: Case, name: str, label: str) -> LaidOut:
-    """Only the child knows the shape of a destination or a gradient, so an operand's stands in."""
-    for operand in case.operands:
-        if operand.name == name:
-            return LaidOut(operand.layout, operand.shape)
-    shape = next((each.shape for each in case.operands if each.shape), (2, 3))
-    if label == "sum":
-        return LaidOut(Layout("sum", (0,) * len(shape)), shape)
-    if label not in layout.LAYOUTS:
-        label = "contiguous"
-    return LaidOut(layout.nearest(label, shape, case.dtype), shape)
+def _plainest(calls: list[Call]) -> str:
+    return call_words(min(calls, key=lambda each: (len(each.id.point), each.cost)))
 
 
-def _name_of_length(prober: Prober, boundary: Boundary) -> str:
-    """The argument, or else the operand's dimension, that changes across a boundary."""
-    axis, dim, length, _ = boundary
-    shape = parse_shape(prober.label(axis)) or ()
-    failing = prober.case_at(axis, resized(shape, dim, length))
-    passing = prober.case_at(axis, resized(shape, dim, length - 1))
-    for name, value in failing.all_arguments:
-        if isinstance(value, int) and value != clauses.argument(passing, name):
-            return f"`{name}`"
-    for one, other in zip(failing.operands, passing.operands):
-        for i, lengths in enumerate(zip(one.shape, other.shape)):
-            if lengths == (length, length - 1):
-                return f"`{one.name}.size({i})`"
-    return f"the size {axis}"
+def _reach(rule: Rule) -> Iterator[Reach]:
+    """A row for each fact of the rule, and for each other that a reader would ask about."""
+    own = {each.condition.fact for each in rule.parts}
+    for fact in rule.failures[0].facts:
+        parts = [each for each in rule.parts if each.condition.fact is fact]
+        if fact.scale is Scale.FLAG or not (fact in own or _is_usually_shown(fact)):
+            continue
+        failing = in_order({each.facts[fact] for each in rule.failures if fact in each.facts})
+        passing = {value for part in parts for value in part.passing}
+        if fact.scale is Scale.SHOWN:
+            passing = _passing_layouts(fact, rule) - set(failing)
+        if passing or len(failing) > 1:
+            yield Reach(fact.subject, _cell(fact, failing), _cell(fact, in_order(passing), failing))
+
+
+def _is_usually_shown(fact: Fact) -> bool:
+    is_argument = fact.scale is Scale.CHOICE and fact.subject == f"`{fact.code}`"
+    return (
+        fact in (DTYPE, FORM) or fact.scale is Scale.SHOWN or (is_argument and "." not in fact.code)
+    )
+
+
+def _passing_layouts(fact: Fact, rule: Rule) -> set[Any]:
+    """Those of the cases that pass for no other reason than this tensor's layout."""
+    about_it = [each for each in rule.parts if each.condition.fact.shown_as is fact]
+    return {call.facts[fact] for part in about_it for call in part.controls if fact in call.facts}
+
+
+def _cell(fact: Fact, values: Sequence[Any], near: Sequence[Any] = ()) -> list[str]:
+    """Of many counts, those nearest to the first that is `near`."""
+    most = _MOST_IN_A_CELL if not values or not isinstance(values[0], tuple) else _MOST_SHAPES
+    shown = list(values)
+    if fact.scale is Scale.COUNT and near:
+        shown = sorted(sorted(values, key=lambda value: abs(value - near[0]))[:most])
+    elif fact.scale is not Scale.SHOWN or most == _MOST_SHAPES:
+        shown = shown[:most]
+    words = [value_words(each) if fact.scale is Scale.VALUES else str(each) for each in shown]
+    more = len(values) - len(shown)
+    return [*words, f"{more} more"] if more else words

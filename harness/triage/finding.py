@@ -9,11 +9,21 @@ from harness.model.kinds import Kind
 from harness.model.outcome import Outcome
 from harness.model.platform import Platform
 
+_MOST_IN_A_TITLE = 3  # clauses
 
-class AxisResult(NamedTuple):
-    """The labels of one axis with which a case still fails, and those with which it passes."""
 
-    axis: str
+class Stated(NamedTuple):
+    """One condition of a finding's rule."""
+
+    clause: str
+    code: str  # the same in Python, over the call's arguments; empty if they do not tell
+    claim: str  # "only", "when" or "seen"
+
+
+class Reach(NamedTuple):
+    """The values of one fact with which the call fails, and with which it passes."""
+
+    subject: str
     fails: list[str]
     passes: list[str]
 
@@ -33,10 +43,12 @@ class Finding:
     script: str = ""
     failures: list[Outcome] = field(default_factory=list)
     kernel: str = ""
-    trigger: list[str] = field(default_factory=list)  # clauses that follow "fails only when"
+    rule: list[Stated] = field(default_factory=list)
+    trigger: list[str] = field(default_factory=list)  # its clauses, but for the dtype and the form
+    is_tested: bool = False  # whether the rule survived new cases on both its sides
     dtypes: str = ""  # those in which it fails, if it passes in others
     explanation: list[str] = field(default_factory=list)
-    experiments: list[AxisResult] = field(default_factory=list)
+    reach: list[Reach] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # what was not done, and why
     shrunk: bool = False
     confirmed: bool | None = None  # whether the script fails on the device, if it was run
@@ -53,7 +65,12 @@ class Finding:
         deed = outcome.kind.deed if outcome.kind else "fails"
         if outcome.known.role is Role.GRADIENT and outcome.kind is not Kind.IMPRECISE:
             deed = "computes a wrong gradient"
-        when = f" when {' and '.join(self.trigger[:2])}" if self.trigger else ""
+        when = ""
+        if self.trigger:
+            when = " when " if self.is_tested else ", seen when "
+            when += " and ".join(self.trigger[:_MOST_IN_A_TITLE])
+            if len(self.trigger) > _MOST_IN_A_TITLE:
+                when += ", among other conditions"
         dtypes = f" in {self.dtypes}" if self.dtypes else ""
         return f"[{self.platform.device.upper()}] `{outcome.op}` {deed}{dtypes}{when}"
 

@@ -85,6 +85,8 @@ def _same_place(one: Suspect, other: Suspect) -> bool:
 
 def _same_trigger(one: Suspect, other: Suspect) -> bool:
     same_op = one.id.op == other.id.op
+    if same_op and one.shares_a_rule and other.shares_a_rule and one.symptom == other.symptom:
+        return True
     if one.traits and other.traits:
         if same_op:
             return bool(one.traits & other.traits)
@@ -109,6 +111,7 @@ class _Unfitness(NamedTuple):
     is_example_or_error: bool
     is_faint: bool
     is_degenerate: bool
+    is_in_gradient: bool
     traits: int
     rarity: int
 
@@ -124,6 +127,7 @@ def _unfitness(suspect: Suspect) -> _Unfitness:
         is_example_or_error="example" in suspect.id.point or "error" in suspect.id.point,
         is_faint=all(each.kind is Kind.IMPRECISE for each in suspect.failures),
         is_degenerate=case is not None and any(each.numel <= 1 for each in case.operands[:1]),
+        is_in_gradient=suspect.symptom.in_gradient,
         traits=len(suspect.traits),
         rarity=-len(suspect.failures),
     )

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from harness.model.kinds import Kind
 from harness.model.platform import Platform
 from harness.model.text import printable
-from harness.triage.clauses import quoted
 from harness.triage.finding import Finding
+from harness.triage.words import quoted
 
 _MOST_OPS = 12
 _MARKUP = re.compile(r"[\\*<>|&~@#]|\](?=[(\[])|(?<![A-Za-z0-9])_|_(?![A-Za-z0-9])")
@@ -46,8 +46,13 @@ def _table(heading: list[str], rows: list[list[str]]) -> str:
         return ""
     lines = [heading, ["---"] * len(heading)]
     for row in rows:
-        lines.append([inline(cell.replace("`", "'")) for cell in row])
+        lines.append([_cell(cell) for cell in row])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _cell(text: str) -> str:
+    """A bar ends a cell even between backquotes."""
+    return inline(text.replace("`", "'") if "|" in text else text)
 
 
 def _description(finding: Finding) -> Iterator[str]:
@@ -76,8 +81,8 @@ def _results(finding: Finding) -> Iterator[str]:
     yield _worst_elements(finding)
     if finding.output:
         yield f"The script prints:\n\n{_fenced(finding.output)}"
-    if finding.experiments:
-        yield _experiments(finding)
+    if finding.reach:
+        yield _reach(finding)
 
 
 def _worst_elements(finding: Finding) -> str:
@@ -93,12 +98,10 @@ def _worst_elements(finding: Finding) -> str:
     return _table(list(columns.values()), rows)
 
 
-def _experiments(finding: Finding) -> str:
-    rows = []
-    for result in finding.experiments:
-        rows.append([result.axis, ", ".join(result.fails), ", ".join(result.passes)])
-    table = _table(["Axis", "Fails with", "Passes with"], rows)
-    return f"<details><summary>Experiments, one axis at a time</summary>\n\n{table}\n\n</details>"
+def _reach(finding: Finding) -> str:
+    rows = [[each.subject, ", ".join(each.fails), ", ".join(each.passes)] for each in finding.reach]
+    table = _table(["", "Fails with", "Passes with, where the rest of the rule holds"], rows)
+    return f"<details><summary>How far it reaches</summary>\n\n{table}\n\n</details>"
 
 
 def _versions(finding: Finding) -> Iterator[str]:

@@ -7,13 +7,17 @@ from harness.checks.backward import Backward
 from harness.checks.error import Error
 from harness.checks.forward import Forward
 from harness.checks.inplace import InPlace
-from harness.model.ids import CaseId
+from harness.model.ids import CaseId, parse_shape
 from harness.model.layout import SELF_OVERLAPPING
 from harness.plan.labels import size_label
 from harness.spec.types import Dims, Spec
 from harness.triage.cases import Cases, arguments_of
+from harness.triage.shrink import resized
 from harness.triage.symptom import Symptom
+from harness.triage.traits import LARGE
 from harness.triage.trials import Trials
+
+_ORDINARY_LENGTH = 5
 
 
 def reduced(trials: Trials, case_id: CaseId, symptom: Symptom) -> CaseId:
@@ -83,6 +87,12 @@ def _plainer_steps(spec: Spec, axis: str, label: str) -> Iterator[Mapping[str, s
         operand = axis.partition(".")[0]
         for recipe in ("rows", "ties"):
             yield {axis: None, f"{operand}.values": recipe}
+    elif axis in spec.sizes:
+        # Another step may need its rank alone. One length at a time, since any may be the trigger.
+        shape = parse_shape(label) or ()
+        for dim, length in enumerate(shape):
+            if length >= LARGE:
+                yield {axis: resized(shape, dim, _ORDINARY_LENGTH)}
     elif label != "0" and isinstance(arguments_of(spec).get(axis, {}).get(label), Dims):
         # The first dimension exists at every rank, so that experiments can vary the rank alone.
         yield {axis: "0"}

@@ -1,19 +1,21 @@
 """Finds the smallest calls that show a cause, and explains them, as far as the trials allow."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from harness.model.ids import EXIT_CHECK, CaseId, op_of, parse_id
+from harness import checks
+from harness.model.ids import EXIT_CHECK, CaseId, op_of
 from harness.model.outcome import Outcome
 from harness.model.platform import Platform
-from harness.model.status import Status
 from harness.triage import history, notes
-from harness.triage.clauses import listed, quoted, sequence_sentence
 from harness.triage.example import example_text
-from harness.triage.explain import explain
+from harness.triage.explain import differences, explain, explain_as_seen, sequence_sentence
 from harness.triage.finding import Finding
 from harness.triage.grouping import SuspectGroup
 from harness.triage.reduce import reduced
+from harness.triage.rules.calls import call_of
+from harness.triage.rules.evidence import Evidence
+from harness.triage.rules.inquiry import Inquiry
 from harness.triage.shrink import shrunk
 from harness.triage.suspects import Suspect, described
 
@@ -80,15 +82,47 @@ class Search:
             finding.notes.append(notes.NO_SPEC)
         finding.shrunk = trials.runner is not None and spec is not None
         smallest = shrunk(trials, lead.id, lead.symptom) if finding.shrunk else lead.id
+        smallest = self._explain(smallest)
         self._take_outcome(trials.outcome(smallest) or trials.recorded.get(str(smallest)))
-        explain(finding, lead, smallest)
         self._add_cure()
-        self._add_variants()
-        self._add_other_ways()
         case = trials.cases.named(str(smallest))
         if spec:
             finding.example = example_text(spec, smallest, f"{finding.outcome.kind}-{case.digest}")
         return [case.id]
+
+    def _explain(self, smallest: CaseId) -> CaseId:
+        """The rule may show that a yet smaller case fails, which is then returned."""
+        finding, trials = self.finding, self.trials
+        anchor = call_of(trials.cases, self._with_its_own_values(smallest))
+        if anchor is None:
+            return smallest
+        if error := smallest.point.get("error"):
+            explain_as_seen(finding, f"the arguments are invalid ({error.replace('-', ' ')})")
+            return smallest
+        if earlier := anchor.case.earlier:
+            explain_as_seen(finding, f"an earlier call had {differences(earlier, anchor.case)}")
+            return smallest
+        own = [each for each in self.cause.suspects if each.id.op == smallest.op]
+        evidence = Evidence(anchor, {self.lead.symptom, *(each.symptom for each in own)})
+        evidence.add_recorded(trials.cases, [*self.recorded, *self._lead_outcome()])
+        if smallest.op in trials.stateful or checks.named(smallest.check).slowness > 1:
+            # Hundreds of trials would each take a new process, or seconds.
+            trials = trials.so_far()
+        inquiry = Inquiry(trials, evidence, is_costly=self.lead.symptom.kind.is_fatal)
+        explain(finding, inquiry.carry_out())
+        has_shrunk = inquiry.smallest is not anchor
+        return inquiry.smallest.id if has_shrunk else smallest
+
+    def _with_its_own_values(self, smallest: CaseId) -> CaseId:
+        """Shrinking picks values that read well, and those must not pass for the trigger."""
+        own = self.lead.id.point
+        picked = [axis for axis in smallest.point if axis.endswith(".values") and axis not in own]
+        plain = smallest.changed(dict.fromkeys(picked))
+        return plain if not picked or self.trials.fails(plain, self.lead.symptom) else self.lead.id
+
+    def _lead_outcome(self) -> list[Outcome]:
+        outcome = self.trials.outcome(self.lead.id, run=False)
+        return [outcome] if outcome else []
 
     def _take_outcome(self, outcome: Outcome | None) -> None:
         if outcome and outcome.kind:
@@ -101,25 +135,6 @@ class Search:
         cured = "no longer lazily conjugated or negated" if cure.lazy else "a contiguous copy"
         sentence = f"`{self.lead.kernel}` is right once its `{cure.argument}` is {cured}."
         self.finding.explanation.append(sentence)
-
-    def _add_variants(self) -> None:
-        hit = _variants(each for each in self.finding.failures if each.op == self.lead.id.op)
-        if not hit:
-            return
-        passed = (each for each in self.recorded if each.status is Status.PASS)
-        spared = [each for each in _variants(passed) if each not in hit]
-        if spared:
-            self.finding.explanation.append(
-                f"In the run it struck the variant {listed(hit, 'and')}, and not {listed(spared)}."
-            )
-
-    def _add_other_ways(self) -> None:
-        steady = [each for each in self.cause.suspects if not each.unsteady]
-        by_traits = {frozenset(each.traits): each.id for each in reversed(steady)}
-        by_traits.pop(frozenset(self.lead.traits), None)
-        if by_traits:
-            ids = quoted(by_traits.values())[:3]
-            self.finding.explanation.append(f"Also fails as {listed(ids, 'and')}.")
 
     def _sequence(self) -> list[str]:
         """Shrinks and explains a failure that needs earlier calls."""
@@ -148,7 +163,7 @@ class Search:
 
     def _explain_sequence(self, trigger: str, sentence: str) -> None:
         self.finding.trigger = [trigger]
-        self.finding.explanation = [f"Fails only when {trigger}.", sentence]
+        self.finding.explanation = [f"Seen when {trigger}.", sentence]
 
     def _change_lead(self, case_id: CaseId) -> None:
         symptom = self.lead.symptom
@@ -168,8 +183,3 @@ class Search:
         if failure.check == EXIT_CHECK and earlier:
             return earlier[-_LAST_FEW:]
         return [*earlier[-_LAST_FEW:], failure.id]
-
-
-def _variants(outcomes: Iterable[Outcome]) -> list[str]:
-    labels = (parse_id(each.id).point.get("variant") for each in outcomes)
-    return quoted(each for each in dict.fromkeys(labels) if each)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import cache, partial
 
 from harness import checks
 from harness.checks.backward import Backward
@@ -14,9 +15,14 @@ from harness.model.outcome import Outcome
 from harness.model.wire import Cure
 from harness.triage import history
 from harness.triage.reduce import reduced
+from harness.triage.rules.calls import call_of
+from harness.triage.rules.evidence import Evidence
 from harness.triage.symptom import Symptom, symptom_of
 from harness.triage.traits import traits_of
 from harness.triage.trials import Trials
+
+_MANY_PASSES = 20
+_FEW_CONDITIONS = 4
 
 
 @dataclass(eq=False)
@@ -32,6 +38,7 @@ class Suspect:
     cure: Cure | None = None
     called: frozenset[str] = frozenset()  # with no device to ask: every kernel that the case calls
     unsteady: bool = False  # it does not fail by itself
+    shares_a_rule: bool = False  # one rule fits all the failures of its op that have its symptom
     is_provisional: bool = False  # it rests on the run's outcomes until its op has had its turn
 
 
@@ -96,12 +103,34 @@ def _sorted_out(trials: Trials, symptom: Symptom, outcomes: list[Outcome]) -> It
     if unsteady:
         yield _unsteady_suspect(trials, symptom, unsteady)
     found: list[Suspect] = []
+    have_one_rule = cache(partial(_have_one_rule, trials, symptom, steady))
     for outcome in steady:
         if trials.is_out_of_time:
             return
-        suspect = _find_or_add(found, trials, symptom, parse_id(outcome.id))
+        if found and symptom.kind.is_fatal and not symptom.message and have_one_rule():
+            suspect = found[0]  # reducing each would cost several new processes
+        else:
+            suspect = _find_or_add(found, trials, symptom, parse_id(outcome.id))
         suspect.failures.append(outcome)
+    for suspect in found:
+        suspect.shares_a_rule = len(found) > 1 and have_one_rule()
     yield from found
+
+
+def _have_one_rule(trials: Trials, symptom: Symptom, failures: list[Outcome]) -> bool:
+    """Whether some conditions hold for all of them, and for none of the run's many passes."""
+    anchor = call_of(trials.cases, parse_id(failures[0].id))
+    if anchor is None:
+        return False
+    prefix = f"{anchor.id.op}/"
+    of_the_op = (each for text, each in trials.recorded.items() if text.startswith(prefix))
+    evidence = Evidence(anchor, [symptom])
+    evidence.add_recorded(trials.cases, [*failures, *(each for each in of_the_op if not each.kind)])
+    rule = evidence.fit()
+    is_telling = (
+        len(evidence.passes) >= _MANY_PASSES and 0 < len(rule.conditions) <= _FEW_CONDITIONS
+    )
+    return is_telling and rule.covers_all and rule.is_whole
 
 
 def _unsteady_suspect(trials: Trials, symptom: Symptom, outcomes: list[Outcome]) -> Suspect:

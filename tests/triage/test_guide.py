@@ -75,13 +75,14 @@ def test_each_command_ends_as_the_guide_says(followed):
 
 
 def test_one_kernel_in_two_ops_is_one_finding_and_two_bugs_in_one_kernel_are_two(summary):
+    telling = re.compile("`input` has a stride of 0|`input` has rank 1|`approximate` is 'tanh'")
     found = {
-        (each["kernel"], *each["trigger"][:1]): sorted(each["ops"]) for each in summary["findings"]
+        (each["kernel"], *telling.findall(" ".join(each["trigger"]))): sorted(each["ops"])
+        for each in summary["findings"]
     }
     assert len(summary["findings"]) == 3
-    after_sum = "the incoming gradient has a stride of 0, as after `.sum()`"
     assert found == {
-        ("aten::mm", after_sum): ["matmul", "mm"],
+        ("aten::mm", "`input` has a stride of 0"): ["matmul", "mm"],
         ("aten::gelu_backward", "`input` has rank 1"): ["nn.functional.gelu"],
         ("aten::gelu_backward", "`approximate` is 'tanh'"): ["nn.functional.gelu"],
     }

@@ -11,11 +11,9 @@ from harness.model.wire import Culprit
 from harness.spec.catalog import load_catalog
 from harness.triage import history
 from harness.triage.cases import Cases
-from harness.triage.explain import explain
-from harness.triage.finding import Finding
 from harness.triage.grouping import causes_of
 from harness.triage.search import Search
-from harness.triage.shrink import least, shrunk
+from harness.triage.shrink import least
 from harness.triage.suspects import provisional_suspects, suspects_in
 from harness.triage.symptom import symptom_of
 from harness.triage.trials import Trials
@@ -62,10 +60,8 @@ def triaged(bugs, op, device_type=RuledDevice):
     failures = [each for each in outcomes if each.kind]
     found = []
     for cause in causes_of(suspects_in(trials, failures, lambda _: frozenset())):
-        smallest = shrunk(cause.lead.trials, cause.lead.id, cause.lead.symptom)
-        finding = Finding(cause.failures[0], MAC, failures=cause.failures)
-        explain(finding, cause.lead, smallest)
-        found.append((CASES.named(str(smallest)), finding))
+        finding, [smallest] = Search(cause, cause.lead, MAC, outcomes, "").carry_out()
+        found.append((CASES.named(smallest), finding))
     return found, device
 
 
@@ -102,16 +98,17 @@ def test_two_bugs_in_one_op_are_two_findings_and_neither_slips_into_the_other():
     found, _ = triaged([offset, one_row], "mm")
 
     cases = {finding.trigger[0]: case for case, finding in found}
-    assert cases.keys() == {"`mat2` has a storage offset", "`input` has size 1 in dimension -2"}
+    assert cases.keys() == {"`mat2` has a storage offset", "`input.size(0)` is 1"}
+    for _, finding in found:
+        assert not any("only when" in each for each in finding.explanation)
+        assert finding.explanation[-1].startswith("Other calls fail too")
     assert cases["`mat2` has a storage offset"].operands[0].shape == (2, 1)
 
 
 def test_the_dtypes_and_the_form_are_named():
     [(_, finding)], _ = triaged([wrong(lambda case: case.in_place and "int" in case.dtype)], "ceil")
-    assert (
-        finding.explanation[1] == "Fails only in every integer dtype; passes in every float dtype."
-    )
-    assert finding.explanation[2].startswith("In place only")
+    assert "Fails only in every integer dtype; passes in every float dtype." in finding.explanation
+    assert "In place only: the function passes." in finding.explanation
 
 
 OFFSET = wrong(lambda case: case.operands[1].layout.offset > 0)
@@ -123,7 +120,7 @@ def test_crashes_of_another_bug_change_nothing():
 
 def searched(trials, failures):
     [cause] = causes_of(provisional_suspects(trials, failures))
-    return Search(cause, cause.lead, MAC, [], "").carry_out()
+    return Search(cause, cause.lead, MAC, list(trials.recorded.values()), "").carry_out()
 
 
 def test_with_no_time_left_nothing_is_run_and_the_records_still_explain():
@@ -136,17 +133,19 @@ def test_with_no_time_left_nothing_is_run_and_the_records_still_explain():
 
     assert not device.served
     assert finding.trigger == ["`mat2` has a storage offset"]
+    assert finding.explanation[0].startswith("Seen with")
     assert not finding.shrunk and "A smaller case may exist" in finding.notes[0]
 
 
-def test_a_search_of_one_trial_a_turn_ends_where_an_unbroken_one_does():
+def test_a_search_in_many_turns_ends_where_an_unbroken_one_does():
     failure = outcome_under([OFFSET], CASES.named("mm/forward/float32/mat2.layout:offset"))
     unbroken = RuledDevice([OFFSET])
     wanted = searched(Trials(CASES, {}, unbroken), [failure])
 
     class SlowDevice(RuledDevice):
         def run(self, case):
-            trials.deadline = 0
+            if len(self.served) in (0, 1, 2, 5, 20, 100):
+                trials.deadline = 0
             return super().run(case)
 
     trials = Trials(CASES, {}, SlowDevice([OFFSET]))

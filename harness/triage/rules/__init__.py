@@ -1,0 +1,1 @@
+"""When a bug strikes: a rule that is fitted to the outcomes, and then tested with new cases."""
