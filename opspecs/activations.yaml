@@ -82,6 +82,7 @@ ops:
     args:
       beta: [default, 2.0, 0.25, -1.0]
       threshold: [default, 1.0]
+    thresholds: (20 if threshold is None else threshold) / (beta if beta else 1)
   nn.functional.softsign: {like: activation, dtypes: [floats, integers, complex]}
   nn.functional.tanhshrink: {like: nn.functional.softsign, cancellation: true}
 
@@ -91,11 +92,13 @@ ops:
     dtypes: [floats, integers]
     compare: exact
     inplace: torch._C._nn.relu6_
+    thresholds: [0, 6]
     args:
       input: {range: [-12, 12]}
   nn.functional.hardswish:
     like: activation
     inplace: torch._C._nn.hardswish_
+    thresholds: [-3, 3]
     cancellation: true
     args:
       input: {range: [-6, 6]}
@@ -105,6 +108,8 @@ ops:
     dtypes: [floats, int64, int32, int16, int8]
     compare: exact
     inplace: torch.nn.functional.hardtanh_
+    thresholds: [-1, 1]
+    require: [(-1 if min_val is None else min_val) <= (1 if max_val is None else max_val)]
     args:
       min_val: [default, -2.5, 1]
       max_val: [default, 2, 1.5]
@@ -115,11 +120,13 @@ ops:
     call: torch.hardshrink
     forms: [function, method, out]
     compare: exact
+    thresholds: &either-sign "[-0.5, 0.5] if lambd is None else [-lambd, lambd]"
     args:
       lambd: [default, 1.5, 0.0, -1.0]
   nn.functional.softshrink:
     like: activation
     forms: [function, out]
+    thresholds: *either-sign
     args:
       lambd: [default, 1.5, 0.0]
     errors:
@@ -157,6 +164,8 @@ ops:
     variants:
       floats: {like: normalizing}
       cast: {like: casting}
+    kernels:
+      _softmax _log_softmax: {fixed: {half_to_float: "Torch sets it for CUDA alone, and the CPU refuses it."}}
   log_softmax:
     like: softmax
     aliases: [special.log_softmax, nn.functional.log_softmax]

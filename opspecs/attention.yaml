@@ -24,7 +24,10 @@ templates:
         range: [-1.5, 1.5]
         avoid: {values: nan, when: T < 16, reason: *short-row}
       key: {shape: [B, H, T, E], range: [-1.5, 1.5]}
-      value: [{shape: [B, H, T, E], label: as-wide}, {shape: [B, H, T, E + 8], label: wider}]
+      value:
+        - {shape: [B, H, T, E], label: as-wide}
+        - {shape: [B, H, T, E + 8], label: wider}
+        - {shape: [B, H, T, (E + 1) // 2], label: narrower}
       attn_mask:
         - null
         - {shape: [L, T], dtype: bool, label: bool}
@@ -32,6 +35,12 @@ templates:
         - {shape: [B, 1, 1, T], dtype: bool, label: bool-per-key}
         - {shape: [L, T], values: [ordinary, masked], label: float}
         - {shape: [B, 1, L, T], values: [masked, ordinary], grad: false, label: float-per-batch}
+        - {shape: ["[1] * len(B)", "query[-3]", L, T], values: [ordinary, masked], grad: false, label: float-per-head}
+        - {shape: [L, 1], values: ordinary, grad: false, label: float-per-query}
+        # Whole blocks of keys are hidden before the first that is not.
+        - {shape: [B, 1, L, T], dtype: bool, values: sorted, label: left-padded}
+        # As libraries write it, with nearly the dtype's least number for minus infinity.
+        - {shape: [L, T], data: [0, 0, 0 if T == 1 else -6e4 if dtype == torch.float16 else -1e38], grad: false, label: least}
       is_causal: [false, true]
       scale: [null, 0.3, 1.0]
       enable_gqa: [default, true]
@@ -47,6 +56,9 @@ ops:
         errors:
           widths-differ: {key: {shape: [B, H, T, E + 1]}}
           wrong-mask: {attn_mask: {shape: [L, T + 1]}}
+          mask-and-causal: {sizes: {B: [[]]}, attn_mask: {shape: [L, T], dtype: bool}, is_causal: true}
+          more-heads-without-gqa: {query: {shape: [B, 2 * H, L, E]}}
+          indivisible-heads: {query: {shape: [B, H + 1, L, E]}, enable_gqa: true}
         examples:
           nan-key: {key: {values: nan}, at: {check: forward}}
       # One token against a cache, and a whole prompt, at the widths for which devices have kernels of their own.
@@ -116,5 +128,9 @@ ops:
       out_proj_bias: [{shape: [H * E]}, null]
       key_padding_mask: [null, {shape: [N, T], dtype: bool, data: [false, false, T > 2]}]
       need_weights: [true, false]
-      attn_mask: [null, {shape: [L, T], grad: false}, {shape: [numel(N) * H, L, T], grad: false, label: per-head}]
+      attn_mask:
+        - null
+        - {shape: [L, T], grad: false}
+        - {shape: [numel(N) * H, L, T], grad: false, label: per-head}
+        - {shape: [L, T], data: [0.5, -inf if T > 2 else 0, -1], grad: false, label: infinite}
       average_attn_weights: [true, false]

@@ -27,7 +27,13 @@ templates:
     compare: exact
     args:
       other:
-        within: [0, "62 if dtype == torch.int64 else 30 if dtype == torch.int32 else 14 if dtype == torch.int16 else 6"]
+        - shape: any
+          within: &counts [0, "62 if dtype == torch.int64 else 30 if dtype == torch.int32 else 14 if dtype == torch.int16 else 6"]
+          accepts: [broadcast, cpu_scalar, number]
+        # Torch shifts every bit out, where the hardware would take the count modulo the width.
+        - {shape: any, within: [0, 70], accepts: [broadcast, number], label: past-the-width}
+    errors:
+      no-broadcast: {input: {shape: [2, 3]}, other: {shape: [2, 4], within: *counts}, message: must match the size}
   # Python swaps the operands and calls the kernel that the plain op tests in depth.
   reflected:
     like: arithmetic
@@ -122,7 +128,14 @@ ops:
         like: power
         dtypes: integers
         args:
-          exponent: [{shape: any, within: [0, 11], accepts: [broadcast, cpu_scalar, number]}, 2, 3, 0, 0.5]
+          exponent:
+            - {shape: any, within: [0, 11], accepts: [broadcast, cpu_scalar, number]}
+            - 2
+            - 3
+            - 0
+            - 0.5
+            - {shape: any, within: [-3, 3], label: negative}
+            - {shape: any, within: [12, 70], label: wrapping}
         errors:
           negative-power: {exponent: -1, message: negative integer powers}
       complex:

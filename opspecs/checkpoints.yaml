@@ -8,6 +8,8 @@ templates:
     strides: promised
     transfers: true
     differentiable: false
+    optional: true
+    refuses: Storage device not recognized  # by a build of torch that cannot make a bare storage there
     skip: [autocast, deterministic]
     args:
       input: {shape: any, grad: false}

@@ -4,6 +4,7 @@ templates:
     dtypes: [floats, complex]
     positional: 2
     sizes: {B: [[2], [], [1], [0]], C: [3, 1, 8], O: [2, 1, 8]}
+    grows: {groups: 257}
 
   # `same` and `valid` are paddings too, so these measure the kernel against the bare input or the padded one.
   conv1d:
@@ -12,7 +13,8 @@ templates:
     require:
       - padding != 'same' or stride == 1
       - padding == 'same' or (K - 1) * dilation < L + (0 if padding == 'valid' else 2 * padding)
-    cost: numel(B) * groups * O * L * (1 + C * K // 16)
+    grows: {stride: 300, padding: 300, dilation: 300, groups: 4097}
+    cost: numel(B) * groups * O * (L if padding in ['same', 'valid'] else L + 2 * padding) * (1 + C * K // 16)
     args:
       input:
         shape: [B, C * groups, L]
@@ -43,6 +45,8 @@ templates:
       wrong-bias: {bias: {shape: [O + 1]}}
       kernel-too-large: {weight: {shape: [O, C, "[13] * (len(input) - 2)"]}}
       negative-padding: {padding: -1}
+      same-and-strided: {padding: same, stride: 2}
+      indivisible-groups: {groups: 2, weight: {shape: [3, C, "[1] * (len(input) - 2)"]}, bias: null}
 
   conv2d:
     like: convolution
@@ -97,6 +101,7 @@ templates:
           reason: The zeros between and around the inputs may be skipped, or multiplied by the weight.
     errors:
       wrong-channels: {weight: {shape: [C + 1, O, "[1] * (len(input) - 2)"]}}
+      output-padding-too-large: {output_padding: 2}
 
 ops:
   nn.functional.conv1d:
@@ -130,6 +135,7 @@ ops:
         dtypes: floats
         sizes: {G: {choices: [4, 3], max: 257}, C: {choices: [1], max: 0}, O: {choices: [1, 2], max: 17}}
         args: {groups: G}
+        grows: null
         errors: null
       padding-modes:
         call: torch.nn.Conv2d
@@ -204,7 +210,7 @@ ops:
       bias: [{shape: [O * groups]}, null]
       stride: [[2], [1], [5]]
       padding: [[0], [1], [3]]
-      output_padding: [[0], [1]]
+      output_padding: [[0], [1], [4]]
       groups: [1, 3]
       dilation: [[1], [2]]
     examples:
@@ -224,7 +230,7 @@ ops:
       bias: [{shape: [O * groups]}, null]
       stride: [[2, 2], [1, 1], [3, 2]]
       padding: [[0, 0], [1, 1], [3, 0]]
-      output_padding: [[0, 0], [1, 1], [0, 1]]
+      output_padding: [[0, 0], [1, 1], [0, 1], [1, 0]]
       groups: [1, 3]
       dilation: [[1, 1], [2, 3]]
     examples:
@@ -242,7 +248,7 @@ ops:
       bias: [{shape: [O * groups]}, null]
       stride: [[2, 2, 2], [1, 1, 1], [2, 3, 2]]
       padding: [[0, 0, 0], [1, 0, 1]]
-      output_padding: [[0, 0, 0], [1, 1, 0]]
+      output_padding: [[0, 0, 0], [1, 1, 0], [0, 0, 1]]
       groups: [1, 3]
       dilation: [[1, 1, 1], [3, 1, 2]]
     examples:

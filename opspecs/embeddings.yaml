@@ -14,8 +14,10 @@ templates:
       values: [nan, special]
       when: mode == 'max'
       reason: Torch does not say that a bag's maximum keeps a NaN, and the CPU's does so only if it comes first.
-    sizes: {N: [4, 1], L: [9, 1]}
+    sizes: {N: [4, 1, 13], L: [9, 1, 0]}
+    cost: (numel(input) + N) * D
     require:
+      - L > 0 or offsets is not None
       - per_sample_weights is None or mode == 'sum'
       - padding_idx is None or -V <= padding_idx < V
     args:
@@ -53,7 +55,7 @@ ops:
           float-index: {input: {dtype: float32}}
       renormalized:
         from_tier: ci
-        avoid:
+        avoid: &no-norm
           values: [nan, special]
           reason: A row whose norm is NaN may be left alone, or scaled by NaN.
         args:
@@ -67,21 +69,40 @@ ops:
     like: bags
     aliases: [nn.EmbeddingBag]
     variants:
-      offsets: {}
+      offsets:
+        errors:
+          weighted-mean: {mode: mean, per_sample_weights: {shape: [L]}}
+          late-first-offset: {offsets: {data: [1, 2, 3, 4]}}
+          offset-past-the-end: {offsets: {data: [0, 2, 3, L + 1]}}
+          rows-and-offsets: {input: {shape: [N, L]}}
       rows:
         args:
           input: {shape: [N, L]}
           offsets: null
           mode: [mean, sum, max]
       last-offset:
-        from_tier: ci
+        dtypes: floats
         require: [L > 3]
         args:
-          offsets: {shape: [5], data: [0, 3, 3, 4, L]}
+          offsets:
+            - {shape: [5], data: [0, 3, 3, 4, L], dtype: [int64, int32]}
+            - {shape: [6], data: [0, 0, 0, L // 2, L, L], dtype: [int64, int32], label: empty-ends}
+            - {shape: [2], data: [0, L], dtype: [int64, int32], label: one-bag}
           include_last_offset: true
+      renormalized:
+        from_tier: ci
+        dtypes: float32
+        differentiable: false
+        avoid: *no-norm
+        args:
+          weight: {written: true}
+          max_norm: [1.5, 100.0]
+          norm_type: [2.0, 1.0]
     kernels:
       embedding_bag _embedding_bag _embedding_bag_forward_only: {private_results: true}
       "*embedding_bag*backward": {capture: false}
+      _embedding_bag*: {fixed: {sparse: The gradient would be a sparse tensor.}}
+      _embedding_bag_per_sample_weights_backward: {fixed: {mode: Only a sum takes weights.}}
       _embedding_bag_backward.default: {reference: mpsdiff.embedding_bag_backward_twin}
 
   nn.functional.one_hot:

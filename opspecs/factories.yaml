@@ -51,10 +51,12 @@ templates:
       - "dtype != torch.uint8 or start >= 0 and step > 0"
       - "floating or step == int(step)"
       - "start < 2**24 or integral and (start < 2**31 or dtype == torch.int64)"
+      - "step < 2**24 or dtype == torch.int64"
+      - "floating or end == start + N * step"
     args:
       start: [2, 0, -5, 2**24 + 1, 2**40 + 1]
-      end: start + N * step
-      step: [1, 3, -2, 0.375]
+      end: [start + N * step, {value: start + (N + 0.5) * step, label: between}]
+      step: [1, 3, -2, 0.375, 2**33 + 1]
       dtype: dtype
       device: device
     errors:
@@ -81,6 +83,7 @@ templates:
     positional: 2
     sizes: {M: [4, 1, 0], N: [5, 1, 0]}
     cost: M * N
+    grows: {offset: 70000}
     args: {row: M, col: N, offset: [0, 1, -2, 9, -9], dtype: dtype, device: device}
 
   window:
@@ -196,10 +199,15 @@ ops:
       integers:
         dtypes: integers
         compare: exact
-        require: ["N <= 33 or dtype in (torch.int64, torch.int32)"]
+        require:
+          - "N <= 33 or dtype in (torch.int64, torch.int32) and end == start + 3 * (N - 1)"
+          - start >= 0 or dtype != torch.uint8
+          - start < 2**24 or dtype == torch.int64 and end == start + 3 * max(N - 1, 0)
         args:
-          start: [2, 0]
-          end: start + 3 * max(N - 1, 0)
+          start: [2, 0, -20, 2**40 + 1]
+          end:
+            - "start + 3 * max(N - 1, 0)"
+            - {value: "start + 3 * max(N - 1, 0) + 1", label: uneven}  # only its ends are whole
 
   logspace: {like: spacing, args: {base: [2, 10, 0.5]}}
 

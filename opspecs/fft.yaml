@@ -15,6 +15,9 @@ templates:
   line:
     like: transform
     sizes: {S: {choices: [3d, 1d, 2d, 5d, 6d, thin], max: 131073}}
+    avoid: {values: nonfinite, when: n is not None and n > 16, reason: *paired}
+    grows: {n: 70000}
+    cost: numel(S) // size(S, dim) * (n if n else 1)
     args:
       n: [null, 8, 3, 1]
       dim: {dim_of: input}

@@ -5,15 +5,22 @@ templates:
     dtypes: float32
     differentiable: false
     forms: [function, method, out]
-    sizes: {S: {choices: any, max: 131073}, Bins: {choices: [8, 1, 5], max: 1025}}
+    sizes: {S: {choices: any, max: 131073}, Bins: {choices: [8, 1, 5], max: 131073}}
     args:
       input: {shape: S, values: [distinct, ties, zeros]}
 
+  # With a stated range, what is not finite falls in no bin. Its shape tells such an input apart.
+  with_strays:
+    args:
+      input:
+        - {shape: S, values: [distinct, ties, zeros]}
+        - {shape: [numel(S) + 7], values: [special, infinite], label: nonfinite}
+
 ops:
   histc:
-    like: binning
+    like: [binning, with_strays]
     compare: exact
-    require: [max != 0 or Bins == 8 and numel(S) > 0]
+    require: [max != 0 or Bins == 8 and numel(S) > 0 and input == S]
     args:
       bins: Bins
       min: -max
@@ -23,20 +30,24 @@ ops:
       reversed-range: {min: 2, max: 1}
 
   histogram:
-    like: binning
-    require: [range is not None or Bins == 8]
+    like: [binning, with_strays]
+    require: [range is not None or Bins == 8 and input == S]
     args:
-      weight: [null, {shape: S, within: [0.25, 2]}]
+      weight: [null, {shape: input, within: [0.25, 2], label: tensor.S}]
       density: [false, true]
     variants:
       count:
+        thresholds: [-Bins / 4, Bins / 4, Bins / 4 - 0.5]
         args:
           bins: Bins
           range: [{value: [-Bins / 4, Bins / 4], label: stated}, null]
       edges:
         require: null
+        thresholds: [-3, -1, 0.5, 2.5]
         args:
-          bins: {shape: [5], data: [-3, -1, 0, 0.5, 2.5]}
+          bins:
+            - {shape: [5], data: [-3, -1, 0, 0.5, 2.5]}
+            - {shape: [Bins + 1], values: sorted, label: drawn}
 
   histogramdd:
     like: binning
@@ -50,6 +61,12 @@ ops:
       density: [false, true]
     variants:
       count: {}
+      many:
+        sizes: {D: {choices: [2, 1], max: 0}}
+        cost: N * D + 2 * Bins
+        args:
+          bins: ["[Bins, 2][:D]"]
+          range: [{value: "[-Bins / 4, Bins / 4, -4, 4][:2 * D]", label: stated}]
       edges:
         sizes: {D: {choices: [2], max: 0}}
         args:
@@ -66,7 +83,9 @@ ops:
       # Weights of another dtype give a float64 result, which MPS cannot hold.
       weights: [null, {shape: [N], dtype: float32}]
       minlength: [0, 3, V + 5]
+    grows: {minlength: 70000}
     require: [N > 0 or weights is None]
+    cost: N + minlength
     errors:
       negative: {input: {data: [1, -1]}}
       matrix: {input: {shape: [2, 3]}}

@@ -10,8 +10,9 @@ templates:
       input: {shape: any}
       dim: {dim_of: input}
       index:
-        - {shape: "put(S, dim, I)", index: "size(S, dim)", label: full}
-        - {shape: "put([1] * len(S), dim, I)", index: "size(S, dim)", label: one-lane}
+        - {shape: "put(S, dim, I)", index: "size(S, dim)", dtype: [int64, int32], label: full}
+        - {shape: "put([1] * len(S), dim, I)", index: "size(S, dim)", dtype: [int64, int32], label: one-lane}
+        - {shape: "put(put(S, 0, (S[0] + 1) // 2), dim, I)", index: "size(S, dim)", label: some-lanes}
       src:
         - {shape: index, label: alike}
         - {shape: "put(S, dim, I + 2)", grad: false, label: larger}
@@ -198,12 +199,14 @@ ops:
       input: {shape: any}
       dim: {dim_of: input}
       index:
-        - {shape: "put(S, dim, I)", index: "size(S, dim)", label: full}
-        - {shape: "put([1] * len(S), dim, I)", index: "size(S, dim)", label: one-lane}
+        - {shape: "put(S, dim, I)", index: "size(S, dim)", dtype: [int64, int32], label: full}
+        - {shape: "put([1] * len(S), dim, I)", index: "size(S, dim)", dtype: [int64, int32], label: one-lane}
+        - {shape: "put(put(S, 0, (S[0] + 1) // 2), dim, I)", index: "size(S, dim)", label: some-lanes}
     errors:
       bad-index: {index: {shape: [1, 1, 1], data: [5], dtype: int64}, raises: index}
       negative-index: {index: {shape: [1, 1, 1], data: [-1], dtype: int64}, raises: index}
       other-rank: {index: {shape: [2], data: [0], dtype: int64}}
+    kernels: {gather: {fixed: {sparse_grad: The gradient would be a sparse tensor.}}}
 
   take_along_dim:
     like: colliding
@@ -218,6 +221,7 @@ ops:
       indices:
         - {shape: "put(S, dim, I)", index: "size(S, dim)", label: full}
         - {shape: "put([1] * len(S), dim, I)", index: "size(S, dim)", label: broadcast}
+        - {shape: "put(S, dim, I)", within: ["-size(S, dim)", -1], dtype: int64, label: negative}
       dim: {dim_of: input}
 
   index_select:
@@ -365,6 +369,7 @@ ops:
             - {value: [{slice: [null]}, 1], label: column}
             - {value: [-1, 1], label: numbers}
             - {value: [{shape: [I], index: N, values: unique, host: true}], label: from-the-host}
+            - {value: [{shape: [I], within: [-N, -1], values: unique, dtype: [int64, int32]}], label: negative}
           value: [{shape: [K], accepts: [broadcast, cpu_scalar]}, {number: any}]
         errors:
           bad-index: {index: [[{shape: [I], data: [N], dtype: int64}]], raises: index}
@@ -379,6 +384,16 @@ ops:
           index:
             - {value: [{shape: [I], index: N, values: unique}, {slice: [null]}, {shape: [I], index: K}], label: apart}
           value: {shape: [I, M], accepts: broadcast}
+
+  # What index_put_ dispatches. With `unsafe` it need not check the indices.
+  _index_put_impl_:
+    like: putting
+    call: torch.ops.aten._index_put_impl_
+    dtypes: float32
+    forms: function
+    differentiable: false
+    from_tier: ci
+    args: {input: {written: true}, accumulate: true, unsafe: [true, false]}
 
   _unsafe_masked_index:
     like: subscript

@@ -36,14 +36,16 @@ templates:
     compare: exact
     args:
       input: {shape: [N, C, In]}
-      padding: {value: "[2, 1, 0, 3, 1, 2][:2 * len(In)]", label: uneven}
+      padding: &pads
+        - {value: "[2, 1, 0, 3, 1, 2][:2 * len(In)]", label: uneven}
+        - {value: "[0, 3, 2, 1, 2, 1][:2 * len(In)]", label: other}
   pad_gradient:
     like: gradient
     positional: 2
     args:
       grad_output: {shape: [N, C, "[6, 8, 10][3 - len(In):]"]}
       input: {shape: [N, C, In]}
-      padding: {value: "[2, 1, 0, 3, 1, 2][:2 * len(In)]", label: uneven}
+      padding: *pads
       grad_input: {shape: [N, C, In]}
 
   average_gradient:
@@ -64,10 +66,10 @@ templates:
     compare: exact
     args:
       input: {shape: [N, C, 5, 7]}
-      kernel_size: [[2, 3]]
-      dilation: [[1, 1]]
-      padding: [[0, 1]]
-      stride: [[1, 2]]
+      kernel_size: [[2, 3], [3, 1]]
+      dilation: [[1, 1], [2, 1]]
+      padding: [[0, 1], [1, 0]]
+      stride: [[1, 2], [2, 1]]
 
 ops:
   ops.aten.upsample_nearest1d: {like: [nearest, 1d]}
@@ -113,8 +115,13 @@ ops:
     like: window
     compare: accumulating
     args:
-      input: {shape: [N, C*6, 16]}
-      output_size: [[5, 7]]
+      input:
+        shape:
+          - N
+          - C * numel(kernel_size)
+          - ((output_size[0] + 2 * padding[0] - (kernel_size[0] - 1) * dilation[0] - 1) // stride[0] + 1)
+            * ((output_size[1] + 2 * padding[1] - (kernel_size[1] - 1) * dilation[1] - 1) // stride[1] + 1)
+      output_size: [[5, 7], [6, 4]]
 
   _assert_async:
     dtypes: [float32, int64, bool]
@@ -124,7 +131,7 @@ ops:
     positional: all
     args:
       input: {shape: scalar, data: [1]}
-      message: [default, {text: it holds}]
+      message: [default, {text: it holds}, {text: it still holds}]
     errors:
       zero: {input: {data: [0]}}
 

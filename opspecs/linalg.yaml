@@ -38,7 +38,9 @@ templates:
   cholesky:
     like: matrices
     args:
-      A: {shape: [B, N, N], values: positive_definite}
+      A:
+        - {shape: [B, N, N], values: positive_definite}
+        - {shape: [B, N, N], values: dominant, dtype: real, label: one-triangle}  # the other must not be read
       upper: [false, true]
     errors:
       indefinite: {A: {values: symmetric}, raises: linalg}
@@ -49,12 +51,29 @@ templates:
     args:
       A: {shape: [B, N, N], values: [symmetric, positive_definite]}
       UPLO: [{text: L}, {text: U}]
-  one_triangle: {dtypes: float32, from_tier: ci, args: {A: {values: dominant}}}
+  one_triangle: {dtypes: float32, checks: [forward], args: {A: {values: dominant}}}
 
   solving:
     like: matrices
     positional: 2
     cost: numel(B) * (N * N + 16)
+
+  system:
+    like: solving
+    args:
+      A: [{shape: [B, N, N], values: [invertible, dominant]}, {shape: [N, N], values: invertible}]
+      other:
+        - shape: [B, "[N, K] if left else [K, N]"]
+          label: matrices
+          avoid: &eliminated
+            values: [infinite, masked, special]
+            reason: Whether infinities cancel to NaN depends on the order of the eliminations.
+        - {shape: ["[N, K] if left else [K, N]"], avoid: *eliminated, label: matrix}
+        - {shape: [N], avoid: *eliminated, label: vector}
+        - {shape: ["A[:-1]"], avoid: *eliminated, label: vectors}
+        - {shape: [3, "[1] * len(B)", "[N, K] if left else [K, N]"], avoid: *eliminated, label: crossed}
+      left: [true, false]
+    require: ["left or len(other) > 1 and other != A[:-1]"]
 
   # An `_ex` function reports where it gave up, and raises only on request.
   reporting:
@@ -65,8 +84,9 @@ templates:
     dtypes: [float32, complex]
     compare: exact
     differentiable: false
-    from_tier: ci
+    checks: [forward]
     sizes: {B: batch, N: {choices: [4, 1], max: 257}}
+    cost: numel(B) * (N * N + 16)
     args:
       A: {shape: [B, N, N], values: singular}
 
@@ -102,7 +122,7 @@ ops:
     aliases: [det]
     variants:
       regular: {}
-      singular: {from_tier: ci, differentiable: false, args: {A: {values: singular}}}
+      singular: {checks: [forward], args: {A: {values: singular}}}
     kernels: {_linalg_det: {private_results: true}}
   linalg.slogdet:
     like: square
@@ -110,7 +130,7 @@ ops:
     cancellation: true  # a sum of the logarithms of numbers near 1
     variants:
       regular: {}
-      singular: {from_tier: ci, dtypes: float32, differentiable: false, args: {A: {values: singular}}}
+      singular: {checks: [forward], dtypes: float32, args: {A: {values: singular}}}
   logdet:
     like: square
     forms: [function, method]
@@ -134,31 +154,22 @@ ops:
     forms: [function, method, out]
     args:
       input:
-        shape: [B, N, K]
-        avoid: &eliminated
-          values: [infinite, masked, special]
-          reason: Whether infinities cancel to NaN depends on the order of the eliminations.
+        - {shape: [B, N, K], avoid: *eliminated}
+        - {shape: [N, K], avoid: *eliminated, label: shared}
+        - {shape: [3, "[1] * len(B)", N, K], avoid: *eliminated, label: crossed}
       input2: [{shape: [B, N, N], values: dominant}, {shape: [N, N], values: dominant}]
       upper: [false, true]
 
   linalg.solve:
-    like: solving
-    args: &system
-      A: [{shape: [B, N, N], values: [invertible, dominant]}, {shape: [N, N], values: invertible}]
-      other:
-        - {shape: [B, "[N, K] if left else [K, N]"], avoid: *eliminated, label: matrices}
-        - {shape: ["[N, K] if left else [K, N]"], avoid: *eliminated, label: matrix}
-        - {shape: [N], avoid: *eliminated, label: vector}
-        - {shape: ["A[:-1]"], avoid: *eliminated, label: vectors}
-      left: [true, false]
-    require: &sides ["left or len(other) > 1 and other != A[:-1]"]
+    like: system
     errors:
       singular: {A: {values: singular}, raises: linalg}
       wrong-rows: {other: {shape: [N + 1, K]}}
   linalg.solve_ex:
-    like: solving
-    args: *system
-    require: *sides
+    like: system
+    args: {check_errors: [default, true]}
+    errors:
+      singular: {A: {values: singular}, check_errors: true, raises: linalg}
     kernels: {_linalg_solve_ex: {private_results: true}}
   linalg.solve_triangular:
     like: solving
@@ -170,6 +181,7 @@ ops:
       other:
         - {shape: [B, "[N, K] if left else [K, N]"], label: matrices}
         - {shape: ["[N, K] if left else [K, N]"], label: matrix}
+        - {shape: [3, "[1] * len(B)", "[N, K] if left else [K, N]"], label: crossed}
       upper: [true, false]
       left: [true, false]
       unitriangular: [false, true]
@@ -232,6 +244,8 @@ ops:
       other:
         - {shape: [B, "[N, K] if left else [K, N]"], avoid: *eliminated, label: matrices}
         - {shape: [2, B, "[N, K] if left else [K, N]"], avoid: *eliminated, label: more}
+        - {shape: ["[N, K] if left else [K, N]"], avoid: *eliminated, label: shared}
+        - {shape: [3, "[1] * len(B)", "[N, K] if left else [K, N]"], avoid: *eliminated, label: crossed}
       left: [true, false]
       adjoint: [false, true]
   lu_solve:
@@ -321,7 +335,7 @@ ops:
     like: [oblong, iterative]
     variants:
       general: {args: {rtol: [null, 1e-3]}}
-      singular: {from_tier: ci, differentiable: false, args: {A: {values: singular}, rtol: 1e-3}}
+      singular: {checks: [forward], args: {A: {values: singular}, rtol: 1e-3}}
       hermitian: {from_tier: ci, args: {A: {shape: [B, N, N], values: positive_definite}, hermitian: true}}
   pinverse: {like: [oblong, iterative], forms: [function, method], dtypes: float32}
   linalg.matrix_rank:
@@ -346,7 +360,7 @@ ops:
     sizes: {X: {choices: [2, 0], max: 1025}}
     args:
       other: {shape: ["A[:-1]", K], avoid: *reflected}
-      driver: gels  # the only one that GPUs have
+      driver: gels  # the only one that CUDA has; with_low_rank.yaml has the others
 
   linalg.eigh:
     like: hermitian
@@ -475,3 +489,6 @@ ops:
     args:
       x: {shape: [B, L], values: [ordinary, ties, zeros, ones]}
       N: [5, 2, null]
+
+kernels:
+  linalg_lu linalg_lu_factor_ex: {fixed: {pivot: The CPU has no LU without pivoting.}}

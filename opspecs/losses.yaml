@@ -16,6 +16,9 @@ templates:
       target: {accepts: broadcast}
     errors:
       no-broadcast: {input: {shape: [2, 3]}, target: {shape: [2, 4]}, message: must match the size}
+  weighted:
+    args:
+      weight: [default, {shape: any, within: [0.25, 2], grad: false}]
   binary_classes:
     like: loss
     args:
@@ -32,7 +35,10 @@ templates:
     args:
       input: {shape: [B, C, D]}
       target: {shape: [B, D], index: C}
-      weight: [null, {shape: [C], within: [0.25, 2], grad: false}]
+      weight:
+        - null
+        - {shape: [C], within: [0.25, 2], grad: false}
+        - {shape: [C], data: [1.5, 0, 0.5], grad: false, label: some-zero}
       reduction: [mean, none, sum]
   labels:
     like: classes
@@ -84,7 +90,7 @@ templates:
       other-width: {x2: {shape: [B, R, M + 1]}, message: same number of columns}
 
 ops:
-  nn.functional.mse_loss: {like: regression}
+  nn.functional.mse_loss: {like: [regression, weighted]}
   nn.functional.l1_loss: {like: [regression, composite], dtypes: [floats, complex]}
   nn.functional.smooth_l1_loss:
     like: regression
@@ -93,7 +99,7 @@ ops:
     errors:
       negative-beta: {beta: -1.0, message: negative values for beta}
   nn.functional.huber_loss:
-    like: regression
+    like: [regression, weighted]
     promotes: false
     args:
       delta: [default, 0.5, 2.5]
@@ -101,6 +107,7 @@ ops:
       zero-delta: {delta: 0.0, message: non-positive values for delta}
   nn.functional.binary_cross_entropy:
     like: binary_classes
+    thresholds: [1e-12, 1e-6]  # where its gradient's divisor is clamped, and above
     args:
       input: {within: [0, 1]}
     errors:
@@ -137,11 +144,11 @@ ops:
     args:
       input: {shape: any}
       target: {shape: any}
-      var: [{shape: any, within: [0.125, 3]}, {shape: ["S[:-1]", 1], within: [0.125, 3], label: shared}]
+      var: [{shape: any, within: [0.125, 3]}, {shape: ["S[:-1]", 1], within: [0.125, 3], label: shared}, 0.25]
       full: [false, true]
       eps: [default, 0.5]
       reduction: [mean, none, sum]
-    require: [len(input) > 0 or var == input]
+    require: ["len(input) > 0 or var in (input, 0.25)"]
     errors:
       negative-variance: {var: {data: [-1]}, message: negative entry}
   nn.functional.soft_margin_loss: {like: composite, args: {target: {values: signs, grad: false}}}
@@ -221,8 +228,11 @@ ops:
     dtypes: float32
     positional: 4
     skip: [double-backward]
-    sizes: {T: {choices: [12, 9], max: 257}, N: [3, 1], C: [5, 2], L: {choices: [4, 1], max: 65}}
-    require: [2 * L < T, C > 1]
+    sizes: {T: {choices: [12, 9], max: 2051}, N: [3, 1], C: [5, 2], L: {choices: [4, 1], max: 1025, boundaries: [600]}}
+    require:
+      - 2 * L < T
+      - C > 1
+      - T <= 257 and L <= 65 or not backward  # the gradient is exp of a difference of two long sums
     cost: T * N * (C + 8 * L)
     args:
       log_probs: {shape: [T, N, C], values: log_probabilities}

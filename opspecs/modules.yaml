@@ -26,7 +26,7 @@ templates:
       values: nonfinite
       when: dropout > 0
       reason: A dropped element may be set to zero, or multiplied by it.
-    tolerance:
+    tolerance: &fused
       times: 8
       dtypes: float32
       reason: Fused recurrent kernels, such as cuDNN's, err by about 5e-6 in their activations.
@@ -117,6 +117,24 @@ ops:
       _cudnn_rnn_backward mkldnn_rnn_layer_backward: {unjudged: probed}
       lstm_mps_backward.default: {reference: mpsdiff.lstm_backward_twin, random: true}
 
+  nn.utils.rnn.PackedSequence:
+    aliases: [nn.utils.rnn.pad_packed_sequence]
+    call: mpsdiff.PackedRecurrent
+    dtypes: float32
+    skip: [autocast, double-backward]
+    sizes: {T: {choices: [5, 1], max: 65}, N: {choices: [4, 1], max: 257}, I: {choices: [3], max: 0}, H: {choices: [5], max: 65}}
+    tolerance: *fused
+    cost: T * (2048 + N * H * 16)
+    init:
+      kind: [{text: LSTM}, {text: GRU}]
+      input_size: I
+      hidden_size: H
+      num_layers: [2, 1]
+      bidirectional: [false, true]
+    args:
+      input: {shape: [T, N, I], values: ordinary, layout: [contiguous, transposed]}
+      lengths: {shape: [N], dtype: int64, within: [1, T], host: true, layout: contiguous}
+
   nn.MultiheadAttention:
     like: attending
     positional: 3
@@ -139,7 +157,11 @@ ops:
       value: {shape: ["key[:-1]", "vdim if vdim else H * E"]}
       key_padding_mask: [null, {shape: [N, T], dtype: bool, data: [false, false, T > 2]}]
       need_weights: [true, false]
-      attn_mask: [null, {shape: [L, T], grad: false}, {shape: [L, T], dtype: bool, data: [false, T > 4, false, false]}]
+      attn_mask:
+        - null
+        - {shape: [L, T], grad: false}
+        - {shape: [L, T], dtype: bool, data: [false, T > 4, false, false]}
+        - {shape: [L, T], data: [0.5, -inf if T > 2 else 0, -1], grad: false, label: infinite}
       average_attn_weights: [true, false]
 
   nn.TransformerEncoderLayer:

@@ -105,18 +105,39 @@ ops:
   native_batch_norm:
     like: updating
     forms: [function, out]
-    args: {training: true, momentum: 0.3, eps: 1e-5}
+    require: ["(running_mean is None) == (running_var is None)"]
+    args:
+      running_mean: [{shape: [C], values: ordinary, written: true}, null]
+      running_var: [{shape: [C], within: [0.25, 2], written: true}, null]
+      training: true
+      momentum: &momenta [0.3, 1.0]
+      eps: &epsilons [1e-5, 0.5]
+    kernels:
+      native_batch_norm.out _native_batch_norm_legit:
+        fixed:
+          training: In eval mode the saved statistics are each backend's own. nn.functional.batch_norm runs that path.
+      native_batch_norm_backward batch_norm_backward:
+        fixed:
+          save_mean: &saved Autograd always passes what the forward saved.
+          save_invstd: *saved
+          save_var: *saved
 
   _native_batch_norm_legit:
     forms: [function, out]
     variants:
-      statistics: {like: updating, args: {training: true, momentum: 0.3, eps: 1e-5}}
-      no-statistics: {like: native, from_tier: ci, args: {training: true, momentum: 0.3, eps: 1e-5}}
+      statistics: {like: updating, args: {training: true, momentum: *momenta, eps: *epsilons}}
+      no-statistics: {like: native, from_tier: ci, args: {training: true, momentum: *momenta, eps: *epsilons}}
 
   _batch_norm_with_update:
     like: updating
     call: mpsdiff.batch_norm_with_update
-    args: {weight: {shape: [C], avoid: *folded}, bias: {shape: [C]}, momentum: 0.3, eps: 1e-5}
+    args: {momentum: *momenta, eps: *epsilons}
+    kernels:
+      batch_norm_backward:
+        fixed:
+          running_mean: &updating It is the gradient of _batch_norm_with_update, which always updates both statistics.
+          running_var: *updating
+          update: *updating
 
   nn.BatchNorm1d: {like: module, sizes: {P: [[7], []]}}
   nn.BatchNorm2d: {like: module, sizes: {P: [[3, 5], [1, 1]]}}
@@ -159,7 +180,7 @@ ops:
     differentiable: [0]
     args:
       bias: [{shape: [P, D]}, null]
-      eps: 1e-5
+      eps: *epsilons
 
   nn.functional.rms_norm:
     like: trailing
@@ -206,7 +227,7 @@ ops:
       channels: G * C
       elements: numel(P)
       group: G
-      eps: 1e-5
+      eps: *epsilons
 
   nn.functional.local_response_norm:
     aliases: [nn.LocalResponseNorm]

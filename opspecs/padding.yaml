@@ -16,12 +16,19 @@ templates:
     like: edges
     args:
       input: {shape: [B, C, W]}
-      pad: [[2, 1], [0, 4], [1, 0], [0, 0], [-1, 2], [-1, -1], [7, 5]]
+      pad: [[2, 1], [0, 4], [1, 0], [0, 0], [-1, 2], [-1, -1], [7, 5], {value: [W - 1, W - 1], label: widest}]
   edges2d:
     like: edges
     args:
       input: {shape: [B, C, H, W]}
-      pad: [[2, 1, 1, 3], [1, 1, 0, 0], [0, 0, 0, 2], [0, 0, 0, 0], [-1, 2, 1, -1], [7, 5, 4, 6]]
+      pad:
+        - [2, 1, 1, 3]
+        - [1, 1, 0, 0]
+        - [0, 0, 0, 2]
+        - [0, 0, 0, 0]
+        - [-1, 2, 1, -1]
+        - [7, 5, 4, 6]
+        - {value: [W - 1, 0, 0, H - 1], label: widest}
   edges3d:
     like: edges
     args:
@@ -46,7 +53,7 @@ templates:
     require:
       - len(pad) <= 2 * len(S)
       - min(pad + [0]) == 0 or min(S) > 2
-    cost: numel(S) * 2
+    cost: numel(S) * 2 + numel(S[:-1]) * max(pad + [0])
 
 ops:
   nn.functional.pad:
@@ -72,6 +79,7 @@ ops:
             - [1, 0, 0, 1, 1, 0, 2, 1]
             - [0, 1, 0, 0, 1, 0, 0, 0, 1, 1]
             - {value: [], label: none}
+            - [1100, 3]
           mode: constant
           value: [default, {number: [ordinary, negative, big, inf, -inf, nan]}]
         require: ["value is None or not complex or value in [-2.5, 1000]"]  # it takes no complex value

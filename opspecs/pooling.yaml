@@ -8,7 +8,8 @@ templates:
     like: planes
     sizes: {K: {choices: [4, 3, 2, 1], max: 1025}}
     require: ["2 * padding <= K <= W + 2 * padding"]
-    cost: numel(input) * (1 + K // 16)
+    grows: {stride: 300, padding: 512}
+    cost: (numel(input) + numel(B) * C * 2 * padding) * (1 + K // 16)
     args:
       input: {shape: [B, C, W]}
       kernel_size: K
@@ -184,8 +185,12 @@ ops:
       indices: {shape: [B, C, H, W], index: 6 * H * W, values: unique}
       kernel_size: [[2, 3]]
       stride: [null, [3, 4]]
+      padding: [default, [0, 1]]
       output_size: [null, {value: [2 * H + 1, 3 * W + 2], label: larger}]
-    require: [not (stride and output_size), numel(B) * C <= 6]  # the indices are unique over all planes
+    require:
+      - not (stride and output_size)
+      - numel(B) * C <= 6  # the indices are unique over all planes
+      - not padding or stride and H > 2 and W > 3  # which then still have room for them
   nn.functional.max_unpool3d:
     like: unpool
     aliases: [nn.MaxUnpool3d]
@@ -194,8 +199,12 @@ ops:
       indices: {shape: [B, C, D, H, W], index: 12 * D * H * W, values: unique}
       kernel_size: [[2, 2, 3]]
       stride: [null, [3, 2, 4]]
+      padding: [default, [0, 0, 1]]
       output_size: [null, {value: [2 * D + 1, 2 * H, 3 * W + 2], label: larger}]
-    require: [not (stride and output_size), numel(B) * C <= 6]  # the indices are unique over all planes
+    require:
+      - not (stride and output_size)
+      - numel(B) * C <= 6  # the indices are unique over all planes
+      - not padding or stride and H > 2 and W > 3  # which then still have room for them
 
   nn.functional.fractional_max_pool2d:
     like: fractional

@@ -32,14 +32,14 @@ templates:
     like: reduction
     dtypes: [floats, complex]
     args:
-      correction: [default, 0, 2, 0.5]
+      correction: [default, 0, 2, 0.5, 9]
       unbiased: [default, false]
     require: [correction is None or unbiased is None]
 
   extrema:
     like: extremum
     args:
-      dim: [{dim_of: input}, {dims_of: input}, default]
+      dim: [{dim_of: input}, {dims_of: input}, default, []]
 
   position:
     like: extremum
@@ -123,7 +123,7 @@ ops:
   mean:
     like: reduction
     variants:
-      inexact: {like: typed, dtypes: [floats, complex]}
+      inexact: {like: typed, dtypes: [floats, complex], args: {dim: [{dim_of: input}, {dims_of: input}, null, []]}}
       of_integers:
         dtypes: [int32, uint8, bool]
         avoid:
@@ -236,7 +236,12 @@ ops:
         positional: 4
         dtypes: float16
         checks: [forward, out]
-        args: {input: {shape: any}, p: 2, dim: [[-1]], keepdim: false, dtype: torch.float32}
+        args:
+          input: {shape: any}
+          p: [2, 1]
+          dim: [[-1], [0]]
+          keepdim: [false, true]
+          dtype: [torch.float32, torch.float16]
 
   dist:
     like: binary
@@ -318,5 +323,7 @@ ops:
         dtypes: float32
         sizes: {N: {choices: [1], max: 0}}
         args:
-          offsets: {shape: [5], data: [0, 2, 2, 5, 6], dtype: [int64, int32]}
+          offsets:
+            - {shape: [5], data: [0, 2, 2, 5, 6], dtype: [int64, int32]}
+            - {shape: [6], data: [0, 0, 1, 1, 6, 6], dtype: [int64, int32], label: empty-ends}
           initial: [1, -2]

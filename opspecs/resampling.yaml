@@ -11,14 +11,14 @@ templates:
       OH: [8, 5, 2, 1]
       OW: [11, 14, 7, 3, 1]
     # Every side of the result must have an element. No factor but 1 keeps a longer side's length: the CPU would copy it.
-    require: ["not scale_factor or min(input[2:]) > 1 or scale_factor in [1, 2, 1.7]"]
-    cost: B * C * numel(size) if size else numel(input) * 2 ** (len(input) - 2)
+    require: ["not scale_factor or min(input[2:]) > 1 or scale_factor in [1, 2, 1.7, 3]"]
+    cost: B * C * numel(size) if size else numel(input) * (3 if scale_factor == 3 else 2) ** (len(input) - 2)
   resized1d:
     like: resized
     args:
       input: {shape: [B, C, W]}
       size: null if scale_factor else [OW]
-      scale_factor: [null, 2, 1.7, 0.6, 0.5, 1]
+      scale_factor: [null, 2, 1.7, 0.6, 0.5, 1, 3]
       recompute_scale_factor: [null, true]
     require: &recomputed [scale_factor or not recompute_scale_factor]
   resized2d:
@@ -26,7 +26,7 @@ templates:
     args:
       input: {shape: [B, C, H, W]}
       size: null if scale_factor else [OH, OW]
-      scale_factor: [null, 2, 1.7, 0.6, 0.5, 1, [2.3, 0.7]]
+      scale_factor: [null, 2, 1.7, 0.6, 0.5, 1, [2.3, 0.7], 3]
       recompute_scale_factor: [null, true]
     require: *recomputed
   resized3d:
@@ -73,6 +73,18 @@ templates:
         - {shape: [B, OD, OH, OW, 3], range: [-1.3, 1.3], values: ordinary, label: near}
         - {shape: [B, OD, OH, OW, 3], range: [-5.3, 5.3], values: ordinary, label: far}
 
+  # Forward alone: at such positions and values no gradient is defined.
+  odd_grid:
+    dtypes: float32
+    checks: [forward]
+    positional: 2
+    sizes: {P: {choices: [[5, 7], [3, 5, 4]], max: 0}, N: [6]}
+    cost: N * 64
+    args:
+      input: {shape: [2, 3, P], values: ordinary, layout: &plain [contiguous, channels_last]}
+      grid: {shape: [2, "[2] * (len(P) - 1)", N, len(P)], range: [-1.3, 1.3], layout: contiguous}
+      align_corners: [false, true]
+
   shuffle:
     compare: exact
     dtypes: all
@@ -88,6 +100,7 @@ ops:
         args: {mode: bilinear}
         errors:
           empty-result: {size: [[0, 3]]}
+          size-and-scale: {size: [[4, 4]], scale_factor: 2}
         examples:
           offset-input: {input: {shape: [1, 1, 4, 5], layout: offset}, size: [[2, 7]]}
           # The NaN is the first pixel of an image, which at these sizes never has a weight of zero.
@@ -114,6 +127,26 @@ ops:
         sizes: {H: {choices: [9, 1], max: 1025}, W: {choices: [17, 1], max: 1025}}
         require: ["size[-1] > 1 if size else W > 1"]  # with_reference.yaml has a result of one column
         args: {mode: [bilinear, bicubic], antialias: true}
+      # Halving gives every neighbour a weight above zero, and keeping the size copies. So each sum is defined.
+      nonfinite:
+        checks: [forward]
+        sizes: {P: {choices: [[3, 4], [5], [2, 3, 2]], max: 0}}
+        args:
+          input:
+            shape: [2, 3, "[2 * P[0], 2 * P[1 % len(P)], 2 * P[-1]][:len(P)]"]
+            values: [infinite, nan, special, masked]
+            layout: *plain
+          size: [{value: P, label: half}, {value: "input[2:]", label: same}]
+          mode: {value: "['linear', 'bilinear', 'trilinear'][len(P) - 1]"}
+      # Doubling gives a weight of zero only to the second row and column.
+      inner-infinity:
+        checks: [forward]
+        args:
+          input:
+            - {shape: [2, 3, 4, 4], data: [1, 2, 3, 4, 2, 0, -1, 1, 3, 1, inf, 2, 0, -2, 1, 5], layout: *plain, label: positive}
+            - {shape: [2, 3, 4, 4], data: [1, 2, 3, 4, 2, 0, -1, 1, 3, 1, -inf, 2, 0, -2, 1, 5], layout: *plain, label: negative}
+          scale_factor: 2
+          mode: bilinear
       area: {like: resized2d, from_tier: ci, args: {mode: area}}
 
   nn.functional.upsample_nearest:
@@ -182,6 +215,30 @@ ops:
           mode: nearest
           padding_mode: [zeros, border]
           align_corners: [false, true]
+      on-pixels:  # and on the image's edges, where a reflection turns
+        like: odd_grid
+        require: [mode != 'bicubic' or len(P) == 2]
+        args:
+          grid: {data: [-1, 1, 0, 3, -3, 0.5, -1, -1, 1, 1, 2]}
+          mode: [bilinear, bicubic]
+          padding_mode: [zeros, border, reflection]
+      distant:  # past every integer type
+        like: odd_grid
+        args:
+          grid: {data: [0.3, 1e10, -0.6, 0.1, -1e10, 0.8, -0.2, 0.45, 1e30, -0.9, -1e30]}
+          mode: [bilinear, nearest]
+          padding_mode: [zeros, border]
+      infinite-grid:
+        like: odd_grid
+        require: [padding_mode == 'border' or mode == 'nearest' or len(P) == 3]  # else the CPU multiplies NaN by zero
+        args:
+          grid: {values: infinite}
+          mode: [bilinear, nearest]
+          padding_mode: [border, zeros]
+      nan-grid:  # a blend with NaN for weights; in the other modes a cast of NaN picks the pixel
+        like: odd_grid
+        args:
+          grid: {data: [0.3, -0.6, 0.1, nan, 0.8, -0.2, 0.45]}
 
   # Their first choices are the other corner of grid_sample's, so that pairs here are triples there.
   grid_sampler_2d:

@@ -19,6 +19,7 @@ templates:
     like: movement
     forms: [function, method, inplace, out]
     sizes: {B: batch, M: [4, 1, 0], N: [5, 1, 3]}
+    grows: {diagonal: 70000}
     args:
       input: {shape: [B, M, N]}
       diagonal: [0, 1, -1, 3, -9, 2**33]
@@ -150,7 +151,7 @@ ops:
     like: movement
     require: [len(input) > 1]
     args:
-      k: [1, 2, 3, 0, -1]
+      k: [1, 2, 3, 0, -1, 6]
       dims: [[0, 1], [-1, 0], [-2, -1]]
 
   repeat:
@@ -194,7 +195,10 @@ ops:
             - {shape: [1], within: [R, R], dtype: [int64, int32], label: one}
             - {shape: scalar, within: [R, R], dtype: [int64, int32], label: scalar}
           dim: [{dim_of: input}, null]
+          output_size: [default, {value: "R * (numel(S) if dim is None else S[dim])", label: stated}]
+        require: [output_size is None or len(repeats) == 0]
         errors:
+          wrong-output-size: {repeats: {shape: [5], data: [2], dtype: int64}, output_size: 11}
           negative: {repeats: {shape: [5], data: [1, -1], dtype: int64}}
           other-length: {repeats: {shape: [3], data: [1], dtype: int64}}
       positions:

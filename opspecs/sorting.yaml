@@ -2,9 +2,11 @@ version: 2
 templates:
   # Sorting 2**24 elements takes the CPU seconds.
   sorts: {sizes: {S: {choices: any, max: 131073}}}
+  # But many short lanes are cheap.
+  sorts_lanes: {cost: "numel(S) * (8 if size(input, dim) > 131073 else 1)"}
 
   ordering:
-    like: [scan, sorts]
+    like: [scan, sorts_lanes]
     dtypes: reals
     compare: exact
     args:
@@ -12,7 +14,7 @@ templates:
 
   # A stable order is unique, so the indices must be equal.
   stable:
-    dtypes: [float32, float16, int64, int8]
+    dtypes: [float32, float16, int64, int8, bool]
     args:
       stable: true
 
@@ -87,6 +89,7 @@ templates:
     forms: [function, out]
     positional: 2
     sizes: {N: [7, 1, 0]}
+    thresholds: [1, 2, 3]
 
 ops:
   sort:
@@ -118,7 +121,7 @@ ops:
     kernels: {argsort.default: {}}
 
   topk:
-    like: [scan, sorts]
+    like: [scan, sorts_lanes]
     dtypes: [floats, integers]
     compare: exact
     sizes: {K: {choices: [3, 1, 0], max: 131073}}
@@ -153,6 +156,7 @@ ops:
   kthvalue:
     like: [middle, middle_of_lanes]
     require: ["1 <= k <= size(input, dim)"]
+    grows: {k: 65537}
     args:
       k: [2, 1, {value: "size(input, dim)", label: last}, {value: "size(input, dim) // 2", label: half}]
     errors:
@@ -203,8 +207,13 @@ ops:
     like: distinct_elements
     variants:
       elements: {}
-      slices: {like: distinct_slices}
+      slices: {like: distinct_slices, args: {sorted: [default, false]}}  # slices are sorted either way
     kernels:
+      _unique2: {fixed: {sorted: "Without it the order is open, and with that the inverse and the counts."}}
+      unique_dim_consecutive:
+        fixed:
+          return_inverse: &unasked What it returns unasked is each backend's own. unique_consecutive varies it.
+          return_counts: *unasked
       unique_dim* unique_consecutive _unique _unique2: {asked_by: [return_inverse, return_counts]}
 
   unique_consecutive:
@@ -236,10 +245,13 @@ ops:
           sorted_sequence:
             - {shape: [N], values: sorted, label: drawn}
             - {shape: [6], data: [0, 0, 1, 2, 2, 3], label: repeats}
+            - &open-ended {shape: [4], data: [-inf if floating else 0, 1, 2, inf if floating else 9], label: open-ended}
           input: {shape: any, accepts: number}
           right: [default, true]
           side: [default, left, {text: right}]
           out_int32: [false, true]
+        errors:
+          left-and-right: {side: left, right: true}
       batched:
         dtypes: [float32, int64]
         sizes: {B: [[2], [2, 3], [1], [0]], M: [5, 1]}
@@ -265,6 +277,15 @@ ops:
           sorted_sequence: {shape: [N], values: sorted}
           input: {number: moderate}
           right: [false, true]
+          out_int32: [default, true]
+      number-and-sorter:
+        dtypes: float32
+        checks: [forward, out]
+        args:
+          sorted_sequence: {shape: [5], data: [2, -1, 3, 0, 1], layout: contiguous}
+          input: [1, 2.5]
+          side: [left, {text: right}]
+          sorter: {shape: [5], data: [1, 3, 4, 0, 2], dtype: int64, layout: contiguous}
 
   bucketize:
     like: search
@@ -273,6 +294,7 @@ ops:
       boundaries:
         - {shape: [N], values: sorted, label: drawn}
         - {shape: [6], data: [0, 0, 1, 2, 2, 3], label: repeats}
+        - *open-ended
       right: [false, true]
       out_int32: [false, true]
     errors:
@@ -293,6 +315,10 @@ ops:
         args: {elements: {values: distinct}, test_elements: {values: distinct}, assume_unique: true}
       one_element: {dtypes: [float32, int64], args: {elements: {number: [one, fraction, big]}}, cost: null}
       one_test: {dtypes: [float32, int64], args: {test_elements: {number: [one, fraction, big]}}, cost: null}
+      one_unique_element:
+        {from_tier: ci, dtypes: float32, args: {elements: 0, test_elements: {values: distinct}, assume_unique: true}}
+      one_unique_test:
+        {from_tier: ci, dtypes: float32, args: {elements: {values: distinct}, test_elements: 0, assume_unique: true}}
 
   nonzero:
     dtypes: all

@@ -9,7 +9,7 @@ templates:
   # The CPU has these in neither half.
   single: {like: special, dtypes: [float32, integers, bool]}
   # Each has one formula for small arguments and another for large ones.
-  bessel: {like: single, differentiable: false, args: {input: {range: [-12, 12]}}}
+  bessel: {like: single, differentiable: false, thresholds: [1e-5, 2, 5, 8], args: {input: {range: [-12, 12]}}}
   oscillating:
     like: bessel
     cancellation: true
@@ -27,6 +27,7 @@ templates:
       values: [infinite, masked, special, limits]
       reason: The recurrence overflows, to infinity or NaN as rounding has it.
     sizes: {S: {choices: [3d, scalar, hollow], max: 1025}}
+    thresholds: [-1, 0, 1]
     args:
       x: {shape: any, range: [-1.5, 1.5], accepts: [broadcast, number]}
       n: {shape: any, dtype: [int64, int32], within: [0, 10], accepts: [broadcast, number]}
@@ -37,13 +38,13 @@ templates:
       reason: Torch's recurrence stops at a NaN, and returns a variable that was never set.
 
 ops:
-  erf: {like: function, aliases: [special.erf], sizes: {S: any}}
+  erf: {like: function, aliases: [special.erf], sizes: {S: any}, thresholds: [-0.927734375, 0.927734375]}
   erfc: {like: function, aliases: [special.erfc], args: {input: {range: [-3, 9]}}}
-  erfinv: {like: function, aliases: [special.erfinv], args: {input: {range: [-1, 1]}}}
-  special.erfcx: {like: single}
+  erfinv: {like: function, aliases: [special.erfinv], thresholds: [-0.7, 0.7], args: {input: {range: [-1, 1]}}}
+  special.erfcx: {like: single, thresholds: [-6.1, 50, 5e7]}
   special.ndtr: {like: special, cancellation: true}
-  special.ndtri: {like: single, args: {input: {range: [0, 1]}}}
-  special.log_ndtr: {like: single}
+  special.ndtri: {like: single, thresholds: [0.13533528, 0.86466472, 1.2664166e-14], args: {input: {range: [0, 1]}}}
+  special.log_ndtr: {like: single, thresholds: -1}
   special.entr: {like: special, args: {input: {range: [0, 3]}}}
   special.xlog1py:
     like: [binary, special]
@@ -52,7 +53,12 @@ ops:
       other: {range: [-1, 3], accepts: [broadcast, cpu_scalar, number]}
 
   # This range keeps ties off the poles.
-  lgamma: {like: function, aliases: [special.gammaln], cancellation: true, args: {input: {range: [-3, 6]}}}
+  lgamma:
+    like: function
+    aliases: [special.gammaln]
+    cancellation: true
+    thresholds: [0.001, 1, 2, 10, 12]
+    args: {input: {range: [-3, 6]}}
   digamma: {like: lgamma, aliases: [special.digamma, special.psi]}
   polygamma:
     aliases: [special.polygamma]
@@ -100,8 +106,8 @@ ops:
       input: {within: [1, 7], grad: false, accepts: [broadcast, number]}
       other: {within: [0.25, 5], accepts: [broadcast, number]}
 
-  i0: {like: function, aliases: [special.i0], args: {input: {range: [-12, 12]}}}
-  special.i0e: {like: special, args: {input: {range: [-12, 12]}}}
+  i0: {like: function, aliases: [special.i0], thresholds: [-8, 8], args: {input: {range: [-12, 12]}}}
+  special.i0e: {like: special, thresholds: [-8, 8], args: {input: {range: [-12, 12]}}}
   special.i1: {like: special.i0e, require: [dtype == torch.float32 or not backward]}
   special.i1e: {like: special.i1}
   special.modified_bessel_i0: {like: bessel}
@@ -115,7 +121,7 @@ ops:
   special.bessel_y0: {like: [oscillating, positive]}
   special.bessel_y1: {like: [oscillating, positive]}
   special.spherical_bessel_j0: {like: oscillating}
-  special.airy_ai: {like: oscillating}
+  special.airy_ai: {like: oscillating, thresholds: [-2.09, 2.09, 8.3203353]}
 
   special.chebyshev_polynomial_t: {like: polynomial}
   special.chebyshev_polynomial_u: {like: polynomial}

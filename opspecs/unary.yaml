@@ -6,6 +6,14 @@ templates:
   logarithm: {like: analytic, args: {input: {range: [0.0625, 8]}}}
   arc: {like: analytic, args: {input: {range: [-1, 1]}}}
   rounding: {like: unary, dtypes: [floats, integers], compare: exact, signed_zeros: true}
+  # Halves and whole numbers, and where the dtype's last fractional bit ends.
+  to_whole:
+    like: rounding
+    thresholds: &wholes [-2.5, -1, -0.5, 0.5, 1, 1.5, 2**10 if dtype == torch.float16 else 2**23]
+  # Here exp overflows, and its half does not yet.
+  hyperbolic:
+    like: analytic
+    thresholds: "[-11.5, 11.5] if dtype == torch.float16 else [-89, 89]"
   # Ordinary values would give one answer throughout.
   predicate:
     like: unary
@@ -31,18 +39,18 @@ ops:
   conj_physical: {like: rounding, dtypes: [all, complex32]}
 
   ceil:
-    like: rounding
+    like: to_whole
     examples:
       element-of-a-vector:
         link: https://github.com/pytorch/pytorch/pull/83744
         input: {shape: scalar, data: [1.0], layout: offset}
-  floor: {like: rounding}
-  trunc: {like: rounding, aliases: [fix]}
-  frac: {like: unary, compare: exact}
+  floor: {like: to_whole}
+  trunc: {like: to_whole, aliases: [fix]}
+  frac: {like: unary, compare: exact, thresholds: *wholes}
   round:
     aliases: [special.round]
     variants:
-      whole: {like: rounding}
+      whole: {like: to_whole}
       decimals:
         like: unary
         avoid:
@@ -76,7 +84,7 @@ ops:
     like: analytic
     aliases: [special.exp2]
     tolerance: {times: 2, dtypes: [float32, integers], reason: "MPS takes pow(2, x), which may be off by 16 units in the last place."}
-  expm1: {like: analytic, aliases: [special.expm1]}
+  expm1: {like: analytic, aliases: [special.expm1], thresholds: [-0.5, -1e-5, 1e-5, 0.5]}
   log: {like: logarithm}
   log2: {like: logarithm}
   log10: {like: logarithm}
@@ -91,6 +99,7 @@ ops:
     aliases: [special.logit]
     dtypes: reals
     cancellation: true
+    thresholds: 1 - eps if eps else 0.5
     args:
       input: {range: [0, 1]}
       eps: [default, 0.125, 0.0]
@@ -102,8 +111,8 @@ ops:
   asin: {like: arc, aliases: [arcsin]}
   acos: {like: arc, aliases: [arccos]}
   atan: {like: analytic, aliases: [arctan]}
-  sinh: {like: analytic}
-  cosh: {like: analytic}
+  sinh: {like: hyperbolic}
+  cosh: {like: hyperbolic}
   tanh: {like: unary, aliases: [nn.functional.tanh], dtypes: all}
   asinh: {like: analytic, aliases: [arcsinh]}
   acosh: {like: analytic, aliases: [arccosh], args: {input: {range: [1, 9]}}}

@@ -72,7 +72,10 @@ ops:
     like: strided
     call: torch.ops.aten._reshape_alias
     forms: function
-    args: {input: {layout: [contiguous, offset]}, size: [[numel(S)]], stride: [[1]]}
+    args:
+      input: {layout: [contiguous, offset]}
+      size: [[numel(S)], {value: [numel(S) // 2, 2], label: pairs}]
+      stride: "[2, 1][-len(size):]"
 
   flatten:
     like: strided
@@ -245,6 +248,7 @@ ops:
     dtypes: all
     require: ["size <= size(S, dimension)"]
     cost: numel(S) * size
+    grows: {size: 4097, step: 4097}
     args:
       dimension: {dim_of: input}
       size: [3, 1, 0, 2]

@@ -141,7 +141,11 @@ ops:
         like: [gradient, curved]
         call: torch.ops.aten.glu_backward.grad_input
         sizes: {S: [3d, 1d]}
-        args: {grad_output: {shape: [S, 2]}, input: {shape: [S, 4]}, grad_input: {shape: [S, 4]}, dim: -1}
+        args:
+          grad_output: {shape: [S, 2]}
+          input: {shape: "put(grad_output, dim, 2 * grad_output[dim])"}
+          grad_input: {shape: input}
+          dim: [-1, 0]
   nn.functional.hardshrink:
     variants:
       grad_input:
@@ -163,18 +167,18 @@ ops:
       out: {like: out, call: torch._C._nn.hardswish, cancellation: true}
   nn.functional.hardtanh:
     variants:
-      out: {like: out, call: torch._C._nn.hardtanh}
+      out: {like: out, call: torch._C._nn.hardtanh, args: {min_val: [default, -2.5], max_val: [default, 2]}}
       grad_input:
         like: [gradient, flat_in_parts]
         call: torch.ops.aten.hardtanh_backward.grad_input
-        args: {min_val: -1, max_val: 2}
+        args: {min_val: [-1, -2.5], max_val: [2, 0.5]}
   nn.functional.leaky_relu:
     variants:
       out: {like: out, call: torch._C._nn.leaky_relu}
       grad_input:
         like: [gradient, piecewise]
         call: torch.ops.aten.leaky_relu_backward.grad_input
-        args: {negative_slope: 0.25, self_is_result: false}
+        args: {negative_slope: 0.25, self_is_result: [false, true]}
   nn.functional.mish:
     variants:
       out: {like: out, call: torch._C._nn.mish}
@@ -209,18 +213,21 @@ ops:
         args: {beta: 1.5}
   nn.functional.huber_loss:
     variants:
-      out: {like: loss_out, call: torch._C._nn.huber_loss}
+      out: {like: loss_out, call: torch._C._nn.huber_loss, args: {delta: [default, 2.5]}}
       grad_input: {like: piecewise_loss_gradient, call: torch.ops.aten.huber_loss_backward.out, args: {delta: 1.5}}
   nn.functional.binary_cross_entropy:
     variants:
       out:
         like: loss_out
         call: torch._C._nn.binary_cross_entropy
-        args: {input: {within: [0, 1]}, target: {within: [0, 1]}}
+        args: &probabilities
+          input: {within: [0, 1]}
+          target: {within: [0, 1]}
+          weight: [default, {shape: any, within: [0.25, 2]}]
       grad_input:
         like: loss_gradient
         call: torch.ops.aten.binary_cross_entropy_backward.grad_input
-        args: {input: {within: [0, 1]}, target: {within: [0, 1]}}
+        args: *probabilities
   nn.functional.nll_loss:
     variants:
       out: {like: nll, call: torch.ops.aten.nll_loss_forward.output}

@@ -50,6 +50,34 @@ ops:
           num_groups: G
           bias: {shape: [G * 3], values: ordinary}
 
+  nn.functional.embedding_bag:
+    variants:
+      # In every other mode and layout, and in backward, the CPU adds the indices past the last offset to the last bag.
+      short-last-offset:
+        reference: mpsdiff.bags_to_last_offset_reference
+        positional: 3
+        differentiable: false
+        skip: [autocast]
+        sizes: {V: [6], D: [3, 8], N: [4, 1], L: [9, 1]}
+        cost: (L + N) * D
+        args:
+          input: {shape: [L], index: V, dtype: [int64, int32], layout: [contiguous, offset]}
+          weight: {shape: [V, D], values: ordinary, layout: [contiguous, offset], dtype: same}
+          offsets: {shape: [N + 1], index: L, values: offsets, layout: [contiguous, offset]}
+          per_sample_weights: [null, {shape: [L], values: ordinary, layout: [contiguous, offset], dtype: same}]
+          mode: sum
+          include_last_offset: true
+      by-frequency:
+        like: referred
+        reference: mpsdiff.bags_by_frequency_reference
+        positional: 2
+        sizes: {V: {choices: [6], max: 0}, L: {choices: [9], max: 65}}
+        args:
+          input: {shape: [4, L], index: V, values: ordinary, layout: contiguous}
+          weight: {shape: [V, 3], values: ordinary, layout: contiguous}
+          mode: [sum, mean]
+          scale_grad_by_freq: true
+
   nn.functional.pixel_shuffle:
     variants:
       no-images:

@@ -23,6 +23,11 @@ entries:
     expect: wrong-values
     reason: A transposed out= gets other values than a contiguous one.
     evidence: observed
+  - op: nn.functional.embedding_bag
+    where: {variant: by-frequency}
+    expect: wrong-values
+    reason: With scale_grad_by_freq, a row's gradient is divided by the count of another row.
+    evidence: observed
   - op: kron
     where: {layout: {not: [contiguous, offset]}}
     expect: raised

@@ -3,21 +3,21 @@
 import contextlib
 import importlib.util
 from collections.abc import Collection, Sequence
+from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 from torch._C import DispatchKey
 from torch.utils._python_dispatch import TorchDispatchMode
-from torch.utils._pytree import tree_leaves
 
 from harness import checks
 from harness.execution.device import Device
 from harness.execution.execution import Execution, Side, shapes_for
 from harness.model.case import Case
 from harness.model.errors import InputError
-from harness.model.trace import Trace, note
+from harness.model.trace import Trace, note, varies
 from harness.model.wire import Phase, ReadNativeFunctions, TraceCases
 
 # The kernels that every backend without one of its own shares.
@@ -77,49 +77,63 @@ class _TracingMode(TorchDispatchMode):
 
     def __torch_dispatch__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
         kwargs = kwargs or {}
-        overload = func.name().removeprefix("aten::")
-        args = [_as_given(value, argument) for value, argument in zip(args, func._schema.arguments)]
-        if key := self._composite_key(func, overload):
+        overload = _overload(func)
+        args = [_as_given(value, is_tensor) for value, is_tensor in zip(args, overload.tensors)]
+        if overload.composite and overload.name not in self.with_kernels:
             with self:
-                result = func._op_dk(key, *args, **kwargs)
+                result = func._op_dk(overload.composite, *args, **kwargs)
         else:
             result = func(*args, **kwargs)
-        if not self._is_making_gradients() and self._touches_the_device((args, kwargs, result)):
-            self._note(overload, func._schema.arguments, args, kwargs)
+        values = (*args, *kwargs.values(), result)
+        if not self._is_making_gradients() and self._touches_the_device(values):
+            self._note(overload, args, kwargs)
         return result
-
-    def _composite_key(self, func: Any, overload: str) -> DispatchKey | None:
-        """That of the shared kernel that MPS would take, if it would take one."""
-        # With a mode active, the kernel of `detach` calls `detach`.
-        if overload in self.with_kernels or overload == "detach":
-            return None
-        return next((key for key in _COMPOSITES if func.has_kernel_for_dispatch_key(key)), None)
 
     def _is_making_gradients(self) -> bool:
         """Outside autograd's engine, the calls of the backward phase are the harness's own."""
         is_backward = self.device.progress.phase is Phase.BACKWARD
         return is_backward and torch._C._current_graph_task_id() < 0
 
-    def _touches_the_device(self, values: Any) -> bool:
-        tensors = (value for value in tree_leaves(values) if isinstance(value, Tensor))
-        return any(tensor.device.type == self.device.type for tensor in tensors)
+    def _touches_the_device(self, value: Any) -> bool:
+        if isinstance(value, tuple | list):
+            return any(map(self._touches_the_device, value))
+        return isinstance(value, Tensor) and value.device.type == self.device.type
 
-    def _note(
-        self, overload: str, arguments: Sequence[Any], args: Sequence[Any], kwargs: dict[str, Any]
-    ) -> None:
-        self.trace.setdefault(overload, {})
-        for i, argument in enumerate(arguments):
-            if argument.name in _PLACEMENT or str(argument.type) in _DATA:
-                continue
-            value = args[i] if i < len(args) else kwargs.get(argument.name, argument.default_value)
-            note(self.trace, overload, argument.name, _spelled(value))
+    def _note(self, overload: "_Overload", args: Sequence[Any], kwargs: dict[str, Any]) -> None:
+        self.trace.setdefault(overload.name, {})
+        for position, name, default in overload.settings:
+            if not varies(self.trace, overload.name, name):
+                value = args[position] if position < len(args) else kwargs.get(name, default)
+                note(self.trace, overload.name, name, _spelled(value))
 
 
-def _as_given(value: Any, argument: Any) -> Any:
+class _Overload(NamedTuple):
+    name: str
+    composite: DispatchKey | None  # of the kernel that backends without their own share
+    tensors: list[bool]  # whether each argument is one
+    settings: list[tuple[int, str, Any]]  # the other arguments: position, name and default
+
+
+@cache
+def _overload(func: Any) -> _Overload:
+    name, arguments = func.name().removeprefix("aten::"), func._schema.arguments
+    shared = [key for key in _COMPOSITES if func.has_kernel_for_dispatch_key(key)]
+    return _Overload(
+        name=name,
+        # With a mode active, the kernel of `detach` calls `detach`.
+        composite=shared[0] if shared and name != "detach" else None,
+        tensors=[isinstance(argument.type, torch.TensorType) for argument in arguments],
+        settings=[
+            (position, argument.name, argument.default_value)
+            for position, argument in enumerate(arguments)
+            if argument.name not in _PLACEMENT and str(argument.type) not in _DATA
+        ],
+    )
+
+
+def _as_given(value: Any, is_tensor: bool) -> Any:
     """A mode is handed a Python number for a wrapped one, which most kernels would refuse."""
-    if isinstance(value, int | float | complex) and isinstance(argument.type, torch.TensorType):
-        return torch.tensor(value)
-    return value
+    return torch.tensor(value) if is_tensor and isinstance(value, int | float | complex) else value
 
 
 def _spelled(value: Any) -> str:

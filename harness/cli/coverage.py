@@ -19,6 +19,10 @@ from harness.results.coverage import Coverage, measure
 from harness.spec.catalog import load_catalog
 
 OPS_SHOWN = 4
+_ADVICE = (
+    "Some arguments are never varied. Give each a second choice in its op's spec, "
+    "or a reason there: `kernels: {KERNEL: {fixed: {ARGUMENT: why}}}`."
+)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -35,6 +39,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="PERCENT",
         help="exit 1 if fewer overloads are reached",
     )
+    parser.add_argument(
+        "--every-argument",
+        action="store_true",
+        help="exit 1 if no case varies an argument, and no spec says why",
+    )
 
 
 def main(arguments: argparse.Namespace) -> Exit:
@@ -45,7 +54,9 @@ def main(arguments: argparse.Namespace) -> Exit:
         catalog = load_catalog(settings.selection.specs)
         ops = ops_matching(catalog, settings.selection.ops)
         tracer = Tracer(runner, catalog)
-        coverage = measure(tracer.kernels, tracer.traces(ops), tracer.on_mps)
+        coverage = measure(
+            tracer.kernels, tracer.traces(ops), tracer.on_mps, catalog.stated_kernels
+        )
     for case_id in tracer.died:
         note = f"note: {case_id} crashed or hung, so the trace of its op stops there"
         print(note, file=sys.stderr)
@@ -58,6 +69,9 @@ def main(arguments: argparse.Namespace) -> Exit:
         lines += _gaps(coverage)
         print(printable("\n".join(lines)))
         print(f"torch {torch}, traced on {device}: {_score(coverage)}")
+    if arguments.every_argument and coverage.unexplained:
+        print(_ADVICE, file=sys.stderr)
+        return Exit.UNEXPECTED
     return Exit.UNEXPECTED if coverage.percent < arguments.min else Exit.OK
 
 
@@ -77,11 +91,16 @@ def _reached(coverage: Coverage) -> Iterator[str]:
 
 
 def _gaps(coverage: Coverage) -> Iterator[str]:
-    unvaried = sum(len(arguments) for arguments in coverage.unvaried.values())
-    yield f"arguments that no traced case varies ({unvaried}):"
-    for name, arguments in coverage.unvaried.items():
+    unexplained = coverage.unexplained
+    yield f"arguments that no traced case varies ({sum(map(len, unexplained.values()))}):"
+    for name, arguments in unexplained.items():
         spelled = ", ".join(f"{argument}={value}" for argument, value in arguments.items())
         yield f"  aten::{name}: {spelled}"
+    yield ""
+    yield f"arguments that are fixed for a reason ({sum(map(len, coverage.reasons.values()))}):"
+    for name, reasons in coverage.reasons.items():
+        for argument, reason in reasons.items():
+            yield f"  aten::{name}: {argument}={coverage.unvaried[name][argument]}. {reason}"
     yield ""
     for area, names in coverage.left_out.items():
         title = f"left out, and not counted ({len(names)}): specs cannot describe {area}"

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from typing import Any, NamedTuple
 
 from harness.model.case import Comparison
@@ -53,6 +54,9 @@ class KernelSpec:
 class StatedKernel(NamedTuple):
     pattern: str  # a glob over `name`, or over `name.overload`
     fields: Mapping[str, Any]  # of KernelSpec
+
+    def names(self, name: str, overload: str) -> bool:
+        return fnmatchcase(f"{name}.{overload}" if "." in self.pattern else name, self.pattern)
 
 
 @dataclass(frozen=True)

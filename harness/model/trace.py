@@ -9,3 +9,7 @@ def note(trace: Trace, overload: str, argument: str, value: str) -> None:
     values = trace.setdefault(overload, {}).setdefault(argument, [])
     if len(values) < 2 and value not in values:
         values.append(value)
+
+
+def varies(trace: Trace, overload: str, argument: str) -> bool:
+    return len(trace[overload].get(argument, ())) > 1

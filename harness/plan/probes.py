@@ -1,77 +1,134 @@
-"""The few small cases of an op's plan that can differ in what they dispatch."""
+"""A few small cases of an op that can differ in what they dispatch.
 
-from collections import defaultdict
-from collections.abc import Collection, Iterator, Sequence
+They come straight from the spec: planning a whole tier to pick them from would take far longer.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import product
+from typing import Any
 
 from harness import checks
 from harness.model.case import Case
-from harness.model.ids import Point, axis_of, parse_id
-from harness.plan.labels import size_label
-from harness.plan.planner import cell_dtypes, plan_cell
-from harness.spec.types import Spec
+from harness.model.errors import NoSuchCase
+from harness.model.ids import CaseId, axis_of
+from harness.model.steps import Step, along, crossed
+from harness.plan.labels import TooLarge, defaults, size_label
+from harness.plan.resolve import resolve
+from harness.spec.expression import Expression
+from harness.spec.types import Omitted, Spec, TensorSpec, tensors_in
 
 MAX_BYTES = 2**18  # of a case's operands
-MAX_LABELS = 8  # of an argument, on each path
-MAX_SIZES = 3  # of a size
-_FORMS = ("form", "grad_mode", "module_mode", "wrt", "example")
+MAX_LABELS = 3  # of an argument or a size, besides those that may choose another kernel
+MAX_PATHS = 6  # to other kernels, on which each argument is changed too
 
 
 def probes(specs: Sequence[Spec]) -> Iterator[Case]:
-    """Each case that is the first, on its path, with some label that may steer the dispatch."""
-    sizes = _declared_sizes(specs)
-    limits = dict.fromkeys(_FORMS, MAX_LABELS) | dict.fromkeys(sizes, MAX_SIZES)
-    limits |= {axis_of(name): MAX_LABELS for spec in specs for name in spec.arguments}
-    seen: dict[tuple[object, ...], set[str]] = defaultdict(set)
-    for case in filter(_may_steer, _planned(specs)):
-        point = parse_id(case.id).point
-        if any(axis in sizes and label not in sizes[axis] for axis, label in point.items()):
-            continue
-        path = _path(case, point)
-        steering = _steering(case, point, limits)
-        known = {axis: seen[path, axis] for axis in steering}
-        has_room = [axis for axis in steering if len(known[axis]) < limits.get(axis, MAX_LABELS)]
-        is_new = any(steering[axis] not in known[axis] for axis in has_room)
-        if is_new and case.operand_bytes <= MAX_BYTES:
-            for axis, label in steering.items():
-                known[axis].add(label)
-            yield case
-
-
-def _declared_sizes(specs: Sequence[Spec]) -> dict[str, set[str]]:
-    """The labels that the specs list for each size, without those that the plan grows."""
-    labels: dict[str, set[str]] = {}
     for spec in specs:
-        for name, size in spec.sizes.items():
-            labels.setdefault(name, set()).update(map(size_label, size.choices))
-    return labels
+        found = {case.id: case for case in _Prober(spec).cases()}
+        yield from (case for case in found.values() if case.operand_bytes <= MAX_BYTES)
 
 
-def _may_steer(case: Case) -> bool:
-    if case.in_place and case.gradient:
-        return False  # the harness clones what the call will write, and that clone is not the op's
-    check = checks.named(case.check)
-    return case.check == "forward" or bool(check.derivatives or check.form)
+class _Prober:
+    def __init__(self, spec: Spec) -> None:
+        self.spec = spec
+        self.lead = spec.dtypes[0]
+        self.changes = {name: _changes(spec, name) for name in (*spec.sizes, *spec.arguments)}
+        self.all_changes = [step for steps in self.changes.values() for step in steps]
+        self.axes = {axis for step in self.all_changes for axis in step}
+        forks = [step for name in spec.arguments for step in _forks(spec, name)]
+        self.paths = [{}, *forks, *self._numbers()]
+
+    def cases(self) -> Iterator[Case]:
+        spec = self.spec
+        for dtype in spec.dtypes:
+            yield from self._valid(spec.checks[0], [{}], dtype)
+        for check in filter(_may_steer, spec.checks):
+            yield from self._valid(check, self._steps(check), self.lead)
+
+    def _steps(self, check: str) -> Iterator[Step]:
+        named = checks.named(check)
+        yield from self.paths
+        if named.derivatives > 1:
+            return
+        if named.aspect:  # its own axes are switches
+            yield from crossed(self.paths, [{axis: "true"} for axis in named.axes])
+            return
+        yield from crossed(self.paths, along("form", self.spec.forms))
+        if named.derivatives:
+            yield from along("wrt", [name for name, _ in self._tensors()])
+        if named.derivatives or named.form:
+            yield from self._variations()
+        else:
+            yield from self._forward_steps()
+
+    def _variations(self) -> list[Step]:
+        varied = [*list(self.spec.sizes)[:1], *self.spec.arguments]
+        firsts = [step for name in varied for step in self.changes[name][:1]]
+        return [*self.all_changes, *crossed(self.paths[:MAX_PATHS], firsts)]
+
+    def _forward_steps(self) -> Iterator[Step]:
+        yield from ({f"{name}.layout": "offset"} for name, _ in self._tensors()[:1])
+        if "backward" in self.spec.checks:  # which makes the same calls
+            steps = [step for changes in self.changes.values() for step in changes[:1]]
+        else:
+            steps = self._variations()
+        # Autograd hides some composite overloads that MPS implements. Inference mode does not.
+        yield from crossed([*self.paths, *steps], along("grad_mode", ["inference"]))
+
+    def _tensors(self) -> list[tuple[str, TensorSpec]]:
+        first = {name: next(iter(choices.values())) for name, choices in self.spec.args.items()}
+        return [each for name, choice in first.items() for each in tensors_in(name, choice)]
+
+    def _numbers(self) -> Iterator[Step]:
+        """A Python number for a tensor takes another overload. Two values tell that it varies."""
+        for (name, tensor), values in product(self._tensors(), ("ordinary", "ties")):
+            if "number" in tensor.accepts:
+                yield {f"{name}.shape": "number", f"{name}.values": values}
+
+    def _valid(self, check: str, steps: Iterable[Step], dtype: str) -> Iterator[Case]:
+        """Each step, with one more change where it is not valid alone."""
+        for step in steps:
+            is_one_change = len(step.keys() & self.axes) == 1
+            repairs = self.all_changes if is_one_change else []
+            tried = (self._case(check, repair | step, dtype) for repair in [{}, *repairs])
+            if case := next(filter(None, tried), None):
+                yield case
+
+    def _case(self, check: str, step: Step, dtype: str) -> Case | None:
+        known = defaults(self.spec)
+        point = {axis: label for axis, label in step.items() if known.get(axis) != label}
+        try:
+            case = resolve(self.spec, CaseId(self.spec.op, check, dtype, self.spec.steps | point))
+        except (NoSuchCase, TooLarge):
+            return None
+        is_empty = any(0 in operand.shape for operand in case.operands)
+        # The harness clones what a call in place will write, and that clone is not the op's.
+        return None if case.gradient and (is_empty or case.in_place) else case
 
 
-def _path(case: Case, point: Point) -> tuple[object, ...]:
-    """What tends to choose another kernel: text such as `mode="bicubic"`, or a Python number."""
-    words = [value for _, value in case.call.arguments if isinstance(value, str)]
-    numbers = [operand.name for operand in case.operands if not operand.kind.is_tensor]
-    return point.get("variant"), case.check, case.grad_mode == "inference", *words, *numbers
+def _may_steer(name: str) -> bool:
+    check = checks.named(name)
+    return name in ("forward", "generator") or bool(check.derivatives or check.form)
 
 
-def _steering(case: Case, point: Point, axes: Collection[str]) -> dict[str, str]:
-    labels = {axis: label for axis, label in point.items() if axis in axes}
-    for operand in case.operands:
-        if not operand.kind.is_tensor:
-            labels[f"{operand.name}.values"] = operand.values.recipe
-    labels["dtype"] = case.dtype if case.check == "forward" else ""
-    return labels
+def _changes(spec: Spec, name: str) -> list[Step]:
+    if name in spec.sizes:
+        return along(name, map(size_label, spec.sizes[name].choices[1:MAX_LABELS]))
+    return along(axis_of(name), list(spec.arguments[name])[1:MAX_LABELS])
 
 
-def _planned(specs: Sequence[Spec]) -> Iterator[Case]:
-    leads = {spec.dtypes[0] for spec in specs}
-    for dtype in cell_dtypes(specs):
-        tier = "nightly" if dtype in leads else "smoke"
-        for _, case in plan_cell(specs, dtype, tier):
-            yield case
+def _forks(spec: Spec, name: str) -> list[Step]:
+    """What tends to choose another kernel: other text, as of a `mode`, or another type."""
+    labels: dict[object, str] = {}
+    for label, choice in spec.arguments[name].items():
+        labels.setdefault(_type_of(choice), label)
+    return along(axis_of(name), list(labels.values())[1:])
+
+
+def _type_of(choice: Any) -> object:
+    if isinstance(choice, Expression) and not choice.names:
+        value = choice(str)
+        return value if isinstance(value, str | None) else "number"
+    if isinstance(choice, Omitted):
+        return None
+    return type(choice) if isinstance(choice, TensorSpec | tuple) else "number"

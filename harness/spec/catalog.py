@@ -57,6 +57,12 @@ class Catalog:
                 each.written_for = SHIPPED_FOR_TORCH
         variants.append(spec)
 
+    @property
+    def stated_kernels(self) -> list[StatedKernel]:
+        """Its own, and then each op's."""
+        specs = [spec for variants in self.ops.values() for spec in variants]
+        return [*self.kernels, *(kernel for spec in specs for kernel in spec.kernels)]
+
     def digest(self, ops: Iterable[str]) -> str:
         """Changes with the files that describe these ops."""
         files = {spec.place.rpartition(":")[0] for op in ops for spec in self.ops[op]}
@@ -110,13 +116,11 @@ def load_catalog(paths: Iterable[Path | str] = ()) -> Catalog:
 @cache
 def shipped_kernel_specs() -> KernelSpecs:
     catalog = load_catalog(sorted(SHIPPED_SPECS.glob("*.yaml")))  # not the captured models
-    stated = list(catalog.kernels)
     comparisons = {}
     for op, specs in catalog.ops.items():
-        stated += [kernel for spec in specs for kernel in spec.kernels]
         if comparison := loosest_comparison(specs):
             comparisons[op] = comparison
-    return KernelSpecs(stated=tuple(stated), comparisons=comparisons)
+    return KernelSpecs(stated=tuple(catalog.stated_kernels), comparisons=comparisons)
 
 
 def _shared_templates(file: Path) -> Fields:

@@ -12,3 +12,9 @@ ops:
     dtypes: float32
     args:
       negative_slope: 0.25
+  nn.functional.hardshrink:
+    like: activation
+    dtypes: float32
+    checks: forward
+    kernels:
+      hardshrink*: {fixed: {lambd: It is only an example.}}

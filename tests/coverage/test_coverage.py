@@ -29,7 +29,8 @@ def tracer(runner, cache):
 
 @pytest.fixture(scope="module")
 def coverage(tracer):
-    return measure(tracer.kernels, tracer.traces(tracer.catalog.ops), on_mps=False)
+    catalog = tracer.catalog
+    return measure(tracer.kernels, tracer.traces(catalog.ops), False, catalog.stated_kernels)
 
 
 def test_each_overload_is_reached_or_has_one_reason(tracer, coverage):
@@ -56,6 +57,12 @@ def test_making_operands_and_gradients_reaches_nothing(tracer):
 def test_arguments_that_no_case_varies_are_listed(coverage):
     assert coverage.unvaried["leaky_relu.out"] == {"negative_slope": "0.25"}
     assert "gelu.out" not in coverage.unvaried
+
+
+def test_a_reason_explains_its_own_argument_alone(coverage):
+    assert coverage.reasons["hardshrink.out"] == {"lambd": "It is only an example."}
+    assert "leaky_relu.out" in coverage.unexplained
+    assert not any(name.startswith("hardshrink") for name in coverage.unexplained)
 
 
 @pytest.mark.parametrize(
@@ -124,6 +131,15 @@ def test_the_command_prints_the_gaps_and_gates(mpsdiff, cache, coverage):
     )
 
 
+@pytest.mark.parametrize(("op", "code"), [("leaky_relu", 1), ("hardshrink", 0)])
+def test_the_command_gates_on_arguments_without_a_reason(mpsdiff, cache, coverage, op, code):
+    selection = ["--specs", SPECS, "--op", f"nn.functional.{op}", "--device", "cpu"]
+    done = mpsdiff("coverage", *selection, "--every-argument", env=cache)
+    assert done.returncode == code
+    assert ("lambd=0.5. It is only an example." in done.stdout) == (code == 0)
+    assert ("`kernels: {KERNEL: {fixed:" in done.stderr) == (code == 1)
+
+
 def test_a_kernel_selects_the_ops_that_reach_it(mpsdiff, cache):
     words = ["--specs", SPECS, "--device", "cpu", "--kernel"]
     done = mpsdiff("list", "--ops", *words, "aten::gelu_backward,aten::abs.out", env=cache)
@@ -143,6 +159,6 @@ def test_a_crash_costs_only_the_rest_of_its_op(mpsdiff, standin, cache, tmp_path
     env = cache | standin(faults=["tril-aborts-below-the-diagonal"], catalogue=[FAULTS])
     done = mpsdiff("coverage", "--specs", "mine.yaml", "--json", env=env)
     found = json.loads(done.stdout)
-    assert "tril/forward/float32/diagonal:-1 crashed" in done.stderr
+    assert "tril/forward/float32/diagonal:-1/grad_mode:inference crashed" in done.stderr
     assert (found["device"], found["reached"]) == ("mps", {"sin": ["sin"], "tril": ["tril"]})
     assert MPS_ONLY not in found["missed"]

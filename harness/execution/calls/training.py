@@ -112,13 +112,13 @@ def clipped(grad: Tensor, other_grad: Tensor, **options: Any) -> Tensor:
 
 
 class PackedRecurrent(torch.nn.Module):
-    """A recurrent module that is given sequences of unequal lengths, packed."""
+    """A recurrent module that is given sequences of unequal lengths, packed as a loader would."""
 
     def __init__(self, kind: str, **settings: Any) -> None:
         super().__init__()
         self.inner = getattr(torch.nn, kind)(**settings)
 
     def forward(self, input: Tensor, lengths: Tensor) -> tuple[Tensor, Any]:
-        packed = torch.nn.utils.rnn.pack_padded_sequence(input, lengths, enforce_sorted=False)
-        output, state = self.inner(packed)
+        packed = torch.nn.utils.rnn.pack_padded_sequence(input.cpu(), lengths, enforce_sorted=False)
+        output, state = self.inner(packed.to(device=input.device))
         return torch.nn.utils.rnn.pad_packed_sequence(output)[0], state
