@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 from typing import Any
 
 import torch
@@ -108,8 +107,9 @@ class Overloads:
 
     def _spec(self, name: str, overload: str) -> KernelSpec:
         fields: dict[str, Any] = {}
-        for pattern, stated in self._specs.stated:
-            if fnmatchcase(f"{name}.{overload}" if "." in pattern else name, pattern):
+        for kernel in self._specs.stated:
+            if kernel.names(name, overload):
+                stated = kernel.fields
                 within = {**fields.get("within", {}), **stated.get("within", {})}
                 fields |= {**stated, "within": within}
         return KernelSpec(**fields)
