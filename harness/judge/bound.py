@@ -37,6 +37,7 @@ class Allowance:
     order: float = 0.0  # of the matrix, where errors are normwise
     terms: float = 0.0  # the size of the terms behind a gradient, which may cancel to nothing
     spread: float = 1.0  # the share of them that one element gets: 1/n in a mean of n
+    nudges: int = NUDGES
 
 
 class Bound:
@@ -60,11 +61,12 @@ class Bound:
         self._terms = self._cheap_terms(allowance)
         self._sensitivity = torch.zeros_like(self._terms)
         self._nudges = 0
+        self._most_nudges = allowance.nudges
         self.widths = self.k * self._terms
 
     def widen(self) -> bool:
         """Whether there was a nudge left to try."""
-        if self._nudges == NUDGES or not self.has_referee:
+        if self._nudges == self._most_nudges or not self.has_referee:
             return False
         self._nudges += 1
         moved = self._truths(self._nudges)

@@ -19,6 +19,9 @@ from harness.model.status import Status
 from harness.tensors.nested import named_tensors
 from harness.tensors.numbers import is_inexact, magnitudes, rms, same_bits
 
+_NEAR = 4  # times the bound
+_MORE_NUDGES = 29
+
 
 def identical(one: Any, other: Any) -> bool:
     if isinstance(one, Tensor) and isinstance(other, Tensor):
@@ -48,6 +51,9 @@ def compare(case: Case, actual: Observation, expected: Observation, referee: Ref
         if not identical(got[output], wanted):
             allowance = allowance_for(case, output, expected)
             outcome = compare_one(output, got[output], wanted, referee, allowance)
+            if _is_near_miss_of_a_watched_sum(case, outcome, allowance):
+                allowance = replace(allowance, nudges=_MORE_NUDGES)
+                outcome = compare_one(output, got[output], wanted, referee, allowance)
             if outcome.status is Status.FAIL:
                 return outcome
             worst = elements.least_favourable(worst, outcome)
@@ -123,6 +129,13 @@ def chose_otherwise(case: Case, actual: Observation, expected: Observation) -> b
             if (magnitudes(got - wanted) > (size + rms(size)) / 10).any():
                 return True
     return False
+
+
+def _is_near_miss_of_a_watched_sum(case: Case, outcome: Outcome, allowance: Allowance) -> bool:
+    """Where a sum cancels, its bound rests on the four random nudges alone. Among a model's
+    thousands of channels, there is one that all four happen to move little."""
+    is_watched_sum = case.refusals.unplanned and allowance.rule == "accumulating"
+    return is_watched_sum and outcome.status is Status.FAIL and 1 < outcome.share < _NEAR
 
 
 def _as_tensor(number: float) -> Tensor:

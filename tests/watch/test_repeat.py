@@ -248,3 +248,29 @@ def test_tf32_widens_the_bound_of_a_bilinear_layer(monkeypatch):
         for op in (aten._trilinear.default, aten.mm.default, aten.upsample_bilinear2d.default)
     ]
     assert tolerances[0] == tolerances[1] > tolerances[2]
+
+
+@pytest.mark.parametrize("seed", [1, 7])
+def test_a_sum_that_cancels_in_every_channel_may_round_its_terms(seed):
+    """As CUDA's batch norm does in bfloat16, where a later norm makes the true gradient zero."""
+
+    def by_channel(values):
+        return values.mean((0, 2, 3), keepdim=True)
+
+    torch.manual_seed(seed)
+    x, grad = torch.randn(2, 4096, 3, 3).bfloat16(), torch.randn(2, 4096, 3, 3) * 1e-3
+    centred = x.float() - by_channel(x.float())
+    scale = (by_channel(centred.square()) + 1e-5).rsqrt()
+    grad = grad - by_channel(grad)
+    grad = (grad - centred * scale**2 * by_channel(grad * centred)).bfloat16()
+    ones = torch.ones(4096)
+    arguments = grad, x, ones, None, None, ones, ones, True, 1e-5, [False, True, False]
+    terms = (grad * centred).bfloat16().float() * scale
+
+    def status(terms):
+        results = None, terms.sum((0, 2, 3)), None
+        return judged(aten.native_batch_norm_backward.default, arguments, results).status
+
+    assert status(terms) is not Status.FAIL
+    terms[0, 5, 0, 0] += 1e-3  # as if one term were counted twice
+    assert status(terms) is Status.FAIL
