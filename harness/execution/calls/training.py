@@ -120,5 +120,5 @@ class PackedRecurrent(torch.nn.Module):
 
     def forward(self, input: Tensor, lengths: Tensor) -> tuple[Tensor, Any]:
         packed = torch.nn.utils.rnn.pack_padded_sequence(input.cpu(), lengths, enforce_sorted=False)
-        output, state = self.inner(packed.to(input))
+        output, state = self.inner(packed.to(input.device))  # type: ignore[arg-type]
         return torch.nn.utils.rnn.pad_packed_sequence(output)[0], state
