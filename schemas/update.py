@@ -1,4 +1,4 @@
-"""Writes the checks, layouts and kinds of failure that mpsdiff has into the schemas."""
+"""Writes the checks, layouts, kinds of values and kinds of failure that mpsdiff has into the schemas."""
 
 import json
 import re
@@ -9,6 +9,7 @@ from pathlib import Path
 from harness import checks
 from harness.model.kinds import Kind
 from harness.model.layout import LAYOUTS
+from harness.spec.arguments import RECIPE_GROUPS, RECIPES
 
 
 def write_enum(schema: str, definition: str, words: Iterable[str]) -> None:
@@ -26,4 +27,5 @@ def write_enum(schema: str, definition: str, words: Iterable[str]) -> None:
 if __name__ == "__main__":
     write_enum("spec", "check", checks.NAMES)
     write_enum("spec", "layout", LAYOUTS)
+    write_enum("spec", "recipe", (*RECIPES, *RECIPE_GROUPS))
     write_enum("xfail", "kind", Kind)

@@ -28,24 +28,25 @@ class Backward(Check):
         yield from crossed(space.every, along("gradient", ["sum"]))
         yield from crossed(space.here, along("gradient", layout.MAIN))
         yield from axes.gradient_subsets(space.base)
-        yield from axes.values_together(space.base, ("ties", "large", "edges"))
+        yield from axes.values_together(space.base, ("ties", "large", "edges", "thresholds"))
         yield from crossed(space.here, along("form", ["inplace"]))
         yield from space.ci_sizes([257])
 
     def nightly(self, space: Space) -> Iterator[Step]:
+        axes = space.axes
         if space.leads:
-            yield from self._nightly_lead(space)
+            for context in axes.argument_contexts:
+                yield from axes.gradient_subsets(context)
+            yield from axes.values(backward=True)
+            yield from crossed(space.here, along("gradient", layout.LAYOUTS[1:]))
         if space.leads_class:
-            yield from space.axes.differentiable_values_together(space.base)
+            yield from axes.differentiable_values_together(space.base)
             yield from space.together(space.base, (*layout.MAIN, *layout.CONJUGATED))
             yield from crossed(space.here, along("gradient", ("sum", "transposed", "conjugated")))
-        if space.is_major:
-            yield from space.backward_sizes()
 
-    def _nightly_lead(self, space: Space) -> Iterator[Step]:
-        axes = space.axes
-        for context in axes.argument_contexts:
-            yield from axes.gradient_subsets(context)
-            yield from axes.values_together(context, ("ties", "large", "edges", "rows"))
-        yield from axes.values(backward=True)
-        yield from crossed(space.here, along("gradient", layout.LAYOUTS[1:]))
+    def in_rows(self, space: Space) -> list[list[Step]]:
+        subsets = [{"wrt": step["wrt"]} for step in space.axes.gradient_subsets(space.base)]
+        # As many rows take all the gradients as take some.
+        dense: list[Step] = [{} for _ in range(len(subsets) or 1)]
+        strided = ("sum", "transposed", "sum", "stepped", "sum", "offset", "channels_last")
+        return [[*dense, *subsets], along("gradient", strided)]

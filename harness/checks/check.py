@@ -43,6 +43,8 @@ class Check:
     axes: tuple[str, ...] = ()  # those that it alone has
     on_request = False  # no tier has it, unless it is named
     unpromised = False  # a spec does not promise that the CPU takes such a call
+    is_invalid = False  # its calls may well raise, so a pass does not show that the op works
+    ignores_the_spec = False  # its ids may break `require`, ranges and the shapes' relations
     is_mode = False  # a state that any op may be called in, and not a way to call this one
     changes_dtypes = False  # the device computes in other dtypes than its operands have
     needs_shapes = False  # of the results, before it can make its own call
@@ -64,6 +66,10 @@ class Check:
 
     def nightly(self, space: Space) -> Iterable[Step]:
         return ()
+
+    def in_rows(self, space: Space) -> list[list[Step]]:
+        """The classes of calls that it gives covering rows, each with its steps."""
+        return []
 
     def resolve(self, labels: Resolution, case: Case) -> Case:
         """Reads its own axes from the id into the case."""
@@ -99,6 +105,10 @@ class Check:
 
     def reference(self, experiment: SpecExperiment, actual: Observation) -> Observation | None:
         """Another one than the CPU's plain result, made in view of the device's."""
+        return None
+
+    def undefined(self, experiment: SpecExperiment) -> str | None:
+        """Why torch promises no one result for this call."""
         return None
 
     def follow_up(self, experiment: SpecExperiment) -> Outcome | None:

@@ -6,3 +6,4 @@ from harness.checks.check import Check
 class Error(Check):
     name = "error"
     position = 50
+    is_invalid = True

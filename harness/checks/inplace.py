@@ -23,25 +23,25 @@ class InPlace(Check):
 
     def ci(self, space: Space) -> Iterator[Step]:
         axes = space.axes
-        if not space.leads:
-            yield from space.strided[:1]
-            return
-        yield from axes.layouts(layout.WRITABLE, first_only=True)
-        yield from axes.layouts(("offset", "transposed"))
-        yield from axes.broadcasts(("number", "cpu_scalar"))
-        yield from space.here
+        if space.leads:
+            yield from axes.layouts(layout.WRITABLE, first_only=True)
+            yield from axes.layouts(("offset", "transposed"))
+            yield from axes.broadcasts(("number", "cpu_scalar"))
+            yield from space.here
+        else:
+            yield from space.together(space.base, ["offset"])
 
     def nightly(self, space: Space) -> Iterator[Step]:
         axes = space.axes
         yield from axes.layouts(layout.MAIN_WRITABLE, first_only=True)
         if space.leads:
             yield from axes.shared()
-            yield from space.sharpest_values(space.base)
-            for context in axes.contexts:
-                yield from space.together(context, ("offset", "transposed"))
-            yield from axes.layouts(layout.MAIN)
             yield from axes.broadcasts()
-            yield from space.long[:2]
         if space.leads_class:
             yield from crossed(axes.mixes(1), space.arguments)
             yield from space.arguments
+        if space.is_narrowest:
+            yield from axes.layouts(layout.FAR, first_only=True)
+
+    def in_rows(self, space: Space) -> list[list[Step]]:
+        return [[{}]]

@@ -47,12 +47,13 @@ class Out(Check):
             yield from self._nightly_lead(space)
         if space.leads_class:
             yield from space.arguments
+        if space.is_narrowest:
+            yield from crossed(space.here, along("out.layout", ("far_offset", "far_rows")))
 
     def _nightly_lead(self, space: Space) -> Iterator[Step]:
         axes, spec = space.axes, space.spec
-        yield from space.sharpest_values(space.base)
         yield from axes.mixes(2)
-        yield from crossed(space.every, along("out.layout", ("transposed", RESIZED)))
+        yield from crossed(space.every, along("out.layout", [RESIZED]))
         yield from crossed(space.here, along("out.layout", layout.WRITABLE[1:]))
         yield from crossed(space.here, along("out.dtype", ("float16", "int32")))
         for label, step in axes.layouts_together(space.base):
@@ -60,13 +61,15 @@ class Out(Check):
         maps_each_element = spec.comparison.rule in ("exact", "elementwise")
         if maps_each_element and "inplace" in spec.forms and len(space.arguments) == 1:
             yield from crossed(space.here, along("out.layout", [INPUT]))
-        yield from axes.layouts(layout.MAIN)
-        yield from space.long[:2]
+
+    def in_rows(self, space: Space) -> list[list[Step]]:
+        return [[{}, *along("out.layout", (*layout.MAIN_WRITABLE, "channels_last", RESIZED))]]
 
     def resolve(self, labels: Resolution, case: Case) -> Case:
         if labels.form != "function" or case.grad_mode:
             raise NoSuchCase("only the function takes out=")
-        named = labels.one_of("out.layout", (*layout.WRITABLE, RESIZED, INPUT)) or "contiguous"
+        known = (*layout.WRITABLE, *layout.FAR, RESIZED, INPUT)
+        named = labels.one_of("out.layout", known) or "contiguous"
         dtype = labels.one_of("out.dtype", tuple(dtypes.ITEM_SIZES))
         return replace(case, destination=Destination(named, dtype))
 
@@ -108,5 +111,5 @@ def _destinations(case: Case, results: Observation) -> Iterator[Operand]:
             dtype = case.destination.dtype or dtype
         name = f"out{position or ''}"
         shape = (0,) if named == RESIZED else shape
-        laid = layout.nearest(named if named in layout.LAYOUTS else "contiguous", shape, dtype)
+        laid = layout.nearest("contiguous" if named in (RESIZED, INPUT) else named, shape, dtype)
         yield Operand(name, shape, dtype, laid, Values(seed=case.seed_for(name)), written=True)

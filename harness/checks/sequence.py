@@ -29,6 +29,8 @@ class Sequence(Check):
             yield from _each_argument_changed(space)
             empty = [context.step for context in space.axes.contexts if context.is_empty]
             yield from crossed([*space.here, *empty[:2]], along("history", ["dirty"]))
+        if space.leads_class:
+            yield from space.like_numbers()
 
     def nightly(self, space: Space) -> Iterator[Step]:
         if not space.leads:
@@ -52,6 +54,9 @@ class Sequence(Check):
         yield from crossed(space.here, [*along("after", ["seed:1", *other_dtypes]), *histories])
         yield from crossed(crossed(space.here, backward), histories)
 
+    def in_rows(self, space: Space) -> list[list[Step]]:
+        return [along("history", ("dirty", "repeat"))] if space.leads else []
+
     def resolve(self, labels: Resolution, case: Case) -> Case:
         after = labels.label("after")
         if after is None:
@@ -59,6 +64,8 @@ class Sequence(Check):
         axis, _, label = after.partition(":")
         if not label or axis in ("after", "check"):
             raise NoSuchCase("`after` takes the axis and the label of the earlier call")
+        if axis in labels.unlisted:  # such as 2.0 for an integer tensor
+            case = replace(case, refusals=replace(case.refusals, cpu=True))
         changed = None if label == labels.defaults.get(axis) else label
         return replace(case, earlier=labels.neighbour({"after": None, axis: changed}))
 

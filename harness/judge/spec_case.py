@@ -220,7 +220,9 @@ class SpecExperiment(Experiment):
         if not is_inexact(tensor):
             return tensor
         wide = widened(tensor)
-        if not nudge or not operand.kind.is_tensor:
+        # An exact op compares its input with a threshold as it is, with no rounding on the way.
+        is_decisive = operand.values.marks and self.case.comparison.rule == "exact"
+        if not nudge or not operand.kind.is_tensor or is_decisive:
             return wide
         eps = coarsest_eps([operand.dtype, self.case.autocast])
         moved = nudged(wide, eps, nudge, operand.values.seed, operand.values.phase)

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from harness.model import dtypes
 from harness.model.ids import trusted_id
-from harness.model.layout import Layout, Shape
+from harness.model.layout import FAR, Layout, Shape, nearest
 from harness.model.messages import Topic
 from harness.model.operand_kinds import ON_DEVICE, OperandKind
 
@@ -17,13 +17,14 @@ from harness.model.operand_kinds import ON_DEVICE, OperandKind
 GENERAL_RECIPES = (
     "ordinary", "positive", "negative", "ties", "zeros", "ones", "rows", "edges", "large",
     "small", "shifted", "nan", "infinite", "masked", "special", "huge", "tiny", "subnormal",
-    "limits",
+    "limits", "thresholds", "level", "ascending", "descending",
 )  # fmt: skip
 NONFINITE_RECIPES = ("special", "nan", "infinite", "masked")
+MATRIX_RECIPES = ("symmetric", "positive_definite", "dominant", "invertible", "singular")
 # Recipes whose elements depend on each other, which only a spec can ask for.
 STRUCTURED_RECIPES = (
     "unique", "distinct", "sorted", "offsets", "signs", "probabilities", "log_probabilities",
-    "symmetric", "positive_definite", "dominant", "invertible", "singular", "data",
+    *MATRIX_RECIPES, "data",
 )  # fmt: skip
 COMPARISONS = ("exact", "elementwise", "accumulating", "random", "metadata")
 DECOMPOSITIONS = ("qr", "svd", "svd_v", "eigh", "eig", "lu", "lu_factor")
@@ -43,6 +44,9 @@ class Values:
     along: int | None = None  # the dimension that `unique` and `probabilities` work along
     nonzero: bool = False
     data: tuple[Any, ...] | None = None  # the elements themselves, flat, repeated to fill the shape
+    marks: tuple[float, ...] = ()  # for the recipe `thresholds`
+    stray: int | None = None  # an invalid value, which takes the middle element's place
+    confined: bool = False  # nothing outside the bounds is valid
 
 
 @dataclass(frozen=True)
@@ -60,6 +64,9 @@ class Operand:
     @property
     def numel(self) -> int:
         return math.prod(self.shape)
+
+    def bytes_in(self, layout: Layout) -> int:
+        return max(self.numel, layout.buffer_length(self.shape)) * dtypes.ITEM_SIZES[self.dtype]
 
     def describe(self) -> str:
         if not self.kind.is_tensor:
@@ -149,6 +156,7 @@ class Refusals:
     # In the error check, the category that both must raise ("any": the CPU's own).
     required: str | None = None
     message: str | None = None
+    cpu_decides: bool = False  # whether an error is required; any will then do
     # A torch release, such as 2.13; what another one rejects is absent, not invalid.
     written_for: str | None = None
 
@@ -205,10 +213,17 @@ class Case:
 
     @cached_property
     def operand_bytes(self) -> int:
-        return sum(
-            max(each.numel, each.layout.buffer_length(each.shape)) * dtypes.ITEM_SIZES[each.dtype]
-            for each in self.operands
-        )
+        """Without the unfilled parts of far buffers."""
+        return sum(each.bytes_in(each.layout.packed(each.shape)) for each in self.operands)
+
+    @property
+    def unfilled_bytes(self) -> int:
+        """Of the buffers of far layouts."""
+        far = [each for each in self.operands if each.layout.is_far]
+        if self.destination and self.destination.layout in FAR:
+            laid = nearest(self.destination.layout, (2,), self.dtype)
+            far.append(Operand("out", (2,), self.dtype, laid, Values()))
+        return sum(each.bytes_in(each.layout) for each in far)
 
     @property
     def has_doubles(self) -> bool:
@@ -246,7 +261,8 @@ def _essence(value: Any) -> str:
     if isinstance(value, Operand):
         made, laid = value.values, value.layout
         geometry = f"{value.shape}{laid.strides}{laid.offset}"
-        return f"{value.dtype}{geometry}{made.recipe}{made.bounds}{made.data}"
+        further = [str(each) for each in (*made.marks, made.stray) if each is not None]
+        return f"{value.dtype}{geometry}{made.recipe}{made.bounds}{made.data}{' '.join(further)}"
     return f"({','.join(map(_essence, value))})" if isinstance(value, tuple) else repr(value)
 
 

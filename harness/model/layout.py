@@ -1,5 +1,6 @@
 """The named ways to lay a shape out in a buffer."""
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -10,6 +11,8 @@ from harness.model import dtypes
 Shape = tuple[int, ...]
 GUARD = 8  # elements after the last one that a layout can reach
 GUARD_VALUE = 77  # fills a buffer wherever its operand does not lie
+_FAR = 2**31  # elements
+_MOST_FAR_ROWS = 64
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,26 @@ class Layout:
     def overlaps(self, shape: Shape) -> bool:
         """Whether two elements may share one address."""
         return _overlaps(self.strides, shape)
+
+    @property
+    def is_far(self) -> bool:
+        """Whether its buffer is too large to fill."""
+        return self.name in ("far_offset", "far_rows")
+
+    def packed(self, shape: Shape) -> "Layout":
+        """A far layout without the parts of its buffer that are left unfilled."""
+        if not self.is_far:
+            return self
+        strides = dense(shape)
+        if self.name == "far_rows":
+            strides = _with(strides, 0, strides[0] + 2 * GUARD)
+        return Layout(self.name, strides, GUARD)
+
+    def shows_in(self, shape: Shape) -> bool:
+        """Whether it is what its name says. With one row, a transposed matrix is contiguous."""
+        if 0 in shape or _PLACINGS[self.name].is_dense or self.name == "unsqueezed":
+            return True
+        return any(size > 1 and a != b for size, a, b in zip(shape, self.strides, dense(shape)))
 
 
 @lru_cache(maxsize=8192)
@@ -95,6 +118,19 @@ def _overlapping(shape: Shape) -> tuple[Shape, int]:
     return (*dense((*shape[:-2], shape[-2] + shape[-1])), 1), 0
 
 
+def _far_rows(shape: Shape) -> tuple[Shape, int]:
+    """The last of a few rows begins past 2^31."""
+    if not 1 < shape[0] <= _MOST_FAR_ROWS or 0 in shape:
+        return dense(shape), 0
+    stride = max(_FAR // (shape[0] - 1), math.prod(shape[1:]) + 2 * GUARD) + 3
+    return _with(dense(shape), 0, stride), GUARD
+
+
+def _far_unit(shape: Shape) -> tuple[Shape, int]:
+    """A size-1 dimension may have any stride, at no cost in memory."""
+    return tuple(_FAR + 1 if size == 1 else each for size, each in zip(shape, dense(shape))), 0
+
+
 class _Placing(NamedTuple):
     least_rank: int
     strides_and_offset: Callable[[Shape], tuple[Shape, int]]
@@ -124,6 +160,13 @@ _PLACINGS = {
     "negated": _Placing(0, lambda s: (dense(s), 0), is_dense=True),
 }
 LAYOUTS = tuple(_PLACINGS)
+# For 64-bit indexing. These are no part of `LAYOUTS`, since most take gigabytes.
+_FAR_PLACINGS = {
+    "far_offset": _Placing(0, lambda s: (dense(s), _FAR + 3), is_dense=True),
+    "far_rows": _Placing(1, _far_rows),
+    "far_unit": _Placing(1, _far_unit),
+}
+FAR = tuple(_FAR_PLACINGS)
 CONJUGATED = ("conjugated", "conjugated_transposed")
 _SAMPLE = (2, 3, 4, 5)  # any shape of rank 4 shows whether two elements get one address
 SELF_OVERLAPPING = tuple(
@@ -136,6 +179,28 @@ MAIN = ("offset", "transposed", "stepped", "channels_last", "expanded")
 MAIN_WRITABLE = MAIN[:3]
 
 
+def _class_of(name: str) -> str:
+    laid = Layout(name, *_PLACINGS[name].strides_and_offset(_SAMPLE))
+    if name in ("contiguous", "channels_last"):
+        return name
+    if laid.overlaps(_SAMPLE):
+        return "overlapping"
+    if laid.span(_SAMPLE) > math.prod(_SAMPLE):
+        return "with gaps"
+    return "dense" if laid.strides == dense(_SAMPLE) else "permuted"
+
+
+def _classes() -> tuple[tuple[str, ...], ...]:
+    """Those that a kernel is likely to treat alike."""
+    members: dict[str, list[str]] = {}
+    for name in LAYOUTS:
+        members.setdefault(_class_of(name), []).append(name)
+    return tuple(map(tuple, members.values()))
+
+
+CLASSES = _classes()
+
+
 def suits(name: str, dtype: str) -> bool:
     if name in CONJUGATED:
         return dtypes.is_complex(dtype)
@@ -145,7 +210,7 @@ def suits(name: str, dtype: str) -> bool:
 @lru_cache(maxsize=8192)
 def lay_out(name: str, shape: Shape) -> Layout | None:
     """The named layout of a shape, or None where it would be no different from a plainer one."""
-    placing = _PLACINGS[name]
+    placing = _PLACINGS.get(name) or _FAR_PLACINGS[name]
     if len(shape) < placing.least_rank:
         return None
     strides, offset = placing.strides_and_offset(shape)

@@ -10,8 +10,8 @@ ALWAYS_AT_HAND = 2**28  # bytes that a working machine can spare for one case
 
 
 def estimate(case: Case) -> int:
-    return _COPIES * case.operand_bytes
+    return _COPIES * case.operand_bytes + case.unfilled_bytes
 
 
 def greatest_need(case: Case, result_bytes: int = 0) -> int:
-    return _WORKSPACE * (case.operand_bytes + result_bytes)
+    return _WORKSPACE * (case.operand_bytes + result_bytes) + case.unfilled_bytes

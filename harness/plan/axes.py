@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 from harness.model import dtypes, layout, operand_kinds
 from harness.model.case import Operand
@@ -17,6 +18,7 @@ from harness.spec.types import Spec, TensorSpec
 # At infinities, NaN and the edges of the range, no derivative is defined.
 DIFFERENTIABLE_RECIPES = (
     "positive", "negative", "ties", "zeros", "ones", "large", "small", "edges", "rows", "shifted",
+    "thresholds", "level", "ascending", "descending",
 )  # fmt: skip
 _MIXES = {
     "float32": ("float16", "int64", "bfloat16", "bool", "int32", "uint8", "complex64"),
@@ -37,6 +39,7 @@ class Context:
     step: Step
     operands: dict[str, Operand]
     tensors: dict[str, TensorSpec]
+    arguments: dict[str, Any]
 
     @property
     def is_empty(self) -> bool:
@@ -59,9 +62,13 @@ class Axes:
         self.spec = spec
         self.dtype = dtype
         self.check = main_check(spec)
+        self.enabling: dict[tuple[str, int, int], Step | None] = {}  # `sizes.enabling` keeps these
+        self._repaired: dict[frozenset[tuple[str, str]], Context | None] = {}
 
-    def attempt(self, step: Step, may_be_too_large: bool = True) -> Resolution | None:
-        case_id = CaseId(self.spec.op, self.check, self.dtype, self.spec.steps | step)
+    def attempt(
+        self, step: Step, may_be_too_large: bool = True, check: str | None = None
+    ) -> Resolution | None:
+        case_id = CaseId(self.spec.op, check or self.check, self.dtype, self.spec.steps | step)
         resolution = Resolution(self.spec, case_id)
         try:
             resolution.case()
@@ -77,11 +84,11 @@ class Axes:
         """The step, with the first repair that makes it valid if it needs one."""
         for repair in ({}, *repairs):
             if repair.keys().isdisjoint(step) and (found := self.attempt(step | repair)):
-                return Context(step | repair, found.operands, found.tensors)
+                return Context(step | repair, found.operands, found.tensors, found.values)
         return None
 
     @cached_property
-    def _declared(self) -> list[Step]:
+    def declared(self) -> list[Step]:
         """A step to each choice that the spec lists after its default."""
         steps: list[Step] = []
         for name, size in self.spec.sizes.items():
@@ -95,14 +102,23 @@ class Axes:
     @cached_property
     def base(self) -> Context | None:
         """The defaults, or the nearest valid setting to them."""
-        return self.context({}, self._declared)
+        return self.context({}, self.declared)
+
+    def repaired(self, step: Step) -> Context | None:
+        """The base with this step, and with another if it needs one."""
+        if self.base is None:
+            return None
+        key = frozenset(step.items())
+        if key not in self._repaired:
+            self._repaired[key] = self.context(self.base.step | step, self.declared)
+        return self._repaired[key]
 
     @cached_property
     def contexts(self) -> list[Context]:
         """The base, then each value of each size and argument."""
         if self.base is None:
             return []
-        found = [self.context(self.base.step | step, self._declared) for step in self._declared]
+        found = map(self.repaired, self.declared)
         unique = {frozenset(each.step.items()): each for each in (self.base, *found) if each}
         return list(unique.values())
 
@@ -127,10 +143,7 @@ class Axes:
 
     def layout_fits(self, context: Context, name: str, label: str) -> bool:
         operand, tensor = context.operands[name], context.tensors[name]
-        may_overlap = not tensor.written and not operands.is_structured(tensor)
-        if (tensor.layouts and label not in tensor.layouts) or label == operand.layout.name:
-            return False
-        return operands.layout_named(label, operand.shape, operand.dtype, may_overlap) is not None
+        return label != operand.layout.name and bool(operands.layout_for(tensor, operand, label))
 
     def layouts(
         self, labels: Iterable[str] = layout.LAYOUTS, first_only: bool = False

@@ -66,9 +66,9 @@ class Labels:
         self.check = checks.named(case_id.check)
         self.form = "inplace" if self.check.form == "inplace" else self.label("form")
         self._seed = f"{spec.op}{spec.steps.get('variant', '')}{self.label('seed')}"
-        self._backward = self.check.derivatives > 0 or "gradient" in case_id.point
+        self.is_backward = self.check.derivatives > 0 or "gradient" in case_id.point
         self._grad_mode = self.one_of("grad_mode", ("no_grad", "inference"))
-        wrt = self.label("wrt") if self._backward else None
+        wrt = self.label("wrt") if self.is_backward else None
         self._wrt = wrt.split("+") if wrt else None
 
     def label(self, axis: str) -> str | None:

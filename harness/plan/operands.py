@@ -1,19 +1,35 @@
 """The labels of an operand's own axes: `.dtype`, `.shape`, `.layout` and `.values`."""
 
+from collections.abc import Callable, Set
 from functools import cache
 from typing import Any
 
 from harness.model import dtypes, layout, operand_kinds
-from harness.model.case import NONFINITE_RECIPES, STRUCTURED_RECIPES
+from harness.model.case import NONFINITE_RECIPES, STRUCTURED_RECIPES, Operand
 from harness.model.layout import Layout, Shape
 from harness.spec.expression import Expression
 from harness.spec.types import Spec, TensorSpec
 
 BROADCASTS = ("scalar", "row", "column", "first", "ones")
 SHAPE_LABELS = (*operand_kinds.BY_LABEL, *BROADCASTS)
+_RESIZINGS: dict[str, tuple[int, Callable[[int], int]]] = {
+    "longer_first": (0, lambda size: size + 1),
+    "longer_second": (1, lambda size: size + 1),
+    "longer_last": (-1, lambda size: size + 1),
+    "shorter_last": (-1, lambda size: max(size - 1, 1)),
+    "unit_first": (0, lambda _: 1),
+    "empty_first": (0, lambda _: 0),
+    "empty_last": (-1, lambda _: 0),
+}
+MISSHAPES = (*_RESIZINGS, "deeper", "shallower")
 
-_ANY_FLOAT = ("ordinary", "positive", "negative", "ties", "zeros", "ones", "large", "small")
-_ANY_INTEGER = ("ordinary", "limits", "ties", "zeros", "ones", "positive")
+_IN_ANY_RANGE = ("thresholds", "level", "ascending", "descending")
+_ANY_NUMBER = ("ordinary", "positive", "ties", "zeros", "ones")
+_ANY_COMPLEX = (*_ANY_NUMBER, "negative", "large", "small")
+_ANY_FLOAT = (*_ANY_COMPLEX, *_IN_ANY_RANGE)
+_ANY_INTEGER = (*_ANY_NUMBER, "limits", *_IN_ANY_RANGE)
+# Recipes that hold what others do, and so are avoided along with them.
+_HOLDS = {"thresholds": ("ties", "zeros", "ones", "edges"), "level": ("ties", "ones")}
 
 
 def dtype_named(label: str, cell: str) -> str:
@@ -32,6 +48,20 @@ def broadcast_shape(label: str, shape: Shape) -> Shape | None:
     return smaller if shape and smaller != shape else None
 
 
+def misshapen(label: str, shape: Shape) -> Shape | None:
+    """A shape that breaks its relation with the others', unless it broadcasts."""
+    if label == "deeper":
+        return (2, *shape)
+    if label == "shallower":
+        return shape[1:] if shape else None
+    dim, change = _RESIZINGS.get(label, (len(shape), abs))
+    if not -len(shape) <= dim < len(shape):
+        return None
+    dim %= len(shape)
+    changed = (*shape[:dim], change(shape[dim]), *shape[dim + 1 :])
+    return changed if changed != shape else None
+
+
 def is_structured(tensor: TensorSpec) -> bool:
     return any(recipe in STRUCTURED_RECIPES for recipe in tensor.recipes)
 
@@ -41,11 +71,19 @@ def is_differentiable(tensor: TensorSpec, dtype: str) -> bool:
 
 
 def layout_named(label: str, shape: Shape, dtype: str, may_overlap: bool) -> Layout | None:
-    if label not in layout.LAYOUTS or not layout.suits(label, dtype):
+    if label not in (*layout.LAYOUTS, *layout.FAR) or not layout.suits(label, dtype):
         return None
     if label in layout.SELF_OVERLAPPING and not may_overlap:
         return None
     return layout.lay_out(label, shape)
+
+
+def layout_for(tensor: TensorSpec, operand: Operand, label: str) -> Layout | None:
+    """None where the spec, or the operand's shape, leaves no room for it."""
+    if tensor.layouts and label not in tensor.layouts:
+        return None
+    may_overlap = not operand.written and not is_structured(tensor)
+    return layout_named(label, operand.shape, operand.dtype, may_overlap)
 
 
 def recipes(spec: Spec, tensor: TensorSpec, dtype: str) -> tuple[str, ...]:
@@ -58,8 +96,11 @@ def recipes(spec: Spec, tensor: TensorSpec, dtype: str) -> tuple[str, ...]:
     for avoidance in (*spec.avoid, *tensor.avoid):
         if avoidance.when is None:
             avoided |= avoidance.recipes
-    default, *others = _recipes_for(dtype, spec.comparison.rule, tensor.confined)
-    return (default, *(recipe for recipe in others if recipe not in avoided))
+    suitable = _recipes_for(dtype, spec.comparison.rule, tensor.confined)
+    if not avoided:
+        return suitable
+    default, *others = suitable
+    return (default, *(recipe for recipe in others if not _is_among(recipe, avoided)))
 
 
 def avoided_at_times(spec: Spec, tensor: TensorSpec, recipe: str) -> list[Expression]:
@@ -67,7 +108,11 @@ def avoided_at_times(spec: Spec, tensor: TensorSpec, recipe: str) -> list[Expres
     if tensor.recipes:  # the spec asks for them
         return []
     avoidances = (*spec.avoid, *tensor.avoid)
-    return [each.when for each in avoidances if each.when and recipe in each.recipes]
+    return [each.when for each in avoidances if each.when and _is_among(recipe, each.recipes)]
+
+
+def _is_among(recipe: str, avoided: Set[str]) -> bool:
+    return recipe in avoided or not avoided.isdisjoint(_HOLDS.get(recipe, ()))
 
 
 @cache
@@ -86,12 +131,13 @@ def _recipes_for(dtype: str, rule: str, confined: bool) -> tuple[str, ...]:
     if dtype == "bool":
         return ("ordinary", "rows", "zeros", "ones")
     if confined:
-        return ("ordinary", "edges", "ties")
+        is_ordered = rule != "random" and not dtypes.is_complex(dtype)
+        return ("ordinary", "edges", "ties", *(_IN_ANY_RANGE if is_ordered else ()))
     if dtypes.is_integer(dtype):
         return _ANY_INTEGER if dtype.startswith("u") else (*_ANY_INTEGER, "negative")
     if dtypes.is_complex(dtype):
         # What complex arithmetic makes of infinities is left to each library.
-        return (*_ANY_FLOAT, *NONFINITE_RECIPES) if rule == "exact" else _ANY_FLOAT
+        return (*_ANY_COMPLEX, *NONFINITE_RECIPES) if rule == "exact" else _ANY_COMPLEX
     if rule == "accumulating":
         # Whether a sum of huge terms overflows depends on their order.
         return (*_ANY_FLOAT, *NONFINITE_RECIPES, "shifted")

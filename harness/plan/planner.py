@@ -1,7 +1,7 @@
 """Turns the trials of the tiers into a cell's cases: valid, distinct and in a fixed order."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import product
+from itertools import chain, count, product, zip_longest
 
 from harness.checks import Check
 from harness.model.case import Case
@@ -10,8 +10,9 @@ from harness.model.ids import CaseId, parse_shape
 from harness.plan.axes import Axes, main_check
 from harness.plan.labels import TooLarge, defaults, size_label
 from harness.plan.resolve import resolve
-from harness.plan.space import Space
-from harness.plan.tiers import Trial, huge_trials, trials, trials_of
+from harness.plan.rows import covering_rows
+from harness.plan.space import Space, Trial
+from harness.plan.tiers import DRAWN_ROWS, huge_trials, row_trials, trials, trials_of
 from harness.spec.types import TIERS, Spec
 
 
@@ -29,40 +30,59 @@ def plan_cell(
     examples: bool = True,
     huge: bool = False,
     requested: Sequence[Check] = (),
+    rows: bool = True,
 ) -> Iterator[tuple[str, Case]]:
     """Each case of one op and dtype, with the tier that adds it; the shallowest tier first.
 
-    `requested` are checks that no tier has by itself.
+    `requested` are checks that no tier has by itself. Covering `rows` take most of the time.
     """
-    cell = _CellPlanner(specs, dtype, seed)
+    cell = _CellPlanner(specs, dtype, None if seed is None else str(seed))
     tiers = TIERS[: TIERS.index(tier) + 1]
     for name in tiers:
-        for case in cell.added_by(name, examples):
+        for case in cell.added_by(name, examples, rows):
             yield name, case
     for case in cell.on_request(tiers, huge, requested):
         yield tier, case
 
 
+def endless_rows(specs: Sequence[Spec], dtype: str, seed: int) -> Iterator[Case]:
+    """Round after round of covering rows, each under a seed of its own, such as `7.2`."""
+    for turn in count(1):
+        drawn = _CellPlanner(specs, dtype, f"{seed}.{turn}").drawn_rows()
+        first = next(drawn, None)
+        if first is None:
+            return
+        yield first
+        yield from drawn
+
+
 class _CellPlanner:
     """Gives each valid case once, however many trials lead to it."""
 
-    def __init__(self, specs: Sequence[Spec], dtype: str, seed: int | None) -> None:
+    def __init__(self, specs: Sequence[Spec], dtype: str, seed: str | None) -> None:
         self.dtype = dtype
         self.seed = seed
         self.spaces = _spaces(specs, dtype)
         self.children = [child for spec in specs for child in spec.children]
         self.seen: set[str] = set()
 
-    def added_by(self, tier: str, examples: bool) -> Iterator[Case]:
-        for space in self.spaces:
-            # A spec that begins at a later tier takes its first stage there.
-            stage = TIERS.index(tier) - TIERS.index(space.spec.from_tier)
-            if stage >= 0:
-                yield from self._cases(space.spec, trials(space, TIERS[stage], self.seed))
+    def added_by(self, tier: str, examples: bool, rows: bool) -> Iterator[Case]:
+        for space, stage in self._stages(tier):
+            yield from self._cases(space.spec, trials(space, stage))
         for child in self.children:
             is_due = self.dtype in child.dtypes and child.from_tier == tier
             if is_due and (examples or child.raises):
                 yield from self._cases(child, _exact_trials(child))
+        if rows:
+            for space, stage in self._stages(tier):
+                yield from self._cases(space.spec, row_trials(space, stage, self.seed))
+
+    def _stages(self, tier: str) -> Iterator[tuple[Space, str]]:
+        """A spec that begins at a later tier takes its first stage there."""
+        for space in self.spaces:
+            stage = TIERS.index(tier) - TIERS.index(space.spec.from_tier)
+            if stage >= 0:
+                yield space, TIERS[stage]
 
     def on_request(
         self, tiers: Sequence[str], huge: bool, checks: Sequence[Check]
@@ -72,6 +92,14 @@ class _CellPlanner:
                 yield from self._cases(space.spec, huge_trials(space))
             for check, tier in product(checks, tiers):
                 yield from self._cases(space.spec, trials_of(check, space, tier))
+
+    def drawn_rows(self) -> Iterator[Case]:
+        """From each variant in turn, since time may run out at any moment."""
+        of_each = [
+            self._cases(space.spec, covering_rows(space, DRAWN_ROWS, self.seed))
+            for space in self.spaces
+        ]
+        return filter(None, chain.from_iterable(zip_longest(*of_each)))
 
     def _cases(self, spec: Spec, wanted: Iterable[Trial]) -> Iterator[Case]:
         for case_id in _ids(spec, self.dtype, self.seed, wanted):
@@ -94,9 +122,9 @@ def _spaces(specs: Sequence[Spec], dtype: str) -> list[Space]:
     return spaces
 
 
-def _ids(spec: Spec, dtype: str, seed: int | None, wanted: Iterable[Trial]) -> Iterator[CaseId]:
+def _ids(spec: Spec, dtype: str, seed: str | None, wanted: Iterable[Trial]) -> Iterator[CaseId]:
     known = defaults(spec)
-    fixed = spec.steps if seed is None else spec.steps | {"seed": str(seed)}
+    fixed = spec.steps if seed is None else spec.steps | {"seed": seed}
     for check, step in wanted:
         if check in spec.checks or check == "error":
             point = {axis: label for axis, label in step.items() if known.get(axis) != label}

@@ -1,5 +1,6 @@
 """Spec + id -> Case. An id names its content, so it resolves whether or not a plan chooses it."""
 
+import contextlib
 import re
 import zlib
 from collections.abc import Mapping
@@ -22,8 +23,9 @@ from harness.model.case import (
 from harness.model.errors import InputError, NoSuchCase
 from harness.model.ids import CaseId, axis_of, parse_id, parse_shape
 from harness.model.layout import Shape
-from harness.plan import operands
+from harness.plan import operands, thresholds
 from harness.plan.labels import size_elements
+from harness.plan.scalars import real_arguments
 from harness.plan.tensors import TensorResolution
 from harness.spec import expression
 from harness.spec.catalog import Catalog
@@ -54,7 +56,8 @@ class Resolution(TensorResolution):
     def __init__(self, spec: Spec, case_id: CaseId) -> None:
         super().__init__(spec, case_id)
         self._choices = spec.arguments
-        self._values: dict[str, Any] = {}
+        self.values: dict[str, Any] = {}  # of the arguments
+        self.unlisted: set[str] = set()  # the axes of those that the id gives a literal of its own
 
     def case(self) -> Case:
         self._refuse_what_the_spec_lacks()
@@ -97,9 +100,13 @@ class Resolution(TensorResolution):
             raise NoSuchCase(f"the spec has no {check} check here")
 
     def _refuse_unmet_requirements(self) -> None:
-        for condition in self.spec.require:
+        for condition in () if self.check.ignores_the_spec else self.spec.require:
             if not condition(self.lookup):
                 raise NoSuchCase(f"it needs {condition.text}")
+
+    def broken_conditions(self) -> list[Expression]:
+        """Those that have a value here, and do not hold."""
+        return [each for each in self.spec.require if not self._may_hold(each)]
 
     def _comparison(self) -> Comparison:
         support = self._pair(self.spec.support)
@@ -129,6 +136,11 @@ class Resolution(TensorResolution):
         sizes = [size_elements(self._size(name)) for name in self.spec.sizes]
         return max(stated, *sizes, sum(operand.numel for operand in self.operands.values()))
 
+    def lengths(self) -> list[int]:
+        """Of the sizes that the id sets."""
+        given = (name for name in self.spec.sizes if name in self.id.point)
+        return [size_elements(self._size(name)) or 1 for name in given]
+
     def lookup(self, name: str) -> Any:
         """What a name means in an expression. A tensor stands for its shape."""
         if name in self.spec.sizes:
@@ -139,18 +151,28 @@ class Resolution(TensorResolution):
             "dtype": Constant(self.dtype),
             "device": Constant("device"),
             "check": self.id.check,
-            "backward": self._backward,
+            "backward": self.is_backward,
             "floating": dtypes.is_float(self.dtype),
             "integral": not dtypes.has_gradient(self.dtype),
             "complex": dtypes.is_complex(self.dtype),
         }[name]
 
+    def why_avoided(self, operand: str, recipe: str) -> Expression | None:
+        """The condition by which the spec leaves these values out of this call."""
+        conditions = operands.avoided_at_times(self.spec, self.tensors[operand], recipe)
+        return next(filter(self._may_hold, conditions), None)
+
+    def _may_hold(self, condition: Expression) -> bool:
+        try:
+            return bool(condition(self.lookup))
+        except Undefined:
+            return True
+
     def _refuse_undefined_values(self) -> None:
         for name, operand in self.operands.items():
             recipe = operand.values.recipe
-            for condition in operands.avoided_at_times(self.spec, self.tensors[name], recipe):
-                if condition(self.lookup):
-                    raise NoSuchCase(f"{recipe} values in {name} are avoided when {condition.text}")
+            if condition := self.why_avoided(name, recipe):
+                raise NoSuchCase(f"{recipe} values in {name} are avoided when {condition.text}")
 
     def _shapes(self, value: Any) -> Any:
         if isinstance(value, tuple):
@@ -174,6 +196,8 @@ class Resolution(TensorResolution):
             raise NoSuchCase(f"the spec has no {form} form")
         arguments = self._arguments(spec.args)
         init = None if spec.init is None else self._arguments(spec.init)
+        if any(operand.values.recipe == "thresholds" for operand in self.operands.values()):
+            arguments = thresholds.marked(arguments, self._thresholds((*(init or ()), *arguments)))
         # They were resolved as they were named. From here on they are in the order of the call.
         self.operands = {each.name: each for _, value in arguments for each in operands_in(value)}
         self._refuse_a_call_off_the_device(form, first=arguments[0][1] if arguments else None)
@@ -189,6 +213,15 @@ class Resolution(TensorResolution):
             training=init is None or self.one_of("module_mode", ("train", "eval")) != "eval",
             seed=zlib.crc32(self._seed.encode()),
         )
+
+    def _thresholds(self, arguments: Arguments) -> list[Any]:
+        """The spec's, and the call's own numbers. A count or a dimension is no threshold."""
+        stated = []
+        for each in self.spec.thresholds:
+            with contextlib.suppress(Undefined):
+                stated.append(each(self.lookup))
+        own = [value for name, value in arguments if name in real_arguments(self.spec)]
+        return [*stated, *thresholds.of_moderate_size(own)]
 
     def _positional(self, arguments: Arguments) -> int:
         """An omitted argument ends those that go by position."""
@@ -213,19 +246,21 @@ class Resolution(TensorResolution):
         return tuple((name, value) for name, value in values if not isinstance(value, Omitted))
 
     def _argument(self, name: str) -> Any:
-        if name in self._values:
-            if self._values[name] is _PENDING:
+        if name in self.values:
+            if self.values[name] is _PENDING:
                 raise InputError(
                     f"{self.spec.place}: `{name}` of {self.spec.op} depends on itself. "
                     "Break the loop."
                 )
-            return self._values[name]
-        self._values[name] = _PENDING
+            return self.values[name]
+        self.values[name] = _PENDING
         choices = self._choices[name]
         label = self.label(axis_of(name)) or next(iter(choices))
         choice = choices[label] if label in choices else _unlisted(name, label, choices)
+        if label not in choices:
+            self.unlisted.add(axis_of(name))
         self._resolving.append(name)
-        self._values[name] = value = self._value(name, choice)
+        self.values[name] = value = self._value(name, choice)
         self._resolving.pop()
         return value
 
@@ -260,12 +295,12 @@ class Resolution(TensorResolution):
         rank = max(len(shape) + choice.extra, 1)
         listed = choice.dims if isinstance(choice.dims, tuple) else (choice.dims,)
         distinct = {dim % rank for dim in listed if -rank <= dim < rank}
-        if len(distinct) != len(listed):
+        if len(distinct) != len(listed) and not self.check.ignores_the_spec:
             raise NoSuchCase(f"{choice.of.text} has no such dimension")
         return choice.dims
 
     def _gradient(self) -> Gradient | None:
-        if not self._backward:
+        if not self.is_backward:
             return None
         parameters = self.spec.init is not None and self._is_in_wrt("parameters")
         leaves = {operand.name for operand in self.operands.values() if operand.requires_grad}

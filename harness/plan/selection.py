@@ -2,16 +2,18 @@
 
 import fnmatch
 import re
+import time
 import zlib
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
+from itertools import takewhile
 
 from harness import checks
 from harness.model import dtypes
 from harness.model.case import Case
 from harness.model.errors import InputError, suggest
-from harness.model.ids import Cell
-from harness.plan.planner import cell_dtypes, plan_cell, validate
+from harness.model.ids import CaseId, Cell
+from harness.plan.planner import cell_dtypes, endless_rows, plan_cell, validate
 from harness.plan.resolve import case_named
 from harness.spec.catalog import Catalog, load_catalog
 
@@ -67,7 +69,32 @@ class Plan:
             for tier, case in self.planned(cell, only_tier):
                 if only_tier in (None, tier) and case.id not in named and self._matches(case):
                     found[case.id] = case
-        return [case for case in found.values() if not self._checks or case.check in self._checks]
+        return list(filter(self._is_of_a_chosen_check, found.values()))
+
+    def drawn(self, cell: Cell, until: float) -> Iterator[Case]:
+        """New rows until that time, for a selection with a seed."""
+        assert self.selection.seed is not None
+        rows = endless_rows(self.catalog.ops[cell.op], cell.dtype, self.selection.seed)
+        return filter(self._is_of_a_chosen_check, takewhile(lambda _: time.time() < until, rows))
+
+    @property
+    def draws_rows(self) -> bool:
+        """Whether `drawn` can fill the time that the tier leaves."""
+        chosen = self.selection
+        return chosen.seed is not None and not chosen.cases and not chosen.opinfo
+
+    def follow_up(self, case_id: CaseId) -> Case | None:
+        """A case beside the plan, if it is valid and the selection admits it."""
+        if self.selection.cases:
+            return None
+        try:
+            case = self.case_named(str(case_id))
+        except InputError:
+            return None
+        return case if self._is_of_a_chosen_check(case) else None
+
+    def _is_of_a_chosen_check(self, case: Case) -> bool:
+        return not self._checks or case.check in self._checks
 
     def _matches(self, case: Case) -> bool:
         return not self._globs or any(fnmatch.fnmatchcase(case.id, glob) for glob in self._globs)

@@ -4,19 +4,19 @@ import math
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
-from harness.model.ids import shape_label
+from harness.model.ids import axis_of, shape_label
 from harness.model.layout import Shape
 from harness.model.steps import Step
 from harness.plan.axes import Axes
 from harness.plan.labels import size_elements, size_label
 from harness.spec.arguments import FREE_SHAPE
+from harness.spec.types import Size
 
 _POWERS = [2**exponent for exponent in range(4, 17)]
 _WIDTHS = [40, 48, 80, 96, 160, 320, 768]  # of heads and channels
 EVERY = sorted(
     {*_POWERS, *(power + 1 for power in _POWERS), 31, 255, 1023, 32767, 65535, 2**17 + 1, *_WIDTHS}
 )
-MANY = [16, 17, 32, 64, 128, 129, 256, 257, 1024, 1025, 4097, 32769, 65536, 65537]
 SOME = [17, 64, 1025, 65537]
 
 CI_ELEMENTS = 300_000
@@ -35,12 +35,33 @@ def grown(
         return []
     limit = _affordable(axes, limit)
     steps: list[Step] = []
-    for name, size in axes.spec.sizes.items():
+    for name, size in _growing(axes).items():
         count = shapes if name == FREE_SHAPE else 1
         for length in lengths:
             if size.allows(length):
                 steps += islice(_fits(axes, name, length, limit, background or {}), count)
     return steps
+
+
+def enabling(axes: Axes, name: str, length: int, limit: int) -> Step | None:
+    """A valid and affordable step in which a size, or a growing argument, has this length."""
+    key = name, length, limit
+    if key not in axes.enabling:
+        is_allowed = _growing(axes)[name].allows(length)
+        axes.enabling[key] = (
+            next(_fits(axes, name, length, limit, {}), None) if is_allowed else None
+        )
+    return axes.enabling[key]
+
+
+def axis_for(axes: Axes, name: str) -> str:
+    return name if name in axes.spec.sizes else axis_of(name)
+
+
+def _growing(axes: Axes) -> dict[str, Size]:
+    """The spec's sizes, and the arguments that grow as they do."""
+    arguments = {name: Size((1,), greatest) for name, greatest in axes.spec.grows.items()}
+    return axes.spec.sizes | arguments
 
 
 def boundaries(axes: Axes) -> Iterator[Step]:
@@ -99,7 +120,7 @@ def _affordable(axes: Axes, limit: int) -> int:
 
 def _labels(axes: Axes, name: str, length: int) -> list[str]:
     """The ways in which a size can have this length, the plainest first."""
-    default = axes.spec.sizes[name].choices[0]
+    default = _growing(axes)[name].choices[0]
     if not isinstance(default, tuple):
         return [str(length)]
     if name != FREE_SHAPE:
@@ -120,7 +141,8 @@ def _fits(axes: Axes, name: str, length: int, limit: int, background: Step) -> I
     """The valid and affordable steps that give a size this length."""
     base = axes.base.step if axes.base else {}
     for label in _labels(axes, name, length):
-        for step in _with_repairs(axes, base | background | {name: label}, name, length):
+        wanted = base | background | {axis_for(axes, name): label}
+        for step in _with_repairs(axes, wanted, name, length):
             cost = _cost(axes, step)
             if cost < math.inf:
                 if cheap := _cheapened(axes, step, name, cost, limit):

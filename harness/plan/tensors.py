@@ -8,7 +8,7 @@ from itertools import takewhile
 from typing import Any
 
 from harness.model import dtypes, layout, operand_kinds
-from harness.model.case import Operand, Values, operands_in
+from harness.model.case import MATRIX_RECIPES, Operand, Values, operands_in
 from harness.model.errors import InputError, NoSuchCase
 from harness.model.ids import CaseId
 from harness.model.layout import Layout, Shape
@@ -50,6 +50,8 @@ class TensorResolution(Labels, ABC):
         dtype = self._operand_dtype(name, tensor)
         shape, kind = self._operand_shape(name, tensor, full)
         values = self._operand_values(name, tensor, dtype)
+        if values.recipe in MATRIX_RECIPES and shape[-2:] != full[-2:]:
+            values = replace(values, recipe="ordinary")
         _check_values(name, shape, values)
         if self.given(f"{name}.layout") == "same":
             operand = self._same_tensor(name, tensor, shape, dtype)
@@ -65,19 +67,24 @@ class TensorResolution(Labels, ABC):
     def _operand_values(self, name: str, tensor: TensorSpec, dtype: str) -> Values:
         allowed = operands.recipes(self.spec, tensor, dtype)
         axis = f"{name}.values"
-        asked = self.one_of(axis, allowed) if axis in self.id.point else None
+        bounds = self._pair(tensor.bounds)
+        strays = _strays(bounds, dtype) if self.check.ignores_the_spec else {}
+        invalid = (*strays, "singular") if self.check.ignores_the_spec else ()
+        asked = self.one_of(axis, (*allowed, *invalid)) if axis in self.id.point else None
         return Values(
-            recipe=asked or allowed[0],
+            recipe=asked if asked and asked not in strays else allowed[0],
+            stray=strays.get(asked or ""),
             seed=zlib.crc32(f"{self._seed}{name}".encode()),
-            bounds=self._pair(tensor.bounds),
+            bounds=bounds,
             phase=len(self.operands),
             along=tensor.along(self.lookup) if tensor.along else None,
             nonzero=tensor.nonzero,
+            confined=tensor.confined,
             data=tensor.data and tuple(item(self.lookup) for item in tensor.data),
         )
 
     def _requires_grad(self, name: str, tensor: TensorSpec, dtype: str) -> bool:
-        if not self._backward and self._grad_mode is None:
+        if not self.is_backward and self._grad_mode is None:
             return False
         return self._is_in_wrt(name) and operands.is_differentiable(tensor, dtype)
 
@@ -100,7 +107,12 @@ class TensorResolution(Labels, ABC):
         stated = tensor.dtypes or ("same",)
         label = self.label(f"{name}.dtype") if f"{name}.dtype" in self.id.point else stated[0]
         if label not in stated:
-            if tensor.dtypes or label not in dtypes.ITEM_SIZES or label == self.dtype:
+            is_fixed = tensor.dtypes and not self.check.ignores_the_spec
+            if (
+                is_fixed
+                or label not in dtypes.ITEM_SIZES
+                or (label == self.dtype and not tensor.dtypes)
+            ):
                 raise NoSuchCase(f"{name} cannot have the dtype {label}")
             self.cpu_may_refuse = True
             if not self.spec.promotes:
@@ -120,6 +132,8 @@ class TensorResolution(Labels, ABC):
             if kind.refusal and label not in tensor.accepts:
                 self.device_may_refuse.add(kind.refusal)
             return kind.shape(full), kind
+        if self.check.ignores_the_spec and (other := operands.misshapen(label, full)) is not None:
+            return other, usual
         smaller = operands.broadcast_shape(label, full) if "broadcast" in tensor.accepts else None
         if smaller is None:
             raise NoSuchCase(f"{name} cannot have the shape {label}")
@@ -139,6 +153,7 @@ class TensorResolution(Labels, ABC):
         if asked is None and not tensor.layouts:
             return layout.contiguous(shape)
         may_overlap = not self._is_written(name, tensor) and not operands.is_structured(tensor)
+        may_overlap |= self.check.ignores_the_spec
         found = operands.layout_named(asked or tensor.layouts[0], shape, dtype, may_overlap)
         if asked and (found is None or not kind.is_tensor):
             raise NoSuchCase(f"{name} cannot have the layout {asked}")
@@ -187,6 +202,15 @@ class TensorResolution(Labels, ABC):
         if earlier.same_as or (earlier.requires_grad and not tensor.grad):
             return False
         return earlier.values.recipe in operands.recipes(self.spec, tensor, dtype)
+
+
+def _strays(bounds: tuple[Any, Any] | None, dtype: str) -> dict[str, int]:
+    """The integers next to the valid ones, by their labels."""
+    if not bounds or not dtypes.is_integer(dtype) or not all(type(end) is int for end in bounds):
+        return {}
+    least, greatest = dtypes.limits(dtype)
+    found = {"beyond": bounds[1] + 1, "below": bounds[0] - 1}
+    return {label: each for label, each in found.items() if least <= each <= greatest}
 
 
 def _check_values(name: str, shape: Shape, values: Values) -> None:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Set
 
 from harness import checks
-from harness.checks.error import Error
 from harness.checks.forward import Forward
 from harness.model.ids import trusted_id
 from harness.model.outcome import Outcome
@@ -12,11 +11,11 @@ from harness.model.status import Reason
 
 def faults_among(outcomes: Iterable[Outcome]) -> list[Outcome]:
     """The valid calls that failed, or were refused."""
-    return [each for each in outcomes if _falls_short(each) and each.check != Error.name]
+    return [each for each in outcomes if _falls_short(each) and _is_valid(each.check)]
 
 
 def support_level(faults: list[Outcome], passed_checks: Set[str], is_partial: bool) -> str:
-    passed = passed_checks - {Error.name}
+    passed = set(filter(_is_valid, passed_checks))
     if not faults:
         return "works" if passed and not is_partial else "untested"
     forward_fails = any(each.check == Forward.name for each in faults)
@@ -24,6 +23,10 @@ def support_level(faults: list[Outcome], passed_checks: Set[str], is_partial: bo
         return "unsupported" if all(map(_is_lacking, faults)) else "broken"
     only_gradients = all(checks.named(each.check).derivatives for each in faults)
     return "forward-only" if only_gradients else "partly"
+
+
+def _is_valid(check: str) -> bool:
+    return not checks.named(check).is_invalid
 
 
 def _falls_short(outcome: Outcome) -> bool:

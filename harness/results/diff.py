@@ -7,7 +7,7 @@ from enum import Enum
 from functools import cache
 from typing import NamedTuple
 
-from harness.checks.error import Error
+from harness import checks
 from harness.model.ids import EXIT_CHECK
 from harness.model.outcome import Outcome
 from harness.model.status import Reason, Status
@@ -114,7 +114,8 @@ def lost_cells(old: PackedOutcomes, new: PackedOutcomes) -> Iterator[Change]:
     for cell in sorted(old.cells & new.cells):
         now = new.outcomes(cell)
         # That invalid calls still raise says nothing of the op.
-        if not any(each.status.is_judged and each.check != Error.name for each in now.values()):
+        valid = (each for each in now.values() if not checks.named(each.check).is_invalid)
+        if not any(each.status.is_judged for each in valid):
             lost = filter(_is_lost, changes(old.outcomes(cell), now))
             yield from itertools.islice(lost, 1)
 

@@ -92,7 +92,7 @@ def formula(source: Source, values: Values, made: Tensor) -> str | None:
 
 def by_recipe(source: Source, values: Values, shape: Shape, dtype: str) -> str:
     """For any recipe, at the price of a long script."""
-    names = [field.name for field in fields(values) if field.name != "data"]
+    names = [each.name for each in fields(values) if getattr(values, each.name) != each.default]
     given = ", ".join(f"{name}={getattr(values, name)!r}" for name in names)
     maker = quote(source, recipes.__name__, "make")
     values_class = quote(source, Values.__module__, "Values")

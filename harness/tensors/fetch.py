@@ -7,6 +7,8 @@ from torch import Tensor
 
 from harness.model.layout import Layout
 
+_MOST_UNUSED = 2**28  # elements of a run that are not the tensor's; past this it crosses in parts
+
 
 def fetch(tensor: Tensor, download: Callable[[Tensor], Tensor] = Tensor.cpu) -> Tensor:
     """Only a flat run of bytes crosses. Strides and lazy bits are applied on the CPU."""
@@ -20,10 +22,13 @@ def fetch(tensor: Tensor, download: Callable[[Tensor], Tensor] = Tensor.cpu) -> 
         return fetch(torch._neg_view(tensor)).neg()
     if tensor._is_zerotensor() or tensor.numel() == 0:
         return torch.zeros(tensor.shape, dtype=tensor.dtype)
+    if tensor.is_contiguous():
+        return tensor if tensor.is_cpu else download(tensor)
+    shape, strides = tuple(tensor.shape), tensor.stride()
+    span = Layout("", strides).span(shape)
+    if span > _MOST_UNUSED + 8 * tensor.numel():
+        farthest = max(range(len(shape)), key=lambda dim: strides[dim] * (shape[dim] > 1))
+        return torch.stack([fetch(part) for part in tensor.unbind(farthest)], farthest)
     if tensor.is_cpu:
         return tensor
-    if tensor.is_contiguous():
-        return download(tensor)
-    shape, strides = tuple(tensor.shape), tensor.stride()
-    flat = tensor.as_strided((Layout("", strides).span(shape),), (1,))
-    return download(flat).as_strided(shape, strides)
+    return download(tensor.as_strided((span,), (1,))).as_strided(shape, strides)

@@ -1,6 +1,7 @@
 """Builds an operand in a buffer, among guard values."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import torch
@@ -8,7 +9,7 @@ from torch import Tensor
 
 from harness.model.case import Operand
 from harness.model.evidence import Aspect
-from harness.model.layout import CONJUGATED, GUARD_VALUE, Layout
+from harness.model.layout import CONJUGATED, GUARD, GUARD_VALUE, Layout
 from harness.tensors import recipes
 from harness.tensors.numbers import bits, is_inexact, same_bits
 from harness.tensors.store import Store
@@ -91,12 +92,16 @@ class Placed:
         self.elements = elements_of(operand) if elements is None else elements
         self.buffer: Tensor | None = None
         if upload and operand.kind.is_tensor:
+            packed = _packed(operand)
             if elements is None:
-                self._before = _made_once(_usual_buffer, operand, operand.layout)
+                self._before = _made_once(_usual_buffer, packed, packed.layout)
             else:
-                self._before = guarded_buffer(operand, elements)
-            self.buffer = upload(self._before)
-            tensor = _lazily(operand, _view(operand, self.buffer))
+                self._before = guarded_buffer(packed, elements)
+            whole = self.buffer = upload(self._before)
+            if operand.layout.is_far:
+                whole, self.buffer = _spread_out(operand, self.buffer)
+                self._before = self._before.view(self.buffer.shape)
+            tensor = _lazily(operand, _view(operand, whole))
             if not operand.layout.is_view:
                 tensor = tensor.detach()
         else:
@@ -115,9 +120,9 @@ class Placed:
         """`after` is its buffer, fetched."""
         if same_bits(after, self._before):
             return None
-        changed = (bits(after) != bits(self._before)).view(len(after), -1).any(1)
+        changed = (bits(after) != bits(self._before)).view(after.numel(), -1).any(1)
         own = torch.zeros_like(changed)
-        _view(self.operand, own).fill_(True)
+        _view(_packed(self.operand), own).fill_(True)
         outside = (changed & ~own).nonzero().flatten()
         if len(outside):
             return Damage(self.operand.name, Aspect.GUARDS, len(outside), int(outside[0]))
@@ -125,6 +130,24 @@ class Placed:
             return None
         inside = changed.nonzero().flatten()
         return Damage(self.operand.name, Aspect.READ_ONLY, len(inside), int(inside[0]))
+
+
+def _packed(operand: Operand) -> Operand:
+    if not operand.layout.is_far:
+        return operand
+    return replace(operand, layout=operand.layout.packed(operand.shape))
+
+
+def _spread_out(operand: Operand, packed: Tensor) -> tuple[Tensor, Tensor]:
+    """A far layout's whole buffer, and the parts of it that are filled: rows, with their guards."""
+    laid = operand.layout
+    rows, stride = (operand.shape[0], laid.strides[0]) if laid.name == "far_rows" else (1, 1)
+    parts = packed.view(rows, -1)
+    whole = packed.new_empty(laid.buffer_length(operand.shape))
+    filled = whole.as_strided(parts.shape, (stride, 1), laid.offset - GUARD)
+    for place, part in zip(filled, parts):
+        place.copy_(part)
+    return whole, filled
 
 
 def _guards(operand: Operand, elements: Tensor, length: int) -> Tensor:

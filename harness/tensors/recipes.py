@@ -19,6 +19,13 @@ _SPECIAL = (nan, inf, -inf, 0.0, -0.0, 1.0, -2.5)
 
 def make(values: Values, shape: Shape, dtype_name: str) -> Tensor:
     """A contiguous CPU tensor."""
+    made = _by_the_recipe(values, shape, dtype_name)
+    if values.stray is not None and made.numel():
+        made.view(-1)[made.numel() // 2] = values.stray
+    return made
+
+
+def _by_the_recipe(values: Values, shape: Shape, dtype_name: str) -> Tensor:
     dtype = getattr(torch, dtype_name)
     count = math.prod(shape)
     if count == 0:
@@ -148,12 +155,42 @@ class _Draws:
                 return self.scattered((nan,), 2**24)
             case "infinite":
                 return self.scattered((inf, inf, -inf), 12)
+            case "thresholds":
+                return self.in_turn(self._around_the_marks())
+            case "level":
+                return self._level()
+            case "ascending" | "descending":
+                return self.ordinary().sort(descending=recipe == "descending").values
             case "limits":
                 return self.in_turn(self._limits())
         info = torch.finfo(self.dtype)
         least, greatest = math.frexp(info.tiny)[1] - 1, math.frexp(info.max)[1]
         ranges = {"huge": (4, greatest), "tiny": (least, -4), "subnormal": (least - 6, least + 1)}
         return self.scaled(*ranges[recipe])
+
+    def _around_the_marks(self) -> list[float]:
+        """Each mark, and the dtype's next number on either side, as far as they are valid."""
+        if self.inexact:
+            marks = torch.tensor(self.values.marks).to(self.dtype)
+            ends = torch.tensor([[-inf], [inf]], dtype=self.dtype)
+            # Beside zero lie the subnormals, which are a recipe of their own.
+            beside = torch.where(marks == 0, marks, marks.nextafter(ends))
+            found = torch.cat([marks[None], beside]).T.flatten().tolist()
+            least, greatest = torch.finfo(self.dtype).min, torch.finfo(self.dtype).max
+        else:
+            found = [math.floor(mark) + step for mark in self.values.marks for step in (0, -1, 1)]
+            least, greatest = self.least, self.greatest
+        if self.values.confined:
+            least, greatest = self.low, self.high
+        return [each for each in found if least <= each <= greatest] or [self.low]
+
+    def _level(self) -> Tensor:
+        """One number, and in floats a few roundings off it."""
+        level = self.ordinary()[:1].expand(self.count)
+        if not self.inexact:
+            return level.clone()
+        near = level * (1 + self.integers(4) * torch.finfo(self.dtype).eps)
+        return near.clamp(self.low, self.high)
 
     def _limits(self) -> list[float]:
         least, greatest = self.least, self.greatest

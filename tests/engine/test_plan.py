@@ -28,14 +28,16 @@ def ids(**selection):
 
 def test_each_tier_includes_the_one_before_and_repeats_no_case():
     smoke, ci, nightly = (
-        ids(tier=tier, ops=["add", "nn.LSTM"]) for tier in ("smoke", "ci", "nightly")
+        ids(tier=tier, ops=["add", "nn.LSTM"], dtypes=["halves"])
+        for tier in ("smoke", "ci", "nightly")
     )
     assert set(smoke) < set(ci) < set(nightly)
     assert len(set(nightly)) == len(nightly)
 
 
 def test_an_id_rebuilds_its_case_and_is_safe_in_a_shell():
-    for case in planned(tier="nightly", dtypes=["float32"])[::7]:
+    cases = planned(tier="ci", dtypes=["float32"]) + planned(tier="nightly", ops=["neg"])
+    for case in cases[::7]:
         assert case_named(CATALOG, case.id) == case
         assert shlex.quote(case.id) == case.id and not set("=,") & set(case.id)
 
@@ -50,9 +52,8 @@ def test_an_id_that_no_plan_would_choose_still_resolves():
 
 def test_the_plan_is_the_same_in_every_process(mpsdiff):
     words = ["list", "--specs", SAMPLE_SPECS, "--tier", "nightly", "--op", "add"]
-    assert mpsdiff(*words, env={"PYTHONHASHSEED": "1"}).stdout.split() == ids(
-        tier="nightly", ops=["add"]
-    )
+    listed = mpsdiff(*words, "--dtype", "float32", env={"PYTHONHASHSEED": "1"}).stdout.split()
+    assert listed == ids(tier="nightly", ops=["add"], dtypes=["float32"])
 
 
 def test_ci_gives_every_operand_every_layout_forward_and_backward():

@@ -30,7 +30,7 @@ def test_nothing_is_written_without_the_flag(night):
         ("mm", lambda f: int(f["K"]) > 1000, '{K: ">=1025"}'),
         (
             "mm",
-            lambda f: "transposed" in (f["input.layout"], f["mat2.layout"]),
+            lambda f: "transposed" in (f["input.layout"], f["mat2.layout"], f.get("out.layout")),
             "{layout: transposed}",
         ),
         ("mm", lambda f: f["empty"] == "true", "{empty: true}"),

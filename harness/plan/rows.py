@@ -1,0 +1,106 @@
+"""Covering rows: cases that change many things at once, so that every few classes meet."""
+
+import math
+from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
+from typing import NamedTuple
+
+from harness.model.steps import Step
+from harness.plan import factors, sizes
+from harness.plan.covering import Covering, Depth
+from harness.plan.dice import PLAINEST, Dice
+from harness.plan.levels import Level, OfOperands
+from harness.plan.resolve import Resolution
+from harness.plan.sketch import Sketch
+from harness.plan.space import Space, Trial
+
+_DRAWS = 4  # at a row's labels, before it takes the plainest
+_DEARER = 1.25  # than the plainest, for a dear row
+_WORK_FOR_AN_ELEMENT = 8
+_FOR_AN_AXIS = 2  # times the greatest cost, where a long axis and many slices must meet
+
+
+def covering_rows(space: Space, depth: Depth, seed: str | None) -> Iterator[Trial]:
+    return _Rows(space, _adjusted(depth, space), seed).trials()
+
+
+def _adjusted(depth: Depth, space: Space) -> Depth:
+    if space.spec.comparison.rule == "random":  # each case makes many calls
+        return Depth(
+            strength=max(depth.strength - 1, 1),
+            most_rows=depth.most_rows,
+            usual_cost=sizes.RANDOM_ELEMENTS // 10,
+            greatest_cost=sizes.RANDOM_ELEMENTS,
+        )
+    if factors.axis_argument(space.spec):
+        return depth._replace(greatest_cost=_FOR_AN_AXIS * depth.greatest_cost)
+    return depth
+
+
+class _Call(NamedTuple):
+    resolution: Resolution
+    cost: int
+
+
+def _cost_of(call: Resolution) -> int:
+    """A spec's `cost` is written for one long size. Two of them may multiply, as in an outer
+    product; where more do, it is mostly in the work and not in the result."""
+    lengths = sorted(call.lengths(), reverse=True)
+    return max(call.cost(), math.prod(lengths[:2]), math.prod(lengths) // _WORK_FOR_AN_ELEMENT)
+
+
+class _Rows:
+    def __init__(self, space: Space, depth: Depth, seed: str | None) -> None:
+        self.space = space
+        self.depth = depth
+        self.dice = Dice(f"{space.spec.op}{space.spec.steps}{space.dtype}{depth.strength}{seed}")
+        # Most trials add a layout or some values to a call that is known already.
+        self._plainest = lru_cache(maxsize=32)(partial(self._shaped, dice=PLAINEST))
+
+    def trials(self) -> Iterator[Trial]:
+        levels = factors.levels_of(self.space)
+        if self.depth.strength == 1:  # the cases that change one thing have these for each dtype
+            levels = [level for level in levels if not level.blinds]
+        for row in Covering(levels, self.depth, self._cost, self.dice).rows():
+            yield self._labelled(row)
+
+    def _cost(self, row: Sequence[Level]) -> float:
+        """With the plainest label of each class."""
+        call = self._plainest(self._shaping(row))
+        return call.cost if call and _takes(call, row) else math.inf
+
+    def _labelled(self, row: Sequence[Level]) -> Trial:
+        call = self._plainest(self._shaping(row))
+        assert call is not None
+        limit = max(self.depth.usual_cost, _DEARER * call.cost)
+        drawn = (self._shaped(self._shaping(row), self.dice) for _ in range(_DRAWS))
+        affordable = (each for each in drawn if each and each.cost <= limit and _takes(each, row))
+        chosen = next(affordable, call).resolution
+        step: Step = dict(chosen.id.point)
+        for level in row:
+            if isinstance(level, OfOperands):
+                step |= self.dice.pick(list(level.ways(chosen)))
+        return Trial(chosen.id.check, step)
+
+    def _shaping(self, row: Sequence[Level]) -> tuple[Level, ...]:
+        """The levels that have a say in the call's shapes and arguments."""
+        usual = self.space.base.step
+        return tuple(
+            each for each in row if not isinstance(each, OfOperands) or each.needs != usual
+        )
+
+    def _shaped(self, levels: tuple[Level, ...], dice: Dice) -> _Call | None:
+        axes = self.space.axes
+        sketch = Sketch(axes, dice, axes.check, needs=dict(self.space.base.step))
+        for level in levels:
+            sketch.needs |= level.needs
+            level.sketch(sketch)
+        step = sketch.step(self.depth.greatest_cost)
+        found = None if step is None else axes.attempt(step, check=sketch.check)
+        return _Call(found, _cost_of(found)) if found else None
+
+
+def _takes(call: _Call, row: Sequence[Level]) -> bool:
+    """Whether its operands can have the row's layouts and values."""
+    of_operands = (level for level in row if isinstance(level, OfOperands))
+    return all(any(level.ways(call.resolution)) for level in of_operands)

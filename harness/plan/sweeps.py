@@ -1,0 +1,184 @@
+"""The sweeps that `tiers.py` names. Each takes the default call along one axis."""
+
+from collections.abc import Iterable, Iterator
+
+from harness.model import dtypes, layout
+from harness.model.steps import Step, along, crossed
+from harness.plan import factors, sizes
+from harness.plan.space import Space
+from harness.spec.arguments import FREE_SHAPE
+
+_MOST_UNFILLED = 9 * 2**30  # bytes: 2^31 of int64 would fit few machines
+_MANY_SLICES = 2**22 + 1
+
+
+def default_call(space: Space) -> Iterable[Step]:
+    return space.here
+
+
+def default_call_of_the_first_variant(space: Space) -> Iterable[Step]:
+    """Later variants have it in their lead dtype alone."""
+    return space.here if space.leads or space.is_first_variant else ()
+
+
+def forms_and_grad_modes(space: Space) -> Iterable[Step]:
+    modes = along("grad_mode", ("no_grad", "inference"))
+    return crossed(space.here, [*along("form", space.spec.forms), *modes])
+
+
+# Arguments.
+
+
+def arguments(space: Space) -> Iterable[Step]:
+    return space.arguments
+
+
+def extreme_numbers(space: Space) -> Iterator[Step]:
+    """A scalar's range depends on the very dtype, not on its class."""
+    for name, choices in space.spec.arguments.items():
+        labels = [label for label in ("big", "greatest", "least") if label in choices]
+        yield from crossed(space.here, along(name, labels))
+
+
+# Dtypes and kinds of operand.
+
+
+def stated_dtypes(space: Space) -> Iterable[Step]:
+    return space.axes.stated_dtypes()
+
+
+def commonest_mixes(space: Space) -> Iterable[Step]:
+    return space.axes.mixes(2 if space.leads else 1)
+
+
+def mixes(space: Space) -> Iterable[Step]:
+    return space.axes.mixes()
+
+
+def mixes_for_each_argument(space: Space) -> Iterable[Step]:
+    """Rows would try few of these, since they give one class to all the mixes."""
+    return crossed(space.axes.mixes(1), space.arguments)
+
+
+def broadcasts(space: Space) -> Iterable[Step]:
+    return space.axes.broadcasts()
+
+
+def scalar_operands_for_each_argument(space: Space) -> Iterable[Step]:
+    """Each is a kernel of its own, in which dtypes are promoted by other rules."""
+    scalars = list(space.axes.broadcasts(("number", "cpu_scalar", "scalar")))
+    return crossed(scalars, [*space.arguments, *space.axes.mixes(2)])
+
+
+# Values.
+
+
+def values(space: Space) -> Iterable[Step]:
+    return space.axes.values_together(space.base)
+
+
+def sharpest_values(space: Space) -> Iterable[Step]:
+    return space.sharpest_values(space.base)
+
+
+def values_of_each_operand(space: Space) -> Iterable[Step]:
+    return space.axes.values()
+
+
+def nonfinite_values_of_each_operand(space: Space) -> Iterable[Step]:
+    """A NaN in one operand would hide that another's is dropped."""
+    return (step for step in space.axes.values() if {"nan", "infinite"} & set(step.values()))
+
+
+def long_sums(space: Space) -> Iterable[Step]:
+    """Many terms of one sign, which stall an accumulator that is too narrow."""
+    if space.spec.comparison.rule != "accumulating" or not dtypes.is_float(space.dtype):
+        return ()
+    positive = space.axes.values_together(space.base, ["positive"])
+    return crossed(space.ci_sizes([10_000]), positive)
+
+
+# Layouts.
+
+
+def layouts(space: Space) -> Iterable[Step]:
+    return space.together(space.base)
+
+
+def layouts_of_each_operand(space: Space) -> Iterable[Step]:
+    return space.axes.layouts()
+
+
+def lazy_conjugates(space: Space) -> Iterable[Step]:
+    return space.axes.layouts(layout.CONJUGATED) if dtypes.is_complex(space.dtype) else ()
+
+
+def layouts_at_each_rank(space: Space) -> Iterator[Step]:
+    """Those that mean something else at another rank, as one element of a vector does."""
+    by_rank: dict[int | None, list[str]] = {None: ["offset"], 0: ["offset"], 1: ["stepped"]}
+    seen = set()
+    for context in space.axes.contexts:
+        rank = next((len(operand.shape) for operand in context.operands.values()), None)
+        if rank not in seen and not context.is_empty:
+            seen.add(rank)
+            yield from space.together(context, by_rank.get(rank, ["channels_last"]))
+
+
+def far_layouts(space: Space) -> Iterator[Step]:
+    """Offsets and strides past 2^31. Those that take no memory go with each size and argument."""
+    if space.is_narrowest:
+        for step in space.axes.layouts(layout.FAR):
+            found = space.axes.attempt(step)
+            if found and found.case().unfilled_bytes <= _MOST_UNFILLED:
+                yield step
+    if space.leads:
+        for context in space.axes.contexts:
+            yield from space.together(context, ["far_unit"])
+
+
+def one_tensor_twice(space: Space) -> Iterable[Step]:
+    return space.axes.shared()
+
+
+# Sizes.
+
+
+def listed_sizes(space: Space) -> Iterable[Step]:
+    return space.every
+
+
+def boundaries(space: Space) -> Iterable[Step]:
+    return sizes.boundaries(space.axes)
+
+
+def a_length_of_each_class(space: Space) -> Iterable[Step]:
+    return space.ci_sizes(sizes.SOME)
+
+
+def every_length(space: Space) -> Iterable[Step]:
+    return sizes.grown(space.axes, sizes.EVERY, sizes.NIGHTLY_ELEMENTS)
+
+
+def one_long_size_among_wide_ones(space: Space) -> Iterable[Step]:
+    wide = sizes.all_at(space.axes, sizes.WIDE)
+    return sizes.grown(space.axes, (1025, 32769, 65537), sizes.NIGHTLY_ELEMENTS, wide)
+
+
+def all_sizes_at_once(space: Space) -> Iterable[Step]:
+    return (sizes.all_at(space.axes, length) for length in (16, 33, 64, 128, 257))
+
+
+def millions_of_elements(space: Space) -> Iterator[Step]:
+    """Past 2^24 in all. Along an axis, also past 2^22 slices, and as long on an outer axis."""
+    one_long_size = sizes.total(space.axes, 2**24)
+    yield from one_long_size
+    argument = factors.axis_argument(space.spec)
+    if argument and any(FREE_SHAPE in step for step in one_long_size):
+        wide, tall = f"2x{_MANY_SLICES}", f"{_MANY_SLICES}x2"
+        for shape, dim in ((wide, "0"), (tall, "-1"), (tall, "0")):
+            yield space.base.step | {FREE_SHAPE: shape, argument: dim}
+
+
+def billions_of_elements(space: Space) -> Iterable[Step]:
+    """Past 2^31."""
+    return sizes.total(space.axes, 2**31) if space.is_narrowest else ()
