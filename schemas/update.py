@@ -1,4 +1,4 @@
-"""Writes the checks, layouts, kinds of values and kinds of failure that mpsdiff has into the schemas."""
+"""Writes the checks, layouts, kinds of values and kinds of failure into the schemas."""
 
 import json
 import re
