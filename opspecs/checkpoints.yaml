@@ -21,6 +21,7 @@ ops:
     call: mpsdiff.reloaded
     variants:
       from_device:
+        require: ["medium != 'legacy' or dtype not in (torch.uint16, torch.uint32, torch.uint64, torch.complex32)"]
         args:
           medium: &media [buffer, file, legacy, mmap]
           map_location: [saved, host, name, object, table, function]

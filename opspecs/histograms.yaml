@@ -9,12 +9,15 @@ templates:
     args:
       input: {shape: S, values: [distinct, ties, zeros]}
 
-  # With a stated range, what is not finite falls in no bin. Its shape tells such an input apart.
+  # Values that need a stated range: no rounding then moves its edges, and what is not finite falls in no bin.
+  # Their shapes let `require` tell these inputs apart.
   with_strays:
     args:
       input:
         - {shape: S, values: [distinct, ties, zeros]}
         - {shape: [numel(S) + 7], values: [special, infinite], label: nonfinite}
+        - {shape: [numel(S) + 61], values: thresholds, label: at-the-edges}
+        - {shape: [numel(S) + 7], values: level, label: level}
 
 ops:
   histc:

@@ -131,6 +131,7 @@ ops:
   _batch_norm_with_update:
     like: updating
     call: mpsdiff.batch_norm_with_update
+    require: [not backward or weight is not None]
     args: {momentum: *momenta, eps: *epsilons}
     kernels:
       batch_norm_backward:

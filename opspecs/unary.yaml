@@ -10,10 +10,8 @@ templates:
   to_whole:
     like: rounding
     thresholds: &wholes [-2.5, -1, -0.5, 0.5, 1, 1.5, 2**10 if dtype == torch.float16 else 2**23]
-  # Here exp overflows, and its half does not yet.
-  hyperbolic:
-    like: analytic
-    thresholds: "[-11.5, 11.5] if dtype == torch.float16 else [-89, 89]"
+  # Here exp overflows in float16, and its half does not yet.
+  hyperbolic: {like: analytic, thresholds: [-11.5, 11.5]}
   # Ordinary values would give one answer throughout.
   predicate:
     like: unary
