@@ -7,6 +7,11 @@ READY = $(VENV)/.ready
 
 .PHONY: run test lint schemas
 
+ifeq ($(shell uname),Darwin)
+# The newest release that the lists in xfail/ cover.
+run: TORCH = torch==2.14.1
+endif
+
 run: $(READY)
 	@$(BIN)/mpsdiff run --out reports/latest.jsonl $(ARGS); code=$$?; \
 	if [ $$code -le 1 ]; then $(BIN)/mpsdiff report reports/latest.jsonl --out reports/latest || code=$$?; fi; \

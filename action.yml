@@ -51,11 +51,12 @@ runs:
         ARGUMENTS: ${{ inputs.arguments }}
       run: |
         folder=$(mktemp -d "$RUNNER_TEMP/mpsdiff.XXXXXX")
+        echo "folder=$folder" >> "$GITHUB_OUTPUT" # now, in case this step is cut short
         read -r -a more <<< "${ARGUMENTS//$'\n'/ }"
         code=0
         mpsdiff run ${TIER:+--tier "$TIER"} ${DEVICE:+--device "$DEVICE"} ${OPS:+--op "$OPS"} \
           ${SPECS:+--specs "$SPECS"} ${XFAIL:+--xfail "$XFAIL"} "${more[@]}" --out "$folder/run.jsonl.gz" || code=$?
-        printf 'exit-code=%s\nfolder=%s\n' "$code" "$folder" >> "$GITHUB_OUTPUT"
+        echo "exit-code=$code" >> "$GITHUB_OUTPUT"
     - name: Render the report
       id: render
       shell: bash
@@ -68,6 +69,7 @@ runs:
           cat "$FOLDER/report/matrix.md" >> "$GITHUB_STEP_SUMMARY"
         fi
     - uses: actions/upload-artifact@v7
+      if: ${{ always() && steps.run.outputs.folder != '' }} # a run that was cut short still opens
       with:
         name: ${{ inputs.artifact }}
         path: ${{ steps.run.outputs.folder }}

@@ -16,7 +16,7 @@ defaults:
 
 env:
   TIER: nightly
-  BUDGET: 300 # minutes for a shard's fixed plan; a hosted job is killed at 360
+  BUDGET: 280 # minutes for a shard's fixed plan; a hosted job is killed at 360
   WORKERS: 2
 
 jobs:
@@ -42,14 +42,15 @@ jobs:
     needs: versions
     strategy:
       fail-fast: false
+      max-parallel: 4 # an account runs five macOS jobs at a time, and pull requests need one
       matrix:
         runner: [macos-15, macos-26] # macos-14 reports MPS, but cannot allocate on it
         torch: [stable, nightly]
-        shard: [1, 2, 3, 4]
+        shard: [1]
     runs-on: ${{ matrix.runner }}
     timeout-minutes: 355
     env:
-      SHARD: ${{ matrix.shard }}/4
+      SHARD: ${{ matrix.shard }}/1
       NAME: ${{ matrix.runner }}-${{ matrix.torch }}-${{ matrix.shard }}
     steps:
       - uses: actions/checkout@v6
@@ -144,7 +145,7 @@ jobs:
       name: github-pages
       url: ${{ steps.deploy.outputs.page_url }}
     steps:
-      - uses: actions/deploy-pages@v4
+      - uses: actions/deploy-pages@v5
         id: deploy
         with:
           artifact_name: ${{ needs.report.outputs.artifact }}

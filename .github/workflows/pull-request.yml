@@ -13,11 +13,13 @@ concurrency:
 jobs:
   mps:
     runs-on: macos-15
-    timeout-minutes: 120
+    timeout-minutes: 60
     steps:
       - uses: actions/checkout@v6
       - uses: ./.github/actions/setup
+        with:
+          version: 2.14.1 # the newest that the lists cover, so that no release turns a pull request red
       - uses: ./
         with:
           tier: ci
-          arguments: -n 2
+          arguments: -n 2 --budget 40m

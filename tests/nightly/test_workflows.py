@@ -1,6 +1,8 @@
 """Lints the workflows, and runs the scripts of their steps as a runner would."""
 
+import math
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -9,6 +11,7 @@ from pathlib import Path
 import pytest
 import yaml
 
+from harness.expectations.lists import load_lists
 from harness.results.run import read_run
 from tests.conftest import SAMPLE_SPECS, TESTS
 from tests.expectations.nights import mac, when_offset
@@ -59,6 +62,31 @@ def test_the_matrix_has_every_shard():
     assert job["strategy"]["matrix"]["shard"] == list(
         range(1, int(job["env"]["SHARD"].rpartition("/")[2]) + 1)
     )
+
+
+def test_a_night_leaves_one_of_five_macs_for_pull_requests():
+    strategy = NIGHTLY["jobs"]["shard"]["strategy"]
+    assert math.prod(map(len, strategy["matrix"].values())) <= strategy["max-parallel"] < 5
+
+
+def test_a_mac_gets_the_newest_torch_that_the_lists_cover(tmp_path):
+    uname = tmp_path / "uname"
+    uname.write_text("#!/bin/sh\necho Darwin\n")
+    uname.chmod(0o755)
+    done = subprocess.run(
+        ["make", "--dry-run", "run", f"VENV={tmp_path}/venv"],
+        cwd=ROOT,
+        env=os.environ | {"PATH": f"{tmp_path}:{os.environ['PATH']}"},
+        capture_output=True,
+        text=True,
+    )
+    [version] = re.findall(r"torch==([\d.]+)", done.stdout)
+    assert f"version: {version} " in (ROOT / ".github/workflows/pull-request.yml").read_text()
+
+    major, minor, _ = map(int, version.split("."))
+    entries = load_lists([ROOT / "xfail"]).entries["mps"]
+    assert not all(entry.when.mismatch(mac(torch=version)) for entry in entries)
+    assert all(entry.when.mismatch(mac(torch=f"{major}.{minor + 1}.0")) for entry in entries)
 
 
 @pytest.mark.parametrize(
