@@ -3,6 +3,7 @@
 import contextlib
 from typing import Any
 
+from harness.child import self_test
 from harness.execution import targets
 from harness.execution.device import Device
 from harness.execution.execution import CPU_WITH_LAYOUTS
@@ -16,6 +17,10 @@ def answer(request: Request[Any], device: Device) -> Any:
     match request:
         case wire.TryOnCpu():
             return _try_on_cpu(request, device)
+        case wire.TryProbe(probe):
+            return self_test.fault_in(probe, device)
+        case wire.ListResults(case):
+            return self_test.results_of(case, device)
         case wire.Tidy():
             device.empty_cache()
             return device.held_bytes()

@@ -1,8 +1,10 @@
 """The device under test."""
 
+import importlib.util
 import platform
 import warnings
 from collections.abc import Callable
+from pathlib import Path
 
 import torch
 
@@ -23,6 +25,8 @@ class Device:
 
     def enter(self, phase: Phase) -> None:
         self.progress.phase = phase
+        if self.type == "mps":
+            self.progress.held_bytes = self.held_bytes()
 
     def seed(self, seed: int) -> None:
         """As `torch.manual_seed` does, but without waking every other backend."""
@@ -46,8 +50,14 @@ class Device:
             )
 
     def complaint(self) -> str | None:
-        """Copies there and back. That uses no kernel, so a faulty op cannot fail it."""
-        sent = torch.arange(64.0)
+        """Copies there and back. That uses no kernel, so a faulty op cannot fail it.
+
+        Nor can one dtype's faulty copy, which is for the self-test to find.
+        """
+        return self._complaint(torch.float32) and self._complaint(torch.uint8)
+
+    def _complaint(self, dtype: torch.dtype) -> str | None:
+        sent = torch.arange(64, dtype=dtype)
         try:
             back = sent.to(self.name).cpu()
             self.synchronize()
@@ -59,7 +69,16 @@ class Device:
         chip = torch.cuda.get_device_name(self.name) if self.type == "cuda" else ""
         keeps_its_graphs = self.type == "mps" and torch.__version__ < "2.13"
         python = platform.python_version()
-        return Greeting(self.type, str(torch.__version__), chip, python, keeps_its_graphs)
+        table = native_functions_file() if self.type == "mps" else None
+        version = str(torch.__version__)
+        return Greeting(self.type, version, chip, python, keeps_its_graphs, str(table or ""))
+
+
+def native_functions_file() -> Path | None:
+    package = importlib.util.find_spec("torchgen")
+    folders = package.submodule_search_locations if package else None
+    paths = (Path(each, "packaged/ATen/native/native_functions.yaml") for each in folders or ())
+    return next(filter(Path.is_file, paths), None)
 
 
 def best_device() -> str:

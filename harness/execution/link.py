@@ -49,7 +49,7 @@ class Link:
         """Does so for good, if a copy like one of this case's goes wrong only when it is queued."""
         for cargo in self._carried - self._tested:
             self._tested.add(cargo)
-            sent = _pattern(*cargo)
+            sent = pattern(*cargo)
             plainly = self._survives(sent, queued=False)
             if plainly and not self._survives(sent, queued=True):
                 self._queues = False
@@ -73,7 +73,7 @@ class Link:
         return same_bits(back, sent)
 
 
-def _pattern(dtype: torch.dtype, shape: torch.Size) -> Tensor:
+def pattern(dtype: torch.dtype, shape: torch.Size) -> Tensor:
     """Bytes that tell one place from another."""
     count = shape.numel() * dtype.itemsize
     period = 2 if dtype == torch.bool else 61

@@ -153,6 +153,7 @@ class Entry:
     link: str | None = None
     evidence: str = "observed"
     ceiling: float | None = None  # for `imprecise`: the largest share of the bound that is excused
+    max_error: float | None = None  # for wrong numbers: the largest absolute error that is excused
     messages: tuple[str, ...] = ()  # what the failure must say, one of them
     cause: Cause | None = None
     run: bool = True
@@ -163,7 +164,7 @@ class Entry:
 
     @property
     def place(self) -> str:
-        return f"{self.file}:{self.line}"
+        return f"{self.file}:{self.line}" if self.line else self.file
 
     @property
     def key(self) -> str:
@@ -193,6 +194,8 @@ class Entry:
         words = " or ".join(self.expect)
         if self.ceiling:
             words += f" up to {self.ceiling:g} times the bound"
+        if self.max_error:
+            words += f" by at most {self.max_error:g}"
         if self.messages:
             words += f" that says {' or '.join(map(repr, self.messages))}"
         if self.cause:
@@ -228,6 +231,8 @@ class Entry:
         if self.messages and kind.has_words and not says_so:
             return False
         if kind is Kind.IMPRECISE and self.ceiling is not None and outcome.share > self.ceiling:
+            return False
+        if self.max_error and kind.is_silent and not 0 < evidence.largest_error <= self.max_error:
             return False
         # What stale state does to a result depends on the values that happen to be there.
         expects_garbage = any(each.family is Family.GARBAGE for each in self.expect)

@@ -24,7 +24,7 @@ def explanation(lists: Lists, platform: Platform, outcome: Outcome, judged: bool
         verdict = expectations.judge(outcome).verdict
         yield f"outcome   {outcome.kind or outcome.status}: {verdict.value}"
     yield ""
-    matching = expectations.matching(outcome)
+    matching = expectations.judge(outcome).entries
     for entry in matching:
         yield from _match(entry)
     if not matching:
@@ -58,7 +58,7 @@ def _mismatches(
 def _match(entry: Entry) -> Iterator[str]:
     yield f"matches {entry.place}: expects {entry.expectation}; {entry.evidence}, {_manner(entry)}"
     yield from (f"  {line}" for line in (entry.reason, entry.link) if line)
-    if is_shipped(entry):
+    if entry.line and is_shipped(entry):
         retirement = f"{{entry: {entry.key}, op: [{', '.join(entry.ops)}]}}"
         yield f"  shipped; to switch it off, put {retirement} under `retired`"
 

@@ -25,7 +25,7 @@ FORMAT_VERSION = 1
 USER_FOLDER = Path("xfail")
 SECTIONS = ("entries", "retired")
 ENTRY_KEYS = (
-    "op", "case", "where", "except", "when", "expect", "ceiling", "message", "cause",
+    "op", "case", "where", "except", "when", "expect", "ceiling", "max_error", "message", "cause",
     "reason", "link", "evidence", "run", "flaky", "tier",
 )  # fmt: skip
 RETIREMENT_KEYS = ("entry", "op", "when", "reason")
@@ -75,7 +75,8 @@ class Lists:
         note = None
         if inherited:
             note = f"macOS {platform.macos} has no list yet, so it inherits macos-{inherited}.yaml"
-        return Expectations([entry for entry in left if entry.ops], note)
+        are_on = bool(self.entries)  # `--xfail none` reads no list at all
+        return Expectations([entry for entry in left if entry.ops], note, trusts_torch=are_on)
 
 
 def _holding(items: Iterable[ListItem], platforms: list[Platform]) -> list[ListItem]:
@@ -196,6 +197,7 @@ def _entry(node: Node) -> Entry:
         link=next(iter(_strings(fields, "link")), None),
         evidence=_choice(fields, "evidence", _EVIDENCE) or "observed",
         ceiling=fields["ceiling"].number("ceiling") if "ceiling" in fields else None,
+        max_error=_max_error(fields["max_error"]) if "max_error" in fields else None,
         run="run" not in fields or fields["run"].boolean("run"),
         flaky="cause" in fields or ("flaky" in fields and fields["flaky"].boolean("flaky")),
         messages=_strings(fields, "message"),
@@ -216,12 +218,19 @@ def _require_keys(node: Node, fields: dict[str, Node], ops: tuple[str, ...]) -> 
 def _expect(node: Node, fields: dict[str, Node]) -> tuple[Kind, ...]:
     words = [kind.value for kind in Kind]
     kinds = tuple(Kind(item.one_of("kind of failure", words)) for item in listed(fields, "expect"))
-    if Kind.IMPRECISE in kinds and "ceiling" not in fields:
+    if Kind.IMPRECISE in kinds and not fields.keys() & {"ceiling", "max_error"}:
         raise node.error(
             "`expect: imprecise` needs a `ceiling`: "
             "the largest error to excuse, as a share of the bound."
         )
     return kinds
+
+
+def _max_error(node: Node) -> float:
+    number = node.number("max_error")
+    if not number > 0:
+        raise node.error("`max_error` must be above zero. Write it as in `max_error: 1e-7`.")
+    return number
 
 
 def _exception(node: Node) -> Where | str:

@@ -1,6 +1,5 @@
 """Turns failures into a few entries that excuse them, and no other failure."""
 
-import glob
 import math
 import re
 import textwrap
@@ -11,15 +10,14 @@ from dataclasses import replace
 from harness.expectations import render
 from harness.expectations.clauses import CaseTable, case_set, members
 from harness.expectations.cover import covers
-from harness.expectations.entry import ABSENT, Cause, Condition, Entry, When, Where, facts_of
+from harness.expectations.entry import ABSENT, Cause, Condition, Entry, Where, facts_of
 from harness.expectations.observations import Observations
-from harness.expectations.ranges import Range, parse_range, version_of
+from harness.expectations.ties import where_it_will_recur
 from harness.model import messages
 from harness.model.evidence import Role
 from harness.model.ids import EXIT_CHECK, trusted_id
 from harness.model.kinds import Family, Kind
 from harness.model.outcome import Outcome
-from harness.model.platform import Platform
 from harness.model.status import Reason, Status
 from harness.results.run import Run
 
@@ -47,8 +45,12 @@ def propose(seen: Observations, failures: Iterable[Outcome]) -> list[Entry]:
         if not is_stray(outcome):
             # A crash at exit is filed under whichever op ran last.
             by_op["*" if outcome.check == EXIT_CHECK else outcome.op].append(outcome)
-    entries = [entry for op in sorted(by_op) for entry in _for_op(seen, op, by_op[op])]
-    return [replace(entry, when=from_now_on(seen.platform)) for entry in _joined(entries)]
+    entries = []
+    for op, struck in sorted(by_op.items()):
+        for entry in _for_op(seen, op, struck):
+            when = where_it_will_recur(seen.platform, list(filter(entry.excuses, struck)))
+            entries.append(replace(entry, when=when))
+    return _joined(entries)
 
 
 def is_stray(outcome: Outcome) -> bool:
@@ -56,20 +58,6 @@ def is_stray(outcome: Outcome) -> bool:
     evidence = outcome.known
     was_ended = outcome.kind is Kind.CRASH and evidence.said in _FROM_OUTSIDE
     return was_ended and evidence.alone is False
-
-
-def from_now_on(platform: Platform) -> When:
-    """This platform, and its later updates."""
-    when = When(torch=_since(platform.torch), settings=dict(platform.settings))
-    if platform.device != "mps":
-        return when
-    chip = (glob.escape(platform.chip),) if platform.chip else ()
-    return replace(when, macos=_since(platform.macos), chip=chip, vm=platform.vm)
-
-
-def _since(text: str | None) -> tuple[Range, ...]:
-    version = version_of(text or "")
-    return (parse_range(f">={version}"),) if version else ()
 
 
 def _for_op(seen: Observations, op: str, failures: list[Outcome]) -> Iterator[Entry]:

@@ -1,5 +1,6 @@
 """Brings a folder of lists into line with some runs."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -8,8 +9,9 @@ from harness.expectations.draft import Draft
 from harness.expectations.entry import Entry, Retirement, When
 from harness.expectations.lists import ListItem, at_last_update, list_name, without
 from harness.expectations.observations import Observations, by_platform
-from harness.expectations.propose import from_now_on, is_stray, propose
+from harness.expectations.propose import is_stray, propose
 from harness.expectations.retire import Review, held_apart, remainder, review
+from harness.expectations.ties import from_now_on
 from harness.expectations.verdict import Expectations
 from harness.model.outcome import Outcome
 from harness.model.platform import Platform
@@ -124,8 +126,16 @@ class _PlatformUpdate:
         return held_apart(entry, self._seen, other.platform)
 
     def _add(self, entries: list[Entry]) -> None:
+        by_list = defaultdict(list)
+        for entry in entries:
+            is_for_every_macos = self._seen.platform.device == "mps" and not entry.when.macos
+            by_list["common" if is_for_every_macos else self._name].append(entry)
+        for name, added in by_list.items():
+            self._add_to(name, added)
+
+    def _add_to(self, name: str, entries: list[Entry]) -> None:
         """Where the list has the same entry for another chip or later versions, that is widened."""
-        listed = self._draft.lists.entries.get(self._name, ())
+        listed = self._draft.lists.entries.get(name, ())
         own = {_essence(each): each for each in listed if self._draft.owns(each)}
         widened = {}
         fresh = []
@@ -137,7 +147,7 @@ class _PlatformUpdate:
             else:
                 fresh.append(entry)
         self._draft.replace(widened)
-        self._draft.add(self._name, "entries", fresh)
+        self._draft.add(name, "entries", fresh)
         self._account.added += entries
 
 

@@ -11,6 +11,16 @@ from harness.model.kinds import Kind
 from harness.model.outcome import Outcome
 from harness.model.status import Status
 
+# Stands for torch's own table of kernels, which needs no list to repeat it.
+UNDECLARED = Entry(
+    file="native_functions.yaml",
+    line=0,
+    ops=("*",),
+    expect=(Kind.UNSUPPORTED, Kind.FELL_BACK),
+    reason="This torch declares no MPS kernel for it.",
+    evidence="source",
+)
+
 
 class Verdict(Enum):
     PASS = "pass"
@@ -33,9 +43,13 @@ class Judgement(NamedTuple):
 class Expectations:
     """The entries that hold on one platform."""
 
-    def __init__(self, entries: Sequence[Entry] = (), note: str | None = None) -> None:
+    def __init__(
+        self, entries: Sequence[Entry] = (), note: str | None = None, trusts_torch: bool = False
+    ) -> None:
+        """With `trusts_torch`, a kernel that torch does not declare for MPS needs no entry."""
         self.entries = entries
         self.note = note
+        self._trusts_torch = trusts_torch
         self._by_op: dict[str, list[Entry]] = {}
 
     def for_op(self, op: str) -> list[Entry]:
@@ -56,6 +70,8 @@ class Expectations:
         if outcome.status is not Status.FAIL:
             verdict = Verdict.DEFECT if outcome.status.is_defect else Verdict.UNJUDGED
             return Judgement(verdict, entries)
+        if self._trusts_torch and outcome.known.undeclared:
+            entries.append(UNDECLARED)
         entries.sort(key=lambda entry: not entry.excuses(outcome))
         if not entries:
             return Judgement(Verdict.NEW_FAILURE, entries)
@@ -72,6 +88,7 @@ class Tally:
         self.statuses: Counter[Status] = Counter()
         self.verdicts: Counter[Verdict] = Counter()
         self.gating = 0
+        self.undeclared: Counter[str] = Counter()  # expected failures, by the kernel that they lack
         self._passes: Counter[Entry] = Counter()
         self._in_doubt: set[Entry] = set()
 
@@ -86,6 +103,8 @@ class Tally:
                 self._passes.update(judgement.entries)
         elif judgement.verdict is Verdict.EXPECTED:
             self._in_doubt.update(entry for entry in judgement.entries if entry.excuses(outcome))
+            if outcome.known.undeclared:
+                self.undeclared[outcome.known.undeclared] += 1
         elif not outcome.status.is_untelling:
             self._in_doubt.update(judgement.entries)
         return judgement

@@ -9,6 +9,7 @@ from harness.isolation.confirm import Confirmer
 from harness.isolation.patience import Patience
 from harness.isolation.repeats import Fatality, Repeats
 from harness.isolation.runner import Runner
+from harness.isolation.self_test import SelfTest
 from harness.model.case import Case
 from harness.model.evidence import Evidence
 from harness.model.kinds import Kind
@@ -34,11 +35,15 @@ class CellRunner:
         self._confirmer = Confirmer(runner, self._patience)
         self._repeats = Repeats()
         self._has_a_new_hang = False
+        self.self_test = SelfTest(runner)
 
     def outcomes(
         self, cases: Sequence[Case], later: Callable[[], Iterator[Case]]
     ) -> Iterator[Outcome]:
-        """One for each case. `later` gives those of the cells that will follow, as far as known."""
+        """One for each case, and each finding of the self-test before the first that rests on it.
+
+        `later` gives the cases of the cells that will follow, as far as they are known.
+        """
         self._repeats = Repeats()
         self._confirmer.begin_cell()
         for position, case in enumerate(cases):
@@ -46,7 +51,11 @@ class CellRunner:
                 coming = chain(cases[position:], later())
                 self._runner.send_ahead(takewhile(self._is_due, coming), self._deadline)
             excused = None if self._runner.main.is_next(case) else self._excuse(case)
-            yield excused.stamped(case) if excused else self._outcome(case)
+            outcome = excused.stamped(case) if excused else self._outcome(case)
+            if outcome.reason is Reason.SELF_TEST:
+                yield from self.self_test.untold(outcome.known.rests_on)
+            if not self.self_test.speaks_for(case):
+                yield outcome
 
     def _is_due(self, case: Case) -> bool:
         return self._excuse(case) is None
@@ -54,7 +63,7 @@ class CellRunner:
     def _excuse(self, case: Case) -> Outcome | None:
         if self._deadline and time.time() > self._deadline:
             return unjudged(Reason.OUT_OF_TIME)
-        return self._own_excuse(case)
+        return self._own_excuse(case) or self.self_test.excuse(case)
 
     def _outcome(self, case: Case) -> Outcome:
         suspected = self._repeats.suspect(case)
@@ -76,6 +85,8 @@ class CellRunner:
         if outcome.status.is_judged and not (outcome.kind and outcome.kind.is_death):
             self._patience.note_time(case, self._runner.main.seconds)
         if outcome.kind and self._is_news(outcome):
+            if excuse := self.self_test.explain(case, outcome):
+                return excuse.stamped(case)
             outcome = self._confirmer.confirm(case, outcome, list(history)[:-1])
         self._repeats.note(case, outcome)
         if outcome.kind is Kind.HANG:

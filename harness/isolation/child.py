@@ -166,6 +166,10 @@ class Child:
         except psutil.Error:
             return 0
 
+    def used_bytes(self) -> int:
+        """On a Mac the GPU's buffers lie in the same memory, mostly outside the resident set."""
+        return self.resident_bytes() + self._progress.held_bytes
+
     def close(self) -> Death | None:
         """Lets the child exit by itself, since some faults show only then."""
         if not self.is_open or self._greeting is None:
@@ -207,7 +211,7 @@ class Child:
                 raise self._death(Demise.HANG, wait.timeout)
             if waited_on_device > wait.patience:
                 raise self._death(Demise.HANG, wait.patience)
-            if memory and self.resident_bytes() > memory:
+            if memory and self.used_bytes() > memory:
                 raise self._death(Demise.MEMORY)
 
     def _exchange(self) -> None:

@@ -1,4 +1,4 @@
-"""One memory budget for all the workers of a run on one machine."""
+"""One memory budget for all the workers of a run on one machine, for its CPU and its GPU."""
 
 import fcntl
 from pathlib import Path
@@ -9,6 +9,11 @@ import psutil
 
 def default_budget() -> int:
     return psutil.virtual_memory().total * 3 // 4
+
+
+def left_for_the_device(limit: int, resident: int) -> int:
+    """Never 0, which to MPS means no limit at all."""
+    return max(limit - resident, limit // 16, 1)
 
 
 class MemoryBudget:

@@ -8,6 +8,7 @@ from itertools import islice, takewhile
 from harness import checks
 from harness.isolation import machine
 from harness.isolation.child import Death, Demise, Wait
+from harness.isolation.declarations import undeclared_kernel
 from harness.isolation.memory import MemoryBudget
 from harness.isolation.nursery import Nursery
 from harness.isolation.seat import Seat, evidence_of, outcome_of
@@ -94,6 +95,8 @@ class Runner:
             outcome = seat.attempt(case, wait, alone=True)
         if outcome.kind and outcome.known.phase in (Phase.REFERENCE, Phase.CPU_LAYOUTS):
             outcome = self._after_a_death_on_the_cpu(case, seat, outcome, list(history)[:-1])
+        if outcome.kind and outcome.kind.is_lack and seat.child:
+            outcome.own_evidence().undeclared = undeclared_kernel(outcome, seat.child.ready())
         if seat is self.main:
             self._maintain()
         elif seat.served >= TIDY_EVERY:

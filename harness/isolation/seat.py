@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Sequence
 
 from harness.isolation.child import Child, Death, Demise, Wait
-from harness.isolation.memory import MemoryBudget
+from harness.isolation.memory import MemoryBudget, left_for_the_device
 from harness.isolation.nursery import Nursery
 from harness.model import memory, messages
 from harness.model.case import Case
@@ -85,7 +85,8 @@ class Seat:
         if not self.ahead:
             self._limit = self._budget.take_turn(alone)
         self.ahead.extend(cases)
-        child.send(RunCases(cases, self._streak, self._limit, deadline, may_blame_the_cpu))
+        for_the_device = left_for_the_device(self._limit, child.resident_bytes())
+        child.send(RunCases(cases, self._streak, for_the_device, deadline, may_blame_the_cpu))
 
     def attempt(
         self, case: Case, wait: Wait, alone: bool = False, may_blame_the_cpu: bool = True

@@ -21,6 +21,7 @@ SLICE = 2**22  # elements compared at a time
 FAR = 0.25  # of the largest true value
 ENOUGH_ROOM = 0.5  # at a smaller share of the bound, no more nudges are tried
 LEAST_GROSS = 2e-3  # a relative error below this, or below sqrt(eps), is a near miss
+BOUNDLESS = 1e300  # stands for an infinite error, which JSON cannot hold
 
 
 def compare(
@@ -190,6 +191,7 @@ class _Piece:
         else:
             outcome = self._failure(Kind.IMPRECISE, shares, "are a little outside the bound")
         outcome.share = float(finite(shares).max())
+        outcome.own_evidence().largest_error = min(float(error[shares > 1].max()), BOUNDLESS)
         return outcome
 
     def _failure(

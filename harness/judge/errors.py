@@ -16,7 +16,8 @@ def evidence_of(raised: Raised) -> Evidence:
 
 
 def only_the_device_raised(raised: Raised) -> Outcome:
-    kind = Kind.UNSUPPORTED if raised.category in LACKING else Kind.RAISED
+    is_lacking = raised.category in LACKING or raised.takes_fewer_dtypes
+    kind = Kind.UNSUPPORTED if is_lacking else Kind.RAISED
     return failure(kind, str(raised), evidence_of(raised))
 
 

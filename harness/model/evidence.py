@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from harness.model.messages import Category
+from harness.model.needs import Need
 from harness.model.word import Word
 
 _STDERR_LINES = 6
@@ -82,6 +83,7 @@ class Evidence:
     # By how much.
     shape: list[int] = field(default_factory=list)
     wrong: int = 0  # how many elements
+    largest_error: float = 0.0  # of those, where a bound judged them; 1e300 for a NaN or infinity
     # An index; and as text, since JSON has no NaN: device, reference, referee, bound.
     worst: list[dict[str, Any]] = field(default_factory=list)
     picture: list[str] = field(default_factory=list)  # digits: tenths of each patch that are wrong
@@ -94,6 +96,11 @@ class Evidence:
     signal: str = ""
     phase: str = ""  # what the child was doing when it died
     stderr: str = ""
+    undeclared: str = ""  # the overload that it lacks, if torch declares no MPS kernel for it
+
+    # Of the device's self-test.
+    need: Need | None = None  # what failed it
+    rests_on: str = ""  # for a case that was not judged: the id of that failure
 
     # Whether it recurs. None where that was not tried.
     alone: bool | None = None  # in a fresh child
@@ -107,6 +114,7 @@ class Evidence:
         evidence.aspect = evidence.aspect and Aspect(evidence.aspect)
         evidence.role = evidence.role and Role(evidence.role)
         evidence.category = evidence.category and Category(evidence.category)
+        evidence.need = evidence.need and Need(evidence.need)
         evidence.tolerance = evidence.tolerance and Tolerance(*evidence.tolerance)
         return evidence
 
@@ -130,6 +138,8 @@ class Evidence:
             yield f"the child ended ({self.signal}) in phase: {self.phase}"
         for line in self.stderr.strip().splitlines()[-_STDERR_LINES:]:
             yield f"stderr: {line[:300]}"
+        if self.need:
+            yield "found by the device's self-test; the cases that rest on it are not judged"
         if self.alone:
             yield "confirmed in a fresh process"
         elif self.again:

@@ -32,28 +32,54 @@ def _any_of(*patterns: str, flags: int = re.IGNORECASE) -> re.Pattern[str]:
 
 _UNSUPPORTED = _any_of(
     r"not currently implemented for the MPS device",
-    r"not (currently )?supported (on|for|with|at the) MPS",
+    r"not (currently |yet )?supported (on|for|with|in|at the) MPS",
     r"MPS (device )?does not support",
     r"MPS doesn't (support|allow|know how to)",
     r"MPS (only|currently) supports",
-    r"MPS supports tensors with",
-    r"MPSGraph does not support",
-    r"not implemented (for long )?on MPS",
+    r"MPS (backend )?supports (only|tensors with|float32)",
+    r"MPS FFT only supports",
+    r"MPSGr?aph does not support",  # torch 2.12 misspells it
+    r"not implemented (for long on|on|for) MPS",
+    r"_mps not implemented for",
+    r"_mps_? (is only implemented for|handles only)",
+    r"requiring 64-bit indexing are not supported",
+    r"Adaptive pool MPS: ",
+    r"Unsupported (Bicubic|Nearest) interpolation",
+    r"unsupported weights data type",
+    r"Only float is supported",
+    r"is supported only for Floating types",
     r"not implemented for ('\w+'|complex|long|non-floating types)",
     r"not supported for complex( types yet| on MPS)",
     r"requires macOS",
     r"(only|type is) supported on macOS",
+    r"only available from macOS",
     r"doesn't support float64",
     r"does not have support for that dtype",
     r"Undefined type",
     r"Failed to create function state object",
     r"Could not run 'aten::",
 )
+# The CPU rejects invalid calls in such words too. Where it took the call, they tell of a lack.
+_FEWER_DTYPES = _any_of(
+    r"only (supports?|(supported|implemented|defined) for) float",
+    r"Only float[\w ,]* (is|are) supported",
+    r"\b(not supported|not implemented) for (torch\.)?(bool|int\d*|long|half|bfloat16|complex)",
+)
+_NAMES_MACOS = _any_of(r"macOS")
+_LACKING_OVERLOAD = re.compile(
+    r"The operator 'aten::([\w.]+)' is not currently (implemented for|supported on) the MPS"
+)
+_COMPILER_FAILURE = _any_of(
+    r"Failed to created? (pipeline state object|metal library)",
+    r"Unable to reach MTLCompilerService",
+    r"XPC_ERROR_CONNECTION_(INVALID|INTERRUPTED)",
+    flags=0,
+)
 # A missing kernel, though it is worded as an internal assertion.
 _NO_STUB = _any_of(r"DispatchStub: missing kernel", r"An unexpected device type was provided")
 _INTERNAL = _any_of(
     r"INTERNAL ASSERT FAILED",
-    r"Failed to created? (pipeline state object|metal library)",
+    _COMPILER_FAILURE.pattern,
     r"Placeholder (storage|tensor)",
     r"illegal memory access",
     r"misaligned address",
@@ -172,6 +198,10 @@ class Raised:
         return self.error in ("ValueError", "TypeError", "AssertionError", "NotImplementedError")
 
     @property
+    def takes_fewer_dtypes(self) -> bool:
+        return self.category is Category.ARGUMENT and bool(_FEWER_DTYPES.search(self.message))
+
+    @property
     def lacks_determinism(self) -> bool:
         return "does not have a deterministic implementation" in self.text
 
@@ -217,6 +247,20 @@ def _category(error: BaseException) -> Category:
 
 def summary(error: BaseException) -> str:
     return str(Raised.of(error))
+
+
+def lacking_overload(message: str) -> str:
+    """The one for which torch's dispatcher found no MPS kernel, and so raised or fell back."""
+    found = _LACKING_OVERLOAD.search(message)
+    return found[1] if found else ""
+
+
+def is_a_compiler_failure(message: str) -> bool:
+    return bool(_COMPILER_FAILURE.search(message))
+
+
+def names_macos(message: str) -> bool:
+    return bool(_NAMES_MACOS.search(message))
 
 
 def gpu_fault(stderr: str) -> str:

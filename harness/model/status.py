@@ -87,6 +87,7 @@ class Reason(Word):
     TOO_LARGE = "too-large", Status.NOT_RUN, "too large for --max-memory"
     OUT_OF_MEMORY = "out-of-memory", Status.NOT_RUN, "out of memory"
     LIKELY_REPEAT = "likely-repeat", Status.NOT_RUN, "a likely repeat"
+    SELF_TEST = "self-test", Status.NOT_RUN, "it rests on what failed the device's self-test"
 
     BAD_CALLABLE = "bad-callable", Status.INVALID, "the spec may not call it"
     NOT_COMPARABLE = "not-comparable", Status.INVALID, "the result cannot be compared"

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
 
 from harness.model.case import Case
 from harness.model.kernel_spec import KernelSpecs
+from harness.model.needs import Probe
 from harness.model.outcome import Outcome, passed
 from harness.model.sample import OpInfoOp, Sample
 from harness.model.status import Reason, Status
@@ -39,6 +40,7 @@ class Greeting(NamedTuple):
     chip: str
     python: str
     keeps_its_graphs: bool = False  # as MPS does before torch 2.13, whatever is tidied
+    native_functions: str = ""  # the path of torch's table of kernels, if the device is mps
 
 
 class Phase(Word):
@@ -58,6 +60,8 @@ class Progress:
     """What the child is doing. It lies in shared memory, which outlives a crash."""
 
     BYTES = 256
+    _HELD = slice(1, 9)
+    _KERNEL = slice(9, BYTES)
     _PHASES = tuple(Phase)
     _NUMBERS: ClassVar = {phase: number for number, phase in enumerate(Phase)}
 
@@ -73,13 +77,23 @@ class Progress:
         self._memory[0] = self._NUMBERS[phase]
 
     @property
+    def held_bytes(self) -> int:
+        """What Metal held when the phase began."""
+        return int.from_bytes(self._memory[self._HELD], "little")
+
+    @held_bytes.setter
+    def held_bytes(self, count: int) -> None:
+        self._memory[self._HELD] = count.to_bytes(8, "little")
+
+    @property
     def kernel(self) -> str:
         """The one in flight, while kernels are being followed."""
-        return self._memory[1:].rstrip(b"\0").decode(errors="replace")
+        return self._memory[self._KERNEL].rstrip(b"\0").decode(errors="replace")
 
     @kernel.setter
     def kernel(self, name: str) -> None:
-        self._memory[1:] = name.encode()[: self.BYTES - 1].ljust(self.BYTES - 1, b"\0")
+        room = self.BYTES - self._KERNEL.start
+        self._memory[self._KERNEL] = name.encode()[:room].ljust(room, b"\0")
 
 
 class Request(Generic[Reply]):
@@ -121,7 +135,7 @@ class RunCases:
 
     cases: Sequence[Case]
     streak: int  # counts the halts so far
-    memory_limit: int
+    memory_limit: int  # for the device: what the child's own memory leaves of its share
     deadline: float | None = None  # by the clock; a case that would begin later is not run
     may_blame_the_cpu: bool = True  # false where trying its layouts there kills the child
 
@@ -132,6 +146,27 @@ class TryOnCpu(Request[None]):
 
     case: Case
     with_layouts: bool  # the device's very call; else the reference and the referee
+
+
+@dataclass(frozen=True)
+class TryProbe(Request[Outcome | None]):
+    """The reply is its failure, if any."""
+
+    probe: Probe
+
+
+class Cargo(NamedTuple):
+    """What one copy carries."""
+
+    dtype: str
+    elements: int
+
+
+@dataclass(frozen=True)
+class ListResults(Request[list[Cargo]]):
+    """What a case has to bring back from the device."""
+
+    case: Case
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,6 @@
 
 import os
 import sys
-from collections import Counter
 from collections.abc import Callable
 from typing import Any
 
@@ -12,9 +11,7 @@ from harness.expectations.verdict import Judgement, Verdict
 from harness.model.outcome import Outcome
 from harness.model.platform import Platform
 from harness.model.text import printable
-from harness.plugin import wording
-
-MOST_SHOWN = 40
+from harness.plugin.news import News
 
 
 class Console:
@@ -53,12 +50,12 @@ class Console:
 
 
 class OwnConsole(Console):
-    """Shows the first failure of each kind in each op as it comes, above a progress bar."""
+    """Shows a progress bar, and then the causes of what was unexpected, the gravest first."""
 
     def __init__(self, config: pytest.Config) -> None:
         super().__init__(config)
         self._bar: Any = None
-        self._counts: Counter[tuple[str, str]] = Counter()  # by op and kind
+        self._news = News()
 
     def say(self, line: str) -> None:
         if self._bar_is_drawn():
@@ -96,16 +93,13 @@ class OwnConsole(Console):
 
     def outcome(self, outcome: Outcome, judgement: Judgement, command: Callable[[], str]) -> None:
         if judgement.is_news or judgement.verdict is Verdict.DEFECT:
-            key = (outcome.op, str(outcome.kind or outcome.status))
-            self._counts[key] += 1
-            if self._counts[key] == 1 and len(self._counts) <= MOST_SHOWN:
-                self.say(f"\n{wording.failure_text(outcome, judgement, command())}")
+            self._news.add(outcome, judgement, command)
+            if self._bar is not None:
+                self._bar.set_postfix_str(f"{self._news.cases:,} unexpected", refresh=False)
 
     def end(self) -> None:
         if self._bar is not None:
             self._bar.close()
             self._bar = None
-        if self._counts:
-            self.say("\nunexpected, by op:")
-        for (op, kind), count in sorted(self._counts.items()):
-            self.say(f"  {op}: {count} {kind}")
+        for line in self._news.lines():
+            self.say(line)

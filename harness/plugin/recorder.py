@@ -31,6 +31,7 @@ class Recorder:
         self.expects_cells = False
         self._items_left: Counter[str] = Counter()  # by cell
         self._cut: set[str] = set()
+        self._device_faults: set[str] = set()  # ids; each worker's self-test finds the same
         self.writer = RunWriter(settings.out or resuming.default_run_path(settings.resume))
         self.setup = WorkerSetup(deadline=settings.budget and self.started + settings.budget)
         self._earlier = self._run_to_resume() if settings.resume else None
@@ -59,8 +60,9 @@ class Recorder:
         self.fatal = self.fatal or dispatch.fatal
 
     def add(self, outcome: Outcome) -> None:
-        self.writer.add(outcome)
-        self._judge(outcome)
+        if outcome.id not in self._device_faults:
+            self.writer.add(outcome)
+            self._judge(outcome)
 
     def note_harness_error(self, message: str) -> None:
         """It ends the run, unless something else already has."""
@@ -132,6 +134,8 @@ class Recorder:
 
     def _judge(self, outcome: Outcome) -> None:
         judgement = self.tally.add(outcome)
+        if outcome.kind and outcome.known.need:
+            self._device_faults.add(outcome.id)
         device = self.platform.device if self.platform else ""
         self.console.outcome(
             outcome, judgement, lambda: wording.rerun_command(outcome, self.settings, device)
@@ -168,6 +172,9 @@ class Recorder:
         if stopped:
             say(f"stopped early, with {unfinished} cells unfinished; --resume goes on")
         say(f"run file: {self.writer.path}")
+        if not self.fatal:
+            for line in wording.next_steps(self.tally, self.writer.path, self.settings):
+                say(line)
 
 
 def _differences(one: Platform, other: Platform) -> str:

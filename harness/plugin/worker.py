@@ -107,10 +107,11 @@ class Worker:
         if self._platform is None and not self._fatal:
             try:
                 self._platform = self.runner.platform()
+                self._cells.self_test.run(self._platform.device)
                 self.announce(self._platform)
                 self._expectations = self.lists.for_platform(self._platform)
-            except InputError as error:
-                self._fatal = self._dispatch.fatal = Fatal(Exit.BAD_INPUT, str(error))
+            except (InputError, DeviceLost) as error:
+                self._fatal = self._dispatch.fatal = _as_fatal(error)
 
     def run(self, item: CellItem) -> None:
         if self._fatal or item.session.shouldstop:

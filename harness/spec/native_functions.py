@@ -32,6 +32,7 @@ class NativeFunctions:
         entries = {entry["func"].partition("(")[0]: entry for entry in listed}
         dispatch = {name: _dispatch(entry) for name, entry in entries.items()}
         self.names = list(entries)
+        self.composites = {name for name in entries if _is_composite(entries[name])}
         self.overloads: dict[str, MpsOverload] = {}
         for name, entry in entries.items():
             owner = name if "MPS" in dispatch[name] else entry.get("structured_delegate", name)
@@ -64,6 +65,14 @@ class NativeFunctions:
         if overload in self.overloads:
             names.append(self.overloads[overload].kernel)
         return any(fnmatch.fnmatchcase(name, pattern) for name in names)
+
+
+def _is_composite(entry: dict[str, Any]) -> bool:
+    """Whether every backend has it, made of other ops."""
+    keys = _dispatch(entry)
+    if not keys:
+        return "ufunc_inner_loop" not in entry
+    return "structured_delegate" in entry or any(key.startswith("Composite") for key in keys)
 
 
 def _dispatch(entry: dict[str, Any]) -> dict[str, str]:

@@ -35,8 +35,9 @@ def test_a_line_on_stderr_falls_on_its_own_case_amid_a_cell(mpsdiff, standin, tm
 def test_a_fault_in_queued_copies_is_not_blamed_on_the_op(mpsdiff, standin, tmp_path):
     ids = ["exp/forward/float16", "ceil/backward/float16", "neg/chain/float16"]
     mpsdiff("run", *SAMPLE, *cases(*ids), *OUT, env=standin(faults=["queued-copy-loses-its-tail"]))
-    assert len(outcomes_in(tmp_path)) == 3
-    assert list(not_passed(tmp_path)) == ["neg/chain/float16"]
+    found = {key: each.kind or each.reason for key, each in not_passed(tmp_path).items()}
+    assert len(outcomes_in(tmp_path)) == 4
+    assert found == {"cpu/chain/float16": "wrong-values", "neg/chain/float16": "self-test"}
 
 
 def test_only_the_first_hang_of_an_op_takes_the_whole_timeout(mpsdiff, standin, tmp_path):

@@ -1,5 +1,6 @@
 import pytest
 
+from harness.model.evidence import Evidence
 from harness.model.kinds import Kind
 from harness.model.status import Status
 from tests.expectations.nights import always, mac, when_offset
@@ -28,6 +29,13 @@ def test_an_entry_excuses_only_its_kind(night):
 def test_a_near_miss_is_excused_up_to_its_ceiling(night, share, code):
     night.write("  - {op: ceil, expect: imprecise, ceiling: 4, reason: Near.}")
     night.check(night.run(lambda facts: {"kind": Kind.IMPRECISE, "share": share}), code=code)
+
+
+@pytest.mark.parametrize(("error", "code"), [(9e-8, 0), (2e-7, 1), (0.0, 1)])
+def test_wrong_numbers_are_excused_up_to_their_max_error(night, error, code):
+    night.write("  - {op: ceil, expect: [imprecise, wrong-values], max_error: 1e-7, reason: Near.}")
+    failure = {"kind": Kind.WRONG_VALUES, "evidence": Evidence(largest_error=error)}
+    night.check(night.run(lambda facts: failure, tier="smoke"), code=code)
 
 
 @pytest.mark.parametrize(

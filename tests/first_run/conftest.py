@@ -1,0 +1,1 @@
+from tests.expectations.conftest import night  # noqa: F401
