@@ -90,7 +90,7 @@ class Check:
         """What is called in place of the op."""
         return function
 
-    def upload(self, link: Link, buffer: Tensor, device: str) -> Tensor:
+    def upload(self, case: Case, link: Link, buffer: Tensor, device: str) -> Tensor:
         return link.upload(buffer, device)
 
     def download(self, link: Link, flat: Tensor) -> Tensor:
@@ -127,7 +127,7 @@ class Check:
     def script_call(self, body: Body, call: str) -> list[str]:
         return [f"result = {call}"]
 
-    def script_upload(self, source: Source) -> str | None:
+    def script_upload(self, case: Case, source: Source) -> str | None:
         """The name of a helper that takes a tensor and a device, where `.to` will not do."""
         return None
 

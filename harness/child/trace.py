@@ -1,10 +1,8 @@
 """Tells which ATen overloads cases dispatch."""
 
 import contextlib
-import importlib.util
 from collections.abc import Collection, Sequence
 from functools import cache
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import torch
@@ -13,7 +11,7 @@ from torch._C import DispatchKey
 from torch.utils._python_dispatch import TorchDispatchMode
 
 from harness import checks
-from harness.execution.device import Device
+from harness.execution.device import Device, native_functions_file
 from harness.execution.execution import Execution, Side, shapes_for
 from harness.model.case import Case
 from harness.model.errors import InputError
@@ -38,12 +36,8 @@ def answer(request: ReadNativeFunctions | TraceCases, device: Device) -> Trace |
 
 
 def _native_functions() -> str:
-    package = importlib.util.find_spec("torchgen")
-    folders = package.submodule_search_locations if package else None
-    for folder in folders or ():
-        path = Path(folder, "packaged", "ATen", "native", "native_functions.yaml")
-        if path.is_file():
-            return path.read_text(encoding="utf-8")
+    if path := native_functions_file():
+        return path.read_text(encoding="utf-8")
     raise InputError(
         f"torch {torch.__version__} came without torchgen's native_functions.yaml. Install a wheel."
     )

@@ -168,7 +168,7 @@ class Execution:
     def _upload_for(self, operand: Operand) -> Upload:
         device = self.side.device if operand.kind.on_device else "cpu"
         if self.side.under_test:
-            return partial(self.check.upload, self.device.link, device=device)
+            return partial(self.check.upload, self.case, self.device.link, device=device)
         return Tensor.clone
 
     def _fetch(self, tensor: Tensor) -> Tensor:

@@ -248,20 +248,24 @@ def _the_bound_cannot_tell(experiment: Experiment) -> Outcome | None:
 
 @_rule("They agree once subnormal operands and results count as zeros, as on MPS.", "pass")
 def _subnormals_are_flushed(experiment: Experiment) -> Outcome | None:
-    other = _with_flushed_inputs(experiment) if _wrong_numbers(experiment) else None
-    return _unless_it_fails(other)
+    return _unless_it_fails(_with_flushed_inputs(experiment, reach=1))
 
 
 @_rule("They agree once the CPU flushes its subnormal intermediates too.", "pass")
 def _intermediates_are_flushed(experiment: Experiment) -> Outcome | None:
+    if not _wrong_numbers(experiment) or experiment.case.comparison.rule == "exact":
+        return None
+    inputs_flushed = _with_flushed_inputs(experiment, reach=1) or experiment
+    if outcome := _unless_it_fails(inputs_flushed.with_flushed_arithmetic()):
+        return outcome
+    # The CPU may halve an operand in float64, where it stays a normal number.
+    return _unless_it_fails(_with_flushed_inputs(experiment, reach=2))
+
+
+def _with_flushed_inputs(experiment: Experiment, reach: int) -> Experiment | None:
     if not _wrong_numbers(experiment):
         return None
-    inputs_flushed = _with_flushed_inputs(experiment) or experiment
-    return _unless_it_fails(inputs_flushed.with_flushed_arithmetic())
-
-
-def _with_flushed_inputs(experiment: Experiment) -> Experiment | None:
-    actual, other = experiment.actual, experiment.with_flushed_inputs()
+    actual, other = experiment.actual, experiment.with_flushed_inputs(reach)
     assert isinstance(actual, Observation)
     if other is None or not isinstance(other.expected, Observation):
         return None

@@ -36,10 +36,10 @@ class Experiment(ABC):
         """The referee, with its inputs moved by this nudge, or not at all for 0."""
 
     @abstractmethod
-    def with_flushed_inputs(self) -> "Experiment | None":
+    def with_flushed_inputs(self, reach: int) -> "Experiment | None":
         """The device's same answer, against a CPU whose subnormal inputs are zeros.
 
-        None if there are no such inputs.
+        `reach` is as for `flushed`. None if there are no such inputs.
         """
 
     @abstractmethod

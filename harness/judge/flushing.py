@@ -13,13 +13,10 @@ from harness.tensors.nested import named_tensors
 from harness.tensors.numbers import FLUSHED_DTYPES, flushed
 
 
-def any_subnormal(arguments: Mapping[str, Any]) -> bool:
+def any_to_flush(arguments: Mapping[str, Any], reach: int) -> bool:
     operands = (each for _, each in named_tensors("", list(arguments.values())))
-    return any(map(_has_subnormals, operands))
-
-
-def _has_subnormals(tensor: Tensor) -> bool:
-    return _may_flush(tensor) and bool((flushed(tensor) - tensor).nan_to_num(0.0).any())
+    lost = (flushed(each, reach) - each for each in operands if _may_flush(each))
+    return any((each.abs() > 0).any() for each in lost)
 
 
 @contextlib.contextmanager

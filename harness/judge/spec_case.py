@@ -117,12 +117,12 @@ class SpecExperiment(Experiment):
             convert = partial(self._for_the_referee, nudge)
             return self.observe(replace(self.reference, convert=convert, wide=True))
 
-    def with_flushed_inputs(self) -> Experiment | None:
+    def with_flushed_inputs(self, reach: int) -> Experiment | None:
         expected = self.expected
-        if not isinstance(expected, Observation) or not flushing.any_subnormal(expected.arguments):
+        if isinstance(expected, Raised) or not flushing.any_to_flush(expected.arguments, reach):
             return None
         other = self._variant()
-        other.reference = replace(self.reference, convert=lambda _, tensor: flushed(tensor))
+        other.reference = replace(self.reference, convert=lambda _, tensor: flushed(tensor, reach))
         other.actual = self.actual
         return other
 

@@ -4,7 +4,7 @@ import copy
 import itertools
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import torch
@@ -101,13 +101,13 @@ class LiveExperiment(Experiment):
         call = _with_dtypes(self.operands(widen), torch.float64)
         return self._observe(_with_rounded_numbers(call) if nudge else call)
 
-    def with_flushed_inputs(self) -> Experiment | None:
-        if not flushing.any_subnormal(self.operands().arguments):
+    def with_flushed_inputs(self, reach: int) -> Experiment | None:
+        if not flushing.any_to_flush(self.operands().arguments, reach):
             return None
         other = copy.copy(self)
         for computed in ("expected", "referee", "comparison", "_arguments"):
             vars(other).pop(computed, None)
-        other._first = flushed
+        other._first = partial(flushed, reach=reach)
         return other
 
     def could_run_out_of_memory(self, need: int) -> bool:

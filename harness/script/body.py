@@ -93,7 +93,7 @@ class Body:
             self.bases[operand] = self.names.new(f"{name}_base")
         if device is None and operand.kind.on_device:
             device = "device"
-        lines = self.writer.lines(operand, name, device, self.bases.get(operand, ""), self.check)
+        lines = self.writer.lines(operand, name, device, self.bases.get(operand, ""), self.case)
         plain = self._plain(operand) if self.on_cpu else ""
         if plain:
             lines.append(f"{name} = {name}{plain} if plain else {name}")
@@ -130,7 +130,7 @@ class Body:
         if self.rehearsal.module is not None:
             for _, operand in parameters_of(self.rehearsal.module, self.case):
                 data = attribute("module", [*operand.name.split("."), "data"])
-                self.lines += self.writer.lines(operand, data, None, "", self.check)
+                self.lines += self.writer.lines(operand, data, None, "", self.case)
         moved = "module.to(device)"
         if self.case.gradient and not self.case.gradient.parameters:
             moved += ".requires_grad_(False)"

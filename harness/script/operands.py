@@ -7,8 +7,8 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from harness.checks import Check
-from harness.model.case import Operand
+from harness import checks
+from harness.model.case import Case, Operand
 from harness.model.layout import CONJUGATED
 from harness.script import elements
 from harness.script.source import Source, literal, viewed_as
@@ -36,11 +36,11 @@ class OperandWriter:
         self._saved: list[Tensor] = []
 
     def lines(
-        self, operand: Operand, name: str, device: str | None, base: str, check: Check
+        self, operand: Operand, name: str, device: str | None, base: str, case: Case
     ) -> list[str]:
         """`device` is Python text. A variable named `base`, if any, holds the guarded buffer."""
         view = view_for(operand.shape, operand.layout, guarded=bool(base))
-        upload = check.script_upload(self.source) if device else None
+        upload = checks.named(case.check).script_upload(case, self.source) if device else None
         made, setup = self._base(operand, view, base or name, None if upload else device)
         lines = list(setup)
         if upload:

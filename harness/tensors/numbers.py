@@ -37,13 +37,13 @@ def rms(values: Tensor) -> float:
     return float(values.square().mean().sqrt())
 
 
-def flushed(tensor: Tensor) -> Tensor:
-    """As MPS reads it."""
+def flushed(tensor: Tensor, reach: int = 1) -> Tensor:
+    """As MPS reads it; or with zeros below `reach` times the least normal number."""
     if tensor.dtype not in FLUSHED_DTYPES:
         return tensor
     if tensor.is_complex():
-        return torch.complex(flushed(tensor.real), flushed(tensor.imag))
-    return torch.where(tensor.abs() < torch.finfo(tensor.dtype).tiny, tensor * 0, tensor)
+        return torch.complex(flushed(tensor.real, reach), flushed(tensor.imag, reach))
+    return torch.where(tensor.abs() < reach * torch.finfo(tensor.dtype).tiny, tensor * 0, tensor)
 
 
 def bits(tensor: Tensor) -> Tensor:

@@ -126,6 +126,14 @@ def test_an_intermediate_may_be_flushed():
     assert status_of(case_id, kernel) is Status.PASS
 
 
+def test_an_operand_may_be_flushed_when_it_is_halved():
+    def kernel(experiment):
+        return torch.special.modified_bessel_k0(flushed(operands(experiment)[0] / 2) * 2)
+
+    case_id = "special.modified_bessel_k0/forward/float32/input.values:subnormal"
+    assert status_of(case_id, kernel) is Status.PASS
+
+
 def test_lerp_may_have_either_formula_but_must_keep_what_is_not_finite():
     case_id = "lerp/forward/float32/end.values:special/input.values:special"
 
