@@ -186,6 +186,15 @@ entries:
     link: https://github.com/pytorch/pytorch/blob/v2.13.0/c10/metal/utils.h
     evidence: source
 
+  - op: [remainder, __rmod__]
+    where: {dtype: float32}
+    when: {torch: ">=2.12, <=2.14"}
+    expect: wrong-values
+    max_fraction: 0.001
+    reason: A rare x / y rounds up to a whole number, which leaves the result off by y.
+    link: https://github.com/pytorch/pytorch/blob/v2.13.0/c10/metal/utils.h
+    evidence: source
+
   - op: [div, floor_divide]
     where: {dtype: floats, values: [infinite, masked, special, huge, tiny, subnormal]}
     when: {torch: ">=2.12, <=2.13"}
@@ -238,7 +247,16 @@ entries:
     evidence: source
 
   - op: digamma
-    where: {values: [tiny, subnormal]}
+    where: {dtype: float32}
+    when: {torch: ">=2.12, <=2.14"}
+    expect: wrong-values
+    max_fraction: 0.01
+    reason: The same, for the rare ordinary x that lies very near zero.
+    link: https://github.com/pytorch/pytorch/blob/v2.13.0/c10/metal/special_math.h
+    evidence: source
+
+  - op: digamma
+    where: {values: [small, tiny, subnormal]}
     when: {torch: ">=2.12, <=2.14"}
     expect: [wrong-values, wrong-nonfinite]
     reason: The fractional part of a tiny negative x is all rounding.
@@ -262,10 +280,18 @@ entries:
     evidence: source
 
   - op: [bitwise_left_shift, bitwise_right_shift, __lshift__, __rshift__]
-    where: {dtype: int64, mixed: true, shape: [scalar, cpu_scalar, number]}
+    where: {other: past-the-width}
     when: {torch: ">=2.13, <=2.14"}
     expect: wrong-values
     reason: A shift by the width of the result or more wraps around, where the CPU shifts every bit out.
+    link: https://github.com/pytorch/pytorch/blob/v2.13.0/aten/src/ATen/native/mps/kernels/BinaryKernel.metal
+    evidence: source
+
+  - op: [bitwise_left_shift, bitwise_right_shift, __lshift__, __rshift__]
+    where: {dtype: int64, mixed: true, shape: [scalar, cpu_scalar, number]}
+    when: {torch: ">=2.13, <=2.14"}
+    expect: wrong-values
+    reason: The same, where a scalar int64 leaves the result narrower than the shift.
     link: https://github.com/pytorch/pytorch/blob/v2.13.0/aten/src/ATen/native/mps/kernels/BinaryKernel.metal
     evidence: source
 
@@ -319,6 +345,14 @@ entries:
     link: https://github.com/pytorch/pytorch/blob/v2.13.0/aten/src/ATen/native/mps/kernels/UnaryKernel.metal
     evidence: source
 
+  - op: [sinh, cosh]
+    where: {dtype: complex64, values: large}
+    when: {torch: "2.12"}
+    expect: wrong-nonfinite
+    reason: exp(x) overflows before it is halved.
+    link: https://github.com/pytorch/pytorch/blob/v2.12.0/aten/src/ATen/native/mps/kernels/UnaryKernel.metal
+    evidence: source
+
   - op: sigmoid
     where: {dtype: complex64}
     when: {torch: ">=2.12, <=2.14"}
@@ -326,6 +360,14 @@ entries:
     max_error: 1.0e-18
     reason: The division squares a large denominator, so a result below 1e-19 is 0.
     link: https://github.com/pytorch/pytorch/blob/v2.13.0/aten/src/ATen/native/mps/kernels/UnaryKernel.metal
+    evidence: source
+
+  - op: linalg.lu_solve
+    where: {other: [more, shared, crossed]}
+    when: {torch: ">=2.12, <=2.13"}
+    expect: [raised, wrong-values, wrong-nonfinite]
+    reason: The MPS kernel, which is written in Python, applies the pivots without broadcasting the batches.
+    link: https://github.com/pytorch/pytorch/blob/v2.13.0/torch/_refs/linalg/__init__.py
     evidence: source
 
   - op: [logical_and, logical_or, logical_xor]

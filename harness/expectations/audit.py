@@ -192,7 +192,8 @@ def _excuses_as_much(wide: Entry, narrow: Entry) -> bool:
     """A strict entry inside one that is not still tells when its cases pass."""
     if wide.messages and not (narrow.messages and set(narrow.messages) <= set(wide.messages)):
         return False
-    if wide.max_error and not (narrow.max_error and narrow.max_error <= wide.max_error):
+    limits = (wide.max_error, narrow.max_error), (wide.max_fraction, narrow.max_fraction)
+    if any(outer and not (inner and inner <= outer) for outer, inner in limits):
         return False
     return (
         set(narrow.expect) <= set(wide.expect)

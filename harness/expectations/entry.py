@@ -1,5 +1,6 @@
 """One entry of an xfail list: which cases fail, on which platforms, and how."""
 
+import math
 import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -7,6 +8,7 @@ from fnmatch import fnmatchcase
 
 from harness.expectations.ranges import Range, all_included
 from harness.model import messages
+from harness.model.evidence import Evidence
 from harness.model.ids import parse_shape, trusted_id
 from harness.model.kinds import Family, Kind
 from harness.model.outcome import Outcome
@@ -154,6 +156,7 @@ class Entry:
     evidence: str = "observed"
     ceiling: float | None = None  # for `imprecise`: the largest share of the bound that is excused
     max_error: float | None = None  # for wrong numbers: the largest absolute error that is excused
+    max_fraction: float | None = None  # of a result's elements, that may be wrong
     messages: tuple[str, ...] = ()  # what the failure must say, one of them
     cause: Cause | None = None
     run: bool = True
@@ -196,6 +199,8 @@ class Entry:
             words += f" up to {self.ceiling:g} times the bound"
         if self.max_error:
             words += f" by at most {self.max_error:g}"
+        if self.max_fraction:
+            words += f" in at most {self.max_fraction:g} of the elements"
         if self.messages:
             words += f" that says {' or '.join(map(repr, self.messages))}"
         if self.cause:
@@ -232,12 +237,20 @@ class Entry:
             return False
         if kind is Kind.IMPRECISE and self.ceiling is not None and outcome.share > self.ceiling:
             return False
-        if self.max_error and kind.is_silent and not 0 < evidence.largest_error <= self.max_error:
+        if kind.is_silent and not self._admits_the_extent(evidence):
             return False
         # What stale state does to a result depends on the values that happen to be there.
         expects_garbage = any(each.family is Family.GARBAGE for each in self.expect)
         is_stale = self.flaky and expects_garbage and kind.is_silent and evidence.alone is False
         return kind in self.expect or is_stale
+
+    def _admits_the_extent(self, evidence: Evidence) -> bool:
+        """A failure that does not say how far it goes is within no limit."""
+        if self.max_error and not 0 < evidence.largest_error <= self.max_error:
+            return False
+        if not self.max_fraction:
+            return True
+        return 0 < evidence.wrong <= self.max_fraction * math.prod(evidence.shape)
 
     def accounts_for(self, outcome: Outcome) -> bool:
         """Whether it is for this case of one of its ops, and excuses its failure."""

@@ -25,8 +25,8 @@ FORMAT_VERSION = 1
 USER_FOLDER = Path("xfail")
 SECTIONS = ("entries", "retired")
 ENTRY_KEYS = (
-    "op", "case", "where", "except", "when", "expect", "ceiling", "max_error", "message", "cause",
-    "reason", "link", "evidence", "run", "flaky", "tier",
+    "op", "case", "where", "except", "when", "expect", "ceiling", "max_error", "max_fraction",
+    "message", "cause", "reason", "link", "evidence", "run", "flaky", "tier",
 )  # fmt: skip
 RETIREMENT_KEYS = ("entry", "op", "when", "reason")
 WHEN_KEYS = ("macos", "build", "torch", "chip", "vm", "settings")
@@ -197,7 +197,8 @@ def _entry(node: Node) -> Entry:
         link=next(iter(_strings(fields, "link")), None),
         evidence=_choice(fields, "evidence", _EVIDENCE) or "observed",
         ceiling=fields["ceiling"].number("ceiling") if "ceiling" in fields else None,
-        max_error=_max_error(fields["max_error"]) if "max_error" in fields else None,
+        max_error=_limit(fields, "max_error"),
+        max_fraction=_limit(fields, "max_fraction"),
         run="run" not in fields or fields["run"].boolean("run"),
         flaky="cause" in fields or ("flaky" in fields and fields["flaky"].boolean("flaky")),
         messages=_strings(fields, "message"),
@@ -226,10 +227,12 @@ def _expect(node: Node, fields: dict[str, Node]) -> tuple[Kind, ...]:
     return kinds
 
 
-def _max_error(node: Node) -> float:
-    number = node.number("max_error")
+def _limit(fields: dict[str, Node], key: str) -> float | None:
+    if key not in fields:
+        return None
+    number = fields[key].number(key)
     if not number > 0:
-        raise node.error("`max_error` must be above zero. Write it as in `max_error: 1e-7`.")
+        raise fields[key].error(f"`{key}` must be above zero. Write it as in `{key}: 1e-3`.")
     return number
 
 

@@ -51,6 +51,7 @@ def _entry_values(entry: Entry) -> dict[str, str]:
         "expect": _some(entry.expect),
         "ceiling": "" if entry.ceiling is None else _number(entry.ceiling),
         "max_error": "" if entry.max_error is None else _number(entry.max_error),
+        "max_fraction": "" if entry.max_fraction is None else _number(entry.max_fraction),
         "message": _block([_quoted(each) for each in entry.messages]),
         "cause": str(entry.cause or ""),
         "reason": _text(entry.reason),

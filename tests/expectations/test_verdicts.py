@@ -38,6 +38,13 @@ def test_wrong_numbers_are_excused_up_to_their_max_error(night, error, code):
     night.check(night.run(lambda facts: failure, tier="smoke"), code=code)
 
 
+@pytest.mark.parametrize(("wrong", "code"), [(10, 0), (11, 1), (0, 1)])
+def test_wrong_numbers_are_excused_up_to_their_max_fraction(night, wrong, code):
+    night.write("  - {op: ceil, expect: wrong-values, max_fraction: 0.01, reason: Rare.}")
+    failure = {"kind": Kind.WRONG_VALUES, "evidence": Evidence(shape=[4, 250], wrong=wrong)}
+    night.check(night.run(lambda facts: failure, tier="smoke"), code=code)
+
+
 @pytest.mark.parametrize(
     ("extra", "code"), [("", 1), ("evidence: reported", 0), ("flaky: true", 0)]
 )
