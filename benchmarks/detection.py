@@ -15,13 +15,13 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 STANDIN = Path(__file__).resolve().parent.parent / "tests" / "standin"
+RECENT = STANDIN / "recent.py"
 
 
 def replays_by_op(prefixes: tuple[str, ...]) -> dict[str, list[str]]:
     found = defaultdict(list)
-    for op, function in re.findall(
-        r'^@fault\(\d+, "(.+?)".*\ndef (\w+)', (STANDIN / "catalogue.py").read_text(), re.M
-    ):
+    text = (STANDIN / "catalogue.py").read_text() + RECENT.read_text()
+    for op, function in re.findall(r"^@fault\(\s*\d+,\s*(.+?),.*?^def (\w+)", text, re.M | re.S):
         if (name := function.replace("_", "-")).startswith(prefixes):
             found[op].append(name)
     return found
@@ -35,6 +35,7 @@ def main() -> int:
         shlex.join([sys.executable, "-m", "harness", "run", "--xfail", "none", "-x", *flags])
         + " --op {op}"
     )
+    os.environ["STANDIN_CATALOGUE"] = str(RECENT)
     replays = replays_by_op(tuple(arguments.only or [""]))
 
     def score(names: list[str]) -> list[str]:

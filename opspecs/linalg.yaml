@@ -103,7 +103,7 @@ templates:
     dtypes: float32
     property: svd_v
     differentiable: false
-    skip: [autocast, deterministic]
+    skip: [autocast, deterministic, outside]  # below full rank, the result is random
     sizes: {B: [[2], []], N: {choices: [4, 2], max: 65}}
     cost: numel(B) * N * N * 64
     args:
@@ -224,6 +224,7 @@ ops:
     args: {get_infos: [false, true]}
   lu_unpack:
     like: matrices
+    skip: outside  # the CPU does not check that the shapes fit, and crashes
     compare: exact
     positional: 2
     sizes: {M: [5, 4, 2, 1]}
@@ -269,6 +270,7 @@ ops:
   linalg.ldl_factor_ex: *ldl
   linalg.ldl_solve:
     like: solving
+    skip: outside  # the CPU crashes for a right-hand side with one more batch dimension
     dtypes: float32
     differentiable: false
     positional: 3

@@ -11,7 +11,7 @@ templates:
     dtypes: [floats, int64, uint8, complex]
     sizes: {B: [[2], [], [1], [0]], C: [3, 1], D: [3, 1], H: [4, 1], W: [5, 2, 1]}
     require: ["min(pad) >= 0 or min(input[-len(pad) // 2:]) > 2"]
-    cost: numel(input) * len(pad)
+    cost: max(numel(input) * len(pad), numel(B) * C * (1 + min(max(pad), 8)) ** (len(pad) // 2))
   edges1d:
     like: edges
     args:

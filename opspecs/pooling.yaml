@@ -208,6 +208,7 @@ ops:
 
   nn.functional.fractional_max_pool2d:
     like: fractional
+    require: ["H >= output_size[0] + 2", "W >= output_size[1] + 1"]
     args:
       input: {shape: [B, C, H, W]}
       kernel_size: [[3, 2], 2]
@@ -216,6 +217,7 @@ ops:
       _random_samples: {shape: [B, C, 2], range: [0.01, 0.99], values: ordinary, dtype: same, grad: false}
   nn.functional.fractional_max_pool3d:
     like: fractional
+    require: ["D >= output_size[0] + 2", "H >= output_size[1] + 3", "W >= output_size[2] + 2"]
     args:
       input: {shape: [B, C, D, H, W]}
       kernel_size: [[2, 3, 2], 2]

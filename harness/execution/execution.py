@@ -40,6 +40,7 @@ class Side:
     under_test: bool = False
     convert: Convert | None = None  # changes each operand's values, or its dtype
     wide: bool = False  # dtypes among the arguments become float64 too
+    padded: bool = False  # other numbers follow each buffer than the allocator left there
 
     @classmethod
     def reference(cls, case: Case) -> "Side":
@@ -169,7 +170,7 @@ class Execution:
         device = self.side.device if operand.kind.on_device else "cpu"
         if self.side.under_test:
             return partial(self.check.upload, self.case, self.device.link, device=device)
-        return Tensor.clone
+        return partial(_among_other_numbers, operand) if self.side.padded else Tensor.clone
 
     def _fetch(self, tensor: Tensor) -> Tensor:
         return fetch(tensor, self._download)
@@ -265,6 +266,11 @@ class Execution:
             if isinstance(placed.value, Tensor) and _is_alias_of(tensor, placed.value):
                 return name
         return None
+
+
+def _among_other_numbers(operand: Operand, buffer: Tensor) -> Tensor:
+    """A kernel that ignores a stride of 0 reads this far."""
+    return torch.cat([buffer, buffer[-1:].expand(operand.numel)])[: len(buffer)]
 
 
 def parameters_of(module: torch.nn.Module, case: Case) -> Iterator[tuple[Tensor, Operand]]:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from fnmatch import fnmatchcase
+from itertools import product
 from typing import NamedTuple
 
 from harness import checks
@@ -135,27 +136,28 @@ class _LazyCell:
 class _Plans:
     def __init__(self, catalogs: Sequence[Catalog]) -> None:
         self.catalogs = {op: catalog for catalog in reversed(catalogs) for op in catalog.ops}
-        self._cells: dict[Cell, _LazyCell] = {}
+        self._cells: dict[tuple[Cell, bool], _LazyCell] = {}
 
     def cases(self, op: str, entry: Entry) -> Iterator[_CaseFacts]:
-        """The op's cases that the entry may match: those it names first, the deepest tier last."""
+        """The op's cases that the entry may match: those it names first, covering rows last."""
         for text in entry.cases:
             with suppress(InputError):  # a glob, or an id that means nothing today
                 case = case_named(self.catalogs[op], text)
                 if case.op == op:
                     yield _CaseFacts.of(case)
         dtypes = list(filter(entry.admits_dtype, cell_dtypes(self.catalogs[op].ops[op])))
-        for tiers in (TIERS[:-1], TIERS[-1:]):
-            for dtype in dtypes:
-                yield from self._cell(Cell(op, dtype)).cases(tiers)
+        for rows, tiers, dtype in product((False, True), (TIERS[:-1], TIERS[-1:]), dtypes):
+            yield from self._cell(Cell(op, dtype), rows).cases(tiers)
 
-    def _cell(self, cell: Cell) -> _LazyCell:
-        if cell not in self._cells:
+    def _cell(self, cell: Cell, rows: bool) -> _LazyCell:
+        if (cell, rows) not in self._cells:
             specs = self.catalogs[cell.op].ops[cell.op]
             on_request = [check for check in checks.ALL if check.on_request]
-            planned = plan_cell(specs, cell.dtype, TIERS[-1], huge=True, requested=on_request)
-            self._cells[cell] = _LazyCell(planned)
-        return self._cells[cell]
+            planned = plan_cell(
+                specs, cell.dtype, TIERS[-1], huge=True, requested=on_request, rows=rows
+            )
+            self._cells[cell, rows] = _LazyCell(planned)
+        return self._cells[cell, rows]
 
 
 def _shadow(entry: Entry, lists: Lists) -> Entry | None:

@@ -12,7 +12,7 @@ from harness.expectations.entry import ABSENT, ANY_OPERAND, Condition
 from harness.expectations.ranges import parse_range
 
 # Where two axes do as well, a cause is preferred, and what is incidental is avoided.
-_CAUSES = ("check", "dtype", "gradient", "variant", "empty", "mixed", "rank")
+_CAUSES = ("check", "dtype", "gradient", "variant", "empty", "mixed", "rank", "dim.place")
 _INCIDENTAL = ("example", "after", "size")
 _MOST_CLAUSES = 8  # that list labels of one axis
 # What a bound costs, as a number of labels.
@@ -138,7 +138,7 @@ def _bound(axis: str, text: str, cases: int, labels: float) -> AxisClause:
 
 
 def _is_size(axis: str) -> bool:
-    return axis == "size" or axis[0].isupper()
+    return axis in ("size", "dim.length", "dim.slices") or axis[0].isupper()
 
 
 def _cost(axis: str, labels: float) -> float:

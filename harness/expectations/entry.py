@@ -5,6 +5,7 @@ import zlib
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from harness.expectations.ranges import Range, all_included
 from harness.model import messages
@@ -21,12 +22,30 @@ _WIDE_AXES = {"dtype", "seed"}  # conditions on these alone still take in whole 
 
 
 def facts_of(outcome: Outcome) -> dict[str, str]:
-    """What `where` can ask about: the outcome's facts, and two that sum up several axes."""
+    """What `where` can ask about: the outcome's facts, and some that sum up several axes."""
     point = trusted_id(outcome.id).point
     sizes = (label for axis, label in point.items() if axis[:1].isupper() and "." not in axis)
     is_empty = any(0 in (parse_shape(label) or ()) for label in sizes)
     is_mixed = any(axis.endswith(".dtype") for axis in point)
-    return {"empty": str(is_empty).lower(), "mixed": str(is_mixed).lower()} | outcome.facts()
+    facts = outcome.facts()
+    summed_up = {"empty": str(is_empty).lower(), "mixed": str(is_mixed).lower()}
+    return summed_up | _along_the_axis(facts.get("S", ""), facts.get("dim", "")) | facts
+
+
+@lru_cache(maxsize=4096)
+def _along_the_axis(free_shape: str, dim: str) -> dict[str, str]:
+    """How a kernel that works along `dim` sees the shape."""
+    shape = parse_shape(free_shape)
+    if not shape or not dim.removeprefix("-").isdecimal():
+        return {}
+    if not -len(shape) <= int(dim) < len(shape):
+        return {}
+    axis = int(dim) % len(shape)
+    return {
+        "dim.length": str(shape[axis]),
+        "dim.slices": str(math.prod((*shape[:axis], *shape[axis + 1 :]))),
+        "dim.place": "last" if axis == len(shape) - 1 else "outer",
+    }
 
 
 class Cause(Word):

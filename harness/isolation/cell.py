@@ -57,6 +57,12 @@ class CellRunner:
             if not self.self_test.speaks_for(case):
                 yield outcome
 
+    def follow_up(self, case: Case) -> Outcome | None:
+        """Of one more case of the last cell. None if time is up, or the self-test excuses it."""
+        excused = self._excuse(case)
+        outcome = excused.stamped(case) if excused else self._outcome(case)
+        return None if outcome.reason in (Reason.OUT_OF_TIME, Reason.SELF_TEST) else outcome
+
     def _is_due(self, case: Case) -> bool:
         return self._excuse(case) is None
 

@@ -92,7 +92,7 @@ def _not_the_expected_error(experiment: Experiment) -> Outcome | None:
     if not refusals.required:
         return None
     if error is None:
-        return unjudged(Reason.NO_ERROR)
+        return None if refusals.cpu_decides else unjudged(Reason.NO_ERROR)
     if refusals.required in ("any", error.category) and (refusals.message or "") in error.text:
         return None
     return unjudged(Reason.OTHER_ERROR, f"{error} ({error.category})")
@@ -100,8 +100,9 @@ def _not_the_expected_error(experiment: Experiment) -> Outcome | None:
 
 @_rule("The CPU fails an internal assertion.", "reference-failed")
 def _cpu_asserts(experiment: Experiment) -> Outcome | None:
-    error = _cpu_error(experiment)
-    if error and error.category is Category.INTERNAL and not experiment.case.refusals.required:
+    refusals, error = experiment.case.refusals, _cpu_error(experiment)
+    is_asked_for = refusals.required and not refusals.cpu_decides
+    if error and error.category is Category.INTERNAL and not is_asked_for:
         return unjudged(Reason.CPU_ERROR, str(error))
     return None
 
@@ -169,8 +170,11 @@ def _device_refuses(experiment: Experiment) -> Outcome | None:
 )
 def _both_refuse(experiment: Experiment) -> Outcome | None:
     case, error, on_cpu = experiment.case, _device_error(experiment), _cpu_error(experiment)
-    if error is None or on_cpu is None or case.refusals.required:
+    if error is None or on_cpu is None:
         return None
+    if case.refusals.required:
+        lacks_the_op = case.refusals.cpu_decides and error.category is Category.UNSUPPORTED
+        return unjudged(Reason.BOTH_REFUSE, str(error)) if lacks_the_op else None
     if errors.refuses_as_the_cpu_does(case, error, on_cpu):
         return unjudged(Reason.BOTH_REFUSE, str(error))
     return None
@@ -289,7 +293,7 @@ def _chose_otherwise(experiment: Experiment) -> Outcome | None:
     return unjudged(Reason.OTHER_CHOICE) if values.chose_otherwise(case, actual, expected) else None
 
 
-@_rule("Values differ in a watched call whose result torch leaves undefined.", "inconclusive")
+@_rule("Values differ in a call whose result torch leaves undefined.", "inconclusive")
 def _undefined(experiment: Experiment) -> Outcome | None:
     why = experiment.undefined() if _wrong_numbers(experiment) else None
     return replace(unjudged(Reason.UNDEFINED), detail=why) if why else None

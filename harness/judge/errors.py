@@ -29,6 +29,8 @@ def both_raised(case: Case, raised: Raised, on_cpu: Raised) -> Outcome:
     """Only an error that the spec asks for can pass. Any other is a refusal, or a failure."""
     if raised.category is Category.ASSERTION:
         return passed()
+    if case.refusals.cpu_decides and raised.category not in BREAKDOWNS:
+        return passed()  # the call may be wrong in two ways, which each side checks in its order
     if not case.refusals.required or not _same_category(case, raised, on_cpu):
         detail = f"{raised} ({raised.category}), where the CPU raises {on_cpu} ({on_cpu.category})"
         kind = Kind.UNSUPPORTED if raised.category is Category.UNSUPPORTED else Kind.WRONG_ERROR

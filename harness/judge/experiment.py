@@ -48,7 +48,7 @@ class Experiment(ABC):
 
     # What a source may give.
 
-    def with_the_cpu_as_device(self) -> "Experiment | None":
+    def with_the_cpu_as_device(self, padded: bool = False) -> "Experiment | None":
         """The very call, layouts and all, made on the CPU and held against the same reference."""
         return None
 
@@ -66,6 +66,10 @@ class Experiment(ABC):
 
     def follow_up(self) -> Outcome | None:
         """A failure that shows only after the first call has passed."""
+        return None
+
+    def damage_fault(self) -> Outcome | None:
+        """What the device wrote outside its operands before it raised."""
         return None
 
     def reference_for(self, actual: Observation, expected: Observation) -> Observation:
@@ -97,7 +101,7 @@ class Experiment(ABC):
         expected, actual = self.expected, self.actual
         if isinstance(actual, Raised):
             if isinstance(expected, Raised):
-                return errors.both_raised(self.case, actual, expected)
+                return self.damage_fault() or errors.both_raised(self.case, actual, expected)
             return errors.only_the_device_raised(actual)
         if isinstance(expected, Raised):
             return errors.only_the_cpu_raised(expected)

@@ -44,7 +44,7 @@ def _same_values(experiment: Experiment, got: Observation, own: Observation) -> 
 
 
 def _reads_stray_memory(experiment: Experiment, own: Observation) -> bool:
-    """If so, the CPU's garbage differs from call to call, and no device could match it."""
-    again = experiment.with_the_cpu_as_device()
+    """If so, the CPU's garbage changes with its surroundings, and no device could match it."""
+    again = experiment.with_the_cpu_as_device(padded=True)
     second = again.actual if again else None
     return isinstance(second, Observation) and not values.all_identical(second, own)

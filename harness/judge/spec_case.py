@@ -27,7 +27,9 @@ from harness.model.messages import Raised
 from harness.model.outcome import Outcome, failure, passed, unjudged
 from harness.model.status import Reason, Status
 from harness.model.wire import Phase
+from harness.tensors.fetch import fetch
 from harness.tensors.numbers import flushed, is_inexact, widened
+from harness.tensors.placed import Placed
 
 
 def run_case(
@@ -78,10 +80,14 @@ class SpecExperiment(Experiment):
         self.tested = Side.on(device)
         self.reference = Side.reference(case)
         self.shapes: Observation | None = None  # the reference's first observation
+        self._placed: list[Placed] = []  # the operands of a call that is to raise
 
     def observe(self, side: Side) -> Answer:
         try:
-            return Execution(self.case, side, self.device, self.shapes).observe()
+            execution = Execution(self.case, side, self.device, self.shapes)
+            if side is self.tested and self.case.refusals.required:
+                self._placed = list(execution.placed.values())
+            return execution.observe()
         except (Absent, BadTarget, NotComparable):
             raise
         except Exception as error:
@@ -138,17 +144,32 @@ class SpecExperiment(Experiment):
         other.actual, other.expected, other.referee = self.actual, seen, self.referee
         return other
 
-    def with_the_cpu_as_device(self) -> Experiment | None:
+    def with_the_cpu_as_device(self, padded: bool = False) -> Experiment | None:
         if not self._may_blame_the_cpu or not _can_try_on_cpu(self.case, self.device):
             return None
         other = self._variant()
-        other.tested, other.device_type = CPU_WITH_LAYOUTS, "cpu"
+        other.tested, other.device_type = replace(CPU_WITH_LAYOUTS, padded=padded), "cpu"
         other.expected, other.referee = self.expected, self.referee
         return other
 
     def could_run_out_of_memory(self, need: int) -> bool:
         limit = self.device.memory_limit
         return need >= min(memory.ALWAYS_AT_HAND, limit // 2 if limit else memory.ALWAYS_AT_HAND)
+
+    def undefined(self) -> str | None:
+        return self.check.undefined(self)
+
+    def has_finite_reference(self) -> bool:
+        tensors = () if isinstance(self.expected, Raised) else self.expected.tensors().values()
+        return all(each.isfinite().all() for each in tensors if is_inexact(each))
+
+    def damage_fault(self) -> Outcome | None:
+        guarded = [(each, each.buffer) for each in self._placed if each.buffer is not None]
+        try:
+            found = [placed.damage(fetch(buffer), written=True) for placed, buffer in guarded]
+        except Exception:  # after a kernel's assertion, a device may copy nothing more
+            return None
+        return metadata.damage_fault(Observation(damage=next(filter(None, found), None)))
 
     def reference_for(self, actual: Observation, expected: Observation) -> Observation:
         return self.check.reference(self, actual) or expected

@@ -85,6 +85,9 @@ class LaidOut(OfOperands):
             return
         tensor = call.tensors[self.operand]
         for label in self.labels:
+            # torch writes through a lazy bit by a fallback, before any kernel sees the tensor.
+            if operand.written and label == "negated":
+                continue
             laid = operands.layout_for(tensor, operand, label)
             if laid and laid.shows_in(operand.shape):
                 yield {f"{self.operand}.layout": label}

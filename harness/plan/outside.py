@@ -142,8 +142,8 @@ class Outside:
 def _checks_its_arguments(spec: Spec) -> bool:
     """Torch's public functions do. An internal one trusts its caller, even on the CPU, and with a
     `reference` the CPU would not be asked about the op itself."""
-    is_public = not spec.call.startswith("torch.ops.") and "._" not in spec.call
-    return spec.call.startswith(("torch.", "operator.")) and is_public and not spec.reference
+    is_internal = any(part in spec.call for part in ("torch.ops.", "._", ".native_"))
+    return spec.call.startswith(("torch.", "operator.")) and not is_internal and not spec.reference
 
 
 def _numbers_in(value: Any) -> list[float]:

@@ -80,12 +80,12 @@ class Space:
 def _role_of(dtype: str, among: tuple[str, ...]) -> Role:
     if dtype == among[0]:
         return Role.LEAD
-    if dtype != next(each for each in among if _class_of(each) == _class_of(dtype)):
+    if dtype != next(each for each in among if class_of(each) == class_of(dtype)):
         return Role.EVERY
     return Role.MAJOR if dtype in dtypes.HALVES else Role.CLASS
 
 
-def _class_of(dtype: str) -> str:
+def class_of(dtype: str) -> str:
     if dtype in dtypes.HALVES:
         return "half"
     if dtypes.is_integer(dtype):

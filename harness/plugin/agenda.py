@@ -1,5 +1,6 @@
 """The cases that a worker will run next, planned before their items' turn."""
 
+import time
 from collections.abc import Collection, Iterator
 from itertools import pairwise
 
@@ -11,6 +12,7 @@ from harness.plan.selection import Plan
 from harness.plugin.nodes import CellItem
 
 MOST_ITEMS_AHEAD = 256
+LEAST_SHARE = 0.5  # seconds of drawn rows, beside which a cell's first row takes little to plan
 
 
 class Agenda:
@@ -40,11 +42,22 @@ class Agenda:
         del self._planned[item]
         return cases
 
+    def drawn(self, item: CellItem, deadline: float) -> Iterator[Case]:
+        """New rows of the item's cell, for its share of the time that is left."""
+        now = time.time()
+        if now >= deadline:
+            return iter(())
+        items = item.session.items
+        workers = getattr(item.config, "workerinput", {}).get("workercount", 1)
+        share = (deadline - now) * workers / (len(items) - items.index(item))
+        rows = self._plan.drawn(item.cell, until=min(now + max(share, LEAST_SHARE), deadline))
+        return (case for case in rows if case.id not in self._recorded)
+
     def later(self) -> Iterator[Case]:
-        """Those of the next items, up to the first that is one of the project's own tests."""
+        """Those of the next items, up to the first that has no planned cases."""
         item = self._next_item
         for _ in range(MOST_ITEMS_AHEAD):
-            if not isinstance(item, CellItem):
+            if not isinstance(item, CellItem) or item.draws_rows:
                 return
             try:
                 if not self.is_finished(item):

@@ -31,6 +31,10 @@ class CellItem(pytest.Item):
         if plugins.has_plugin("rerunfailures") or plugins.has_plugin("pytest_rerunfailures"):
             self.add_marker(pytest.mark.flaky(reruns=0))
 
+    @property
+    def draws_rows(self) -> bool:
+        return self.tier not in (None, *TIERS)
+
     def setup(self) -> None:
         self._worker().prepare()
 
@@ -62,12 +66,14 @@ class SpecFile(pytest.File):
 def item_tiers(plan: Plan, breadth_first: bool) -> list[str | None]:
     """Each cell has an item for each of these; None stands for all of its cases.
 
-    Under a time budget, every cell gets its smoke cases before any goes on.
+    Under a time budget, every cell gets its smoke cases before any goes on. With a seed too, a
+    last item draws new rows. The seed is in its name, which orders the cells anew for each.
     """
     if not breadth_first:
         return [None]
     deepest = TIERS.index(plan.selection.tier)
-    return list(TIERS[: deepest + 1])
+    drawn = [f"drawn_{abs(plan.selection.seed or 0)}"] if plan.draws_rows else []
+    return [*TIERS[: deepest + 1], *drawn]
 
 
 def make_items(
@@ -82,7 +88,10 @@ def make_items(
 def breadth_first_order(item: pytest.Item) -> tuple[int, int]:
     """Tier by tier, and scrambled within one, so a cut falls evenly on the families of ops."""
     tier = getattr(item, "tier", None)
-    return (TIERS.index(tier), zlib.crc32(item.name.encode())) if tier else (-1, 0)
+    if not tier:
+        return -1, 0
+    stage = TIERS.index(tier) if tier in TIERS else len(TIERS)
+    return stage, zlib.crc32(item.name.encode())
 
 
 def cell_of_node(nodeid: str) -> str | None:

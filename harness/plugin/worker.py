@@ -5,6 +5,7 @@ import time
 import zlib
 from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any, NamedTuple
 
 import pytest
@@ -19,6 +20,7 @@ from harness.model.errors import Exit, InputError
 from harness.model.outcome import Outcome, unjudged, untried
 from harness.model.platform import Platform
 from harness.model.status import Reason, Status
+from harness.plan.reduction import Reduction
 from harness.plan.selection import Plan
 from harness.plugin import wording
 from harness.plugin.agenda import Agenda
@@ -27,6 +29,7 @@ from harness.plugin.settings import Settings
 from harness.results.writer import WriteError
 
 SHOWN_FOR_A_CELL = 5
+DRAWN_AT_A_TIME = 32  # rows
 
 
 @dataclass
@@ -76,6 +79,7 @@ class Worker:
         # A recorder in this process takes both directly. Else they ride on the next report.
         self.record: Callable[[Outcome], None] = self._dispatch_outcome
         self.announce: Callable[[Platform], None] = self._dispatch_platform
+        self._plan = plan
         self._dispatch = Dispatch()
         self._platform: Platform | None = None
         self._cells = CellRunner(runner, self._excuse, self._is_news, setup.deadline)
@@ -162,10 +166,30 @@ class Worker:
         self._dispatch.platform = platform
 
     def _outcomes(self, item: CellItem) -> Iterator[Outcome]:
-        if self._is_too_late_to_list():
+        if item.draws_rows:
+            yield from self._drawn_outcomes(item)
+        elif self._is_too_late_to_list():
             self._dispatch.cut = True
-            return
-        yield from self._cells.outcomes(self._agenda.take(item), self._agenda.later)
+        else:
+            yield from self._followed_up(self._agenda.take(item))
+
+    def _drawn_outcomes(self, item: CellItem) -> Iterator[Outcome]:
+        """No plan counts on these rows, so those that the budget cuts off are not recorded."""
+        rows = self._agenda.drawn(item, self.setup.deadline or 0)
+        while batch := list(islice(rows, DRAWN_AT_A_TIME)):
+            outcomes = self._followed_up(batch)
+            yield from (each for each in outcomes if each.reason is not Reason.OUT_OF_TIME)
+
+    def _followed_up(self, cases: list[Case]) -> Iterator[Outcome]:
+        reduction = Reduction(self._plan.follow_up, self._cells.follow_up)
+
+        def later() -> Iterator[Case]:
+            return iter(()) if reduction.has_rows else self._agenda.later()
+
+        for outcome in self._cells.outcomes(cases, later):
+            reduction.note(outcome)
+            yield outcome
+        yield from reduction.follow_ups()
 
     def _is_too_late_to_list(self) -> bool:
         """Listing the rest of a nightly plan takes minutes, so it gets only a short grace."""

@@ -226,7 +226,8 @@ class Ending:
             return []
         for operand, base in self.body.bases.items():
             if operand.name in seen.written:  # only what lies around it has to match
-                steps = view_for(operand.shape, operand.layout, guarded=True).steps
+                laid = operand.layout.packed(operand.shape)
+                steps = view_for(operand.shape, laid, guarded=True).steps
                 last_lines += [f"{base} = {base}.detach().cpu().clone()", f"{base}{steps}.zero_()"]
         return [_Compared(base, has_nan=True) for base in self.body.bases.values()]
 

@@ -14,7 +14,7 @@ from harness.script import elements
 from harness.script.source import Source, literal, viewed_as
 from harness.script.views import View, view_for
 from harness.tensors import recipes
-from harness.tensors.placed import elements_of, guarded_buffer
+from harness.tensors.placed import elements_of, filled_parts, guarded_buffer, packed
 
 SAVED_FILE = "values.pt"
 SHORT = 160  # characters of a literal that is still better than a formula
@@ -39,6 +39,8 @@ class OperandWriter:
         self, operand: Operand, name: str, device: str | None, base: str, case: Case
     ) -> list[str]:
         """`device` is Python text. A variable named `base`, if any, holds the guarded buffer."""
+        if operand.layout.is_far:
+            return self._far_lines(operand, name, device, base or f"{name}_parts")
         view = view_for(operand.shape, operand.layout, guarded=bool(base))
         upload = checks.named(case.check).script_upload(case, self.source) if device else None
         made, setup = self._base(operand, view, base or name, None if upload else device)
@@ -52,6 +54,21 @@ class OperandWriter:
         if _is_detached(operand, base):
             made += ".detach()"
         return [*lines, f"{name} = {operand.kind.spell(made)}"]
+
+    def _far_lines(self, operand: Operand, name: str, device: str | None, parts: str) -> list[str]:
+        stored, laid = packed(operand), operand.layout
+        view = view_for(stored.shape, stored.layout, guarded=True)
+        made, setup = self._base(stored, view, name, None)
+        shape, filled = filled_parts(operand)
+        options = f"dtype=torch.{operand.dtype}, device={device or literal('cpu')}"
+        return [
+            *setup,
+            f"whole = torch.empty({laid.buffer_length(operand.shape)}, {options})",
+            f"{parts} = whole.as_strided({shape}, {filled.strides}, {filled.offset})",
+            f"for place, part in zip({parts}, {made}.view{shape}):",
+            "    place.copy_(part)",
+            f"{name} = whole.as_strided({operand.shape}, {laid.strides}, {laid.offset})",
+        ]
 
     def save(self) -> None:
         if self.folder and self._saved:

@@ -9,7 +9,7 @@ from torch import Tensor
 
 from harness.model.case import Operand
 from harness.model.evidence import Aspect
-from harness.model.layout import CONJUGATED, GUARD, GUARD_VALUE, Layout
+from harness.model.layout import CONJUGATED, GUARD, GUARD_VALUE, Layout, Shape
 from harness.tensors import recipes
 from harness.tensors.numbers import bits, is_inexact, same_bits
 from harness.tensors.store import Store
@@ -92,11 +92,11 @@ class Placed:
         self.elements = elements_of(operand) if elements is None else elements
         self.buffer: Tensor | None = None
         if upload and operand.kind.is_tensor:
-            packed = _packed(operand)
+            stored = packed(operand)
             if elements is None:
-                self._before = _made_once(_usual_buffer, packed, packed.layout)
+                self._before = _made_once(_usual_buffer, stored, stored.layout)
             else:
-                self._before = guarded_buffer(packed, elements)
+                self._before = guarded_buffer(stored, elements)
             whole = self.buffer = upload(self._before)
             if operand.layout.is_far:
                 whole, self.buffer = _spread_out(operand, self.buffer)
@@ -122,7 +122,7 @@ class Placed:
             return None
         changed = (bits(after) != bits(self._before)).view(after.numel(), -1).any(1)
         own = torch.zeros_like(changed)
-        _view(_packed(self.operand), own).fill_(True)
+        _view(packed(self.operand), own).fill_(True)
         outside = (changed & ~own).nonzero().flatten()
         if len(outside):
             return Damage(self.operand.name, Aspect.GUARDS, len(outside), int(outside[0]))
@@ -132,20 +132,26 @@ class Placed:
         return Damage(self.operand.name, Aspect.READ_ONLY, len(inside), int(inside[0]))
 
 
-def _packed(operand: Operand) -> Operand:
+def packed(operand: Operand) -> Operand:
     if not operand.layout.is_far:
         return operand
     return replace(operand, layout=operand.layout.packed(operand.shape))
 
 
-def _spread_out(operand: Operand, packed: Tensor) -> tuple[Tensor, Tensor]:
-    """A far layout's whole buffer, and the parts of it that are filled: rows, with their guards."""
-    laid = operand.layout
-    rows, stride = (operand.shape[0], laid.strides[0]) if laid.name == "far_rows" else (1, 1)
-    parts = packed.view(rows, -1)
-    whole = packed.new_empty(laid.buffer_length(operand.shape))
-    filled = whole.as_strided(parts.shape, (stride, 1), laid.offset - GUARD)
-    for place, part in zip(filled, parts):
+def filled_parts(operand: Operand) -> tuple[Shape, Layout]:
+    """Where a far layout's buffer is filled: a row for each part, with its guards."""
+    laid, shape = operand.layout, operand.shape
+    rows, stride = (shape[0], laid.strides[0]) if laid.name == "far_rows" else (1, 1)
+    length = laid.packed(shape).buffer_length(shape)
+    return (rows, length // rows), Layout(laid.name, (stride, 1), laid.offset - GUARD)
+
+
+def _spread_out(operand: Operand, stored: Tensor) -> tuple[Tensor, Tensor]:
+    """A far layout's whole buffer, and its filled parts."""
+    shape, parts = filled_parts(operand)
+    whole = stored.new_empty(operand.layout.buffer_length(operand.shape))
+    filled = whole.as_strided(shape, parts.strides, parts.offset)
+    for place, part in zip(filled, stored.view(shape)):
         place.copy_(part)
     return whole, filled
 

@@ -22,4 +22,7 @@ def test_it_names_the_spec_that_cannot_fail(tmp_path):
         [sys.executable, BENCHMARK, "--specs", tmp_path], capture_output=True, text=True
     )
     assert done.returncode == 1, done.stderr
-    assert done.stdout.startswith("loose: grad of input\n2 of 3 specs")
+    missed, *classes, summary = done.stdout.splitlines()
+    assert missed.startswith("loose bfloat16: grad of input (gross)")
+    assert classes[0].startswith("float32: 3 of 3 gross, 3 of 3 small")
+    assert summary.startswith("1 of 3 pairs")
