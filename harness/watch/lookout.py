@@ -18,6 +18,7 @@ from torch import Tensor
 from harness.execution.observation import Observation
 from harness.live.experiment import LiveExperiment
 from harness.live.invocation import Invocation
+from harness.model.kinds import Kind
 from harness.model.outcome import Outcome
 from harness.model.status import Status
 from harness.watch.extremes import extreme_of, extreme_of_number, float_inputs, float_results
@@ -98,7 +99,7 @@ class Lookout:
             self.sightings.saw(spot, extreme_of_number(returned))
         elif self._waits:
             self.sightings.saw(spot, extreme_of([returned]))
-        else:
+        elif returned.numel() == 1:  # as the first was, though its size may depend on values
             self._queue(spot, [returned.detach()])
         return post
 
@@ -122,12 +123,18 @@ class Lookout:
         return extreme_of(float_inputs(call, self._device).values()) < extreme
 
     def note(
-        self, spot: Spot, extreme: Extreme, is_made: bool, outcomes: Iterable[Outcome], excuse: str
+        self,
+        spot: Spot,
+        call: Invocation,
+        extreme: Extreme,
+        is_made: bool,
+        outcomes: Iterable[Outcome],
+        excuse: str = "",
     ) -> None:
         outcomes = list(outcomes)
-        is_faulty = any(each.status is Status.FAIL for each in outcomes)
+        is_faulty = any(_is_to_blame(each, is_made) for each in outcomes)
         if not is_made and not is_faulty:
-            self.sightings.saw(spot, extreme)
+            self.sightings.saw(spot, extreme, self._is_telling(spot, call, extreme))
             return
         doubts = [each.detail for each in outcomes if not each.status.is_judged]
         self.sightings.saw_made(spot, extreme, is_faulty, excuse or next(iter(doubts), ""))
@@ -147,7 +154,18 @@ class Lookout:
             return
         holding = [key for key, extreme in extremes.items() if extreme is worst]
         is_made = any(self._extreme_read(experiments[key]) < worst for key in holding)
-        self.note(spot, worst, is_made, (outcomes[key] for key in holding), "")
+        call = experiments[holding[0]].call
+        self.note(spot, call, worst, is_made, (outcomes[key] for key in holding))
+
+    def _is_telling(self, spot: Spot, call: Invocation, extreme: Extreme) -> bool:
+        """Whether a call that passes one on is a sign of trouble.
+
+        Healthy programs pass on masks, fill uninitialised memory bit by bit, and let scaled
+        gradients overflow.
+        """
+        is_forward = self._sites.all[spot.site].phase == "forward"
+        is_new_nan = extreme is Extreme.NAN and self.sightings.is_change(spot, extreme)
+        return is_new_nan and is_forward and not call.overload.written
 
     def _extreme_read(self, experiment: LiveExperiment) -> Extreme:
         before = experiment.operands().tensors()
@@ -192,6 +210,11 @@ def _values(numbers: list[Tensor]) -> list[float]:
     except RuntimeError:
         return [each.item() for each in scalars]
     return stacked.tolist()
+
+
+def _is_to_blame(outcome: Outcome, is_made: bool) -> bool:
+    """A call that is wrong in other elements has only passed on what it was given."""
+    return outcome.kind is Kind.WRONG_NONFINITE or (is_made and outcome.status is Status.FAIL)
 
 
 def _extreme_given(experiment: LiveExperiment) -> Extreme:

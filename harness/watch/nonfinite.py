@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from harness.model.kinds import Kind
 from harness.watch.journal import Extreme, Origin, Sighting, Transcript
 
 _UPLOADS = ("aten._to_copy", "aten.copy_")
@@ -36,11 +35,9 @@ class Nonfinite:
         """It settles the matter if it met the stray's kind, and knows where that came from."""
         assert self._stray is not None
         self._second_pass = True
-        known = {each.sighting for each in self._origins}
-        news = [each for each in record.origins if each.sighting not in known]
-        made = [each for each in news if each.sighting.extreme is self._stray.extreme]
-        if record.alarms or (made and record.has_met_sought):
-            self._origins = news
+        made = [each for each in record.origins if each.sighting.extreme is self._stray.extreme]
+        if any(each.is_faulty for each in record.origins) or (made and record.has_met_sought):
+            self._origins = record.origins
             self._is_settled = True
 
     def lines(self) -> Iterator[str]:
@@ -65,8 +62,7 @@ class Nonfinite:
 
 def _blames_the_device(record: Transcript) -> bool:
     """After that, the same op's unjudged calls may well make more."""
-    is_found = any(each.outcome.kind is Kind.WRONG_NONFINITE for each in record.alarms)
-    return is_found and any(each.is_faulty for each in record.origins)
+    return any(each.is_faulty for each in record.origins)
 
 
 def _blame(origin: Origin) -> str:

@@ -121,6 +121,7 @@ class _WatchPlugin:
 
         device = present_device(self.settings.device)
         platform = detected_platform(device)
+        self.folder.mkdir(parents=True, exist_ok=True)  # a worker may be on another machine
         folder = Path(tempfile.mkdtemp(prefix="journal-", dir=self.folder))
         if not self.is_worker:  # a worker's death is the controller's to report
             stack.enter_context(supervisor.sentinel(folder, self.settings, platform))

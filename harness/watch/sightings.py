@@ -25,6 +25,7 @@ class Spot(NamedTuple):
 
 class Sightings:
     def __init__(self, journal: Journal, sites: Sites) -> None:
+        self.has_blamed = False  # a faulty call has made one
         self._journal = journal
         self._sites = sites
         self._last: dict[object, tuple[int, Extreme]] = {}  # by place: its last call, and what
@@ -41,7 +42,11 @@ class Sightings:
         """In any call."""
         return sighting._replace(call=0) in self._sighted
 
-    def saw(self, spot: Spot, extreme: Extreme) -> None:
+    def is_change(self, spot: Spot, extreme: Extreme) -> bool:
+        """Whether its place was looked at before, and was better then."""
+        return spot.place in self._last and self.is_worse(spot, extreme)
+
+    def saw(self, spot: Spot, extreme: Extreme, may_stray: bool = True) -> None:
         """It is a stray unless a call is known to have made one since the last look here."""
         since, before = self._last.get(spot.place, (0, Extreme.FINITE))
         self._last[spot.place] = spot.call, extreme
@@ -50,14 +55,15 @@ class Sightings:
         sighting = self._sighting(spot, extreme)
         self._sighted.add(sighting._replace(call=0))
         made_at = self._made_at[extreme]
-        if bisect_right(made_at, spot.call) == bisect_right(made_at, since):
+        if may_stray and bisect_right(made_at, spot.call) == bisect_right(made_at, since):
             self._tell_once("strays", sighting, (spot.place, extreme))
 
     def saw_made(self, spot: Spot, extreme: Extreme, is_faulty: bool, why_unjudged: str) -> None:
         """A line that makes one every time, as for a mask, accounts for nothing after its first."""
         if is_faulty or self.is_worse(spot, extreme):
             self._made_at[extreme].append(spot.call)
-            is_change = spot.place in self._last
+            self.has_blamed |= is_faulty
+            is_change = self.is_change(spot, extreme)
             origin = Origin(self._sighting(spot, extreme), is_change, is_faulty, why_unjudged)
             self._tell_once("origins", origin, (spot.place, extreme, is_change, is_faulty))
         self.saw(spot, extreme)

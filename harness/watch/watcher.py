@@ -168,7 +168,7 @@ class Watcher:
             self._has_met_sought = True
             self.journal.write("has_met_sought", True)
         last_call = sought.call if has_met else second_pass.most_calls(sought)
-        if self.alarms.raised or self._calls >= last_call:
+        if self.lookout.sightings.has_blamed or self._calls >= last_call:
             second_pass.end(self.journal)
 
     def _spot(self, signature: Signature, site: int) -> Spot:
@@ -251,7 +251,7 @@ class Watcher:
                 experiments = self._prepare(call, signature, True) if is_judged else {}
             self.journal.attended += is_judged
             outcomes = self._judge_results(experiments, returned, site).values()
-            self.lookout.note(spot, extreme, is_made, outcomes, signature.excuse)
+            self.lookout.note(spot, call, extreme, is_made, outcomes, signature.excuse)
         return returned
 
     def _after_unprepared_error(

@@ -64,7 +64,7 @@ def test_the_programs_own_nan_is_traced_and_a_mask_is_no_news(mended):
     assert own["exit"] == mask["exit"] == Exit.OK
     assert "The first NaN seen comes from aten.log" in own["text"]
     assert "The CPU gives it too" in own["text"]
-    assert "infinity" not in mask["text"]
+    assert "infinity" not in mask["text"] and "NaN" not in mask["text"]
 
 
 def test_a_second_pass_finds_a_late_nan_in_a_project_with_its_own_harness(standin, tmp_path):

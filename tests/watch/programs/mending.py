@@ -95,9 +95,13 @@ def loop(function, spike):
 
 
 def masked_loop():
-    for _ in range(20):
+    for step in range(20):
         x = data("mps", 5)
         x.masked_fill(x > 0, -torch.inf).softmax(0).sum().item()
+        x[x > 2.9 if step else x == x[0]].neg()  # one element at first, and then none
+        blank = torch.empty(4, device="mps")
+        blank.view(torch.int32).fill_(-step)  # as uninitialised memory may be, from step 1 on
+        blank.index_fill_(0, torch.arange(4 - step % 2 * 2, device="mps"), 0.0)
 
 
 def tanh_is_right(size, dtype=torch.float32):
