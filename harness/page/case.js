@@ -53,7 +53,7 @@ function factsOf(result, platform) {
   return dotted(
     result.before && `Before: ${result.before}${result.shareBefore ? `, at ${shareText(result.shareBefore)}` : ""}`,
     result.share && `Largest error: ${shareText(result.share)}`,
-    result.since && `Failing since ${when(result.since)}${isFirstNight(platform, result.since) ? " or before" : ""}`,
+    result.since && `First seen ${when(result.since)}${isFirstNight(platform, result.since) ? " or before" : ""}`,
     platform.baseline && SHIFTS[result.shift],
     result.alone && "confirmed in a fresh process",
     result.flaky && "passes in a fresh process: flaky, or due to an earlier case",

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Set
 
 from harness import checks
 from harness.checks.forward import Forward
+from harness.model.evidence import Role
 from harness.model.ids import trusted_id
 from harness.model.outcome import Outcome
 from harness.model.status import Reason
@@ -21,8 +22,14 @@ def support_level(faults: list[Outcome], passed_checks: Set[str], is_partial: bo
     forward_fails = any(each.check == Forward.name for each in faults)
     if not passed or (forward_fails and Forward.name not in passed):
         return "unsupported" if all(map(_is_lacking, faults)) else "broken"
-    only_gradients = all(checks.named(each.check).derivatives for each in faults)
+    only_gradients = all(checks.named(check_at_fault(each)).derivatives for each in faults)
     return "forward-only" if only_gradients else "partly"
+
+
+def check_at_fault(fault: Outcome) -> str:
+    """A case that takes gradients compares the forward results first, and may fail there."""
+    is_in_forward = checks.named(fault.check).derivatives and fault.known.role is Role.RETURNED
+    return Forward.name if is_in_forward else fault.check
 
 
 def _is_valid(check: str) -> bool:

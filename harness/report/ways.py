@@ -10,7 +10,6 @@ from itertools import islice
 from typing import NamedTuple
 
 from harness import checks
-from harness.checks.error import Error
 from harness.checks.forward import Forward
 from harness.model import dtypes
 from harness.model.case import NONFINITE_RECIPES
@@ -20,6 +19,7 @@ from harness.model.layout import CONJUGATED
 from harness.model.outcome import Outcome
 from harness.model.status import Status
 from harness.report.square import Square
+from harness.report.support import check_at_fault
 
 _EXAMPLE = "example"  # the axis
 _MOST_CONDITIONS = 3  # for a square
@@ -48,11 +48,14 @@ class Way(NamedTuple):
     def of(cls, outcome: Outcome) -> "Way":
         case_id = trusted_id(outcome.id)
         steps = frozenset(step for step in case_id.point.items() if step[0] != "seed")
-        return cls(case_id.check, steps, outcome.kind)
+        return cls(check_at_fault(outcome), steps, outcome.kind)
 
     def is_part_of(self, other: "Way") -> bool:
         """Whether the other call does all that this one does. Every check calls the op forward."""
         return self.steps <= other.steps and self.check in (other.check, Forward.name)
+
+    def explains(self, other: "Way") -> bool:
+        return self.is_part_of(other) and _family(self) is _family(other)
 
     def can_occur_in(self, dtype: str) -> bool:
         values, layouts = self._labels_of(".values"), self._labels_of(".layout")
@@ -75,22 +78,23 @@ class Support(NamedTuple):
 
 def support_by_dtype(squares: Mapping[str, Square]) -> dict[str, Support]:
     """For the squares of one op on one platform."""
-    own = {dtype: _simplest(map(Way.of, each.faults)) for dtype, each in squares.items()}
-    every = _gravest_first(dict.fromkeys(way for ways in own.values() for way in ways))
+    own = {dtype: list(map(Way.of, square.faults)) for dtype, square in squares.items()}
+    causes = _gravest_first(_simplest(way for ways in own.values() for way in ways))
     found = {}
     for dtype, square in squares.items():
-        level, ways = square.support, _gravest_first(own[dtype])
-        if level == "works" and (ways := _untried(every, dtype, square)):
+        level = square.support
+        ways = [cause for cause in causes if any(map(cause.explains, own[dtype]))]
+        if level == "works" and (ways := _untried(causes, dtype, square)):
             level = "unproven"
         found[dtype] = Support(level, _in_words(ways))
     return found
 
 
 def _simplest(ways: Iterable[Way]) -> list[Way]:
-    """Without those that a simpler failure of the same family explains."""
+    """Without those that a simpler one explains, even if that was met in another dtype."""
     kept: list[Way] = []
     for way in sorted(ways, key=lambda each: (len(each.steps), each.check != Forward.name)):
-        if not any(each.is_part_of(way) and _family(each) is _family(way) for each in kept):
+        if not any(each.explains(way) for each in kept):
             kept.append(way)
     return kept
 
@@ -104,7 +108,7 @@ def _untried(ways: list[Way], dtype: str, square: Square) -> list[Way]:
     if not possible:
         return []
     passes = (each for each in square.shown.values() if each.status is Status.PASS)
-    tried = [Way.of(each) for each in passes if each.check != Error.name]
+    tried = [Way.of(each) for each in passes if not checks.named(each.check).is_invalid]
     untried = (way for way in possible if not any(map(way.is_part_of, tried)))
     return list(islice(untried, _MOST_UNTRIED))
 
@@ -125,7 +129,9 @@ def _in_words(ways: Sequence[Way]) -> str:
     conditions: dict[str, list[str]] = defaultdict(list)
     for group in groups[:_MOST_CONDITIONS]:
         conditions[_deed(group[0])].append(_condition(group))
-    clauses = [f"{deed} {', or '.join(found)}".strip() for deed, found in conditions.items()]
+    clauses = [
+        f"{deed} {', or '.join(dict.fromkeys(found))}".strip() for deed, found in conditions.items()
+    ]
     if len(groups) > _MOST_CONDITIONS:
         clauses.append("fails in other ways too")
     return "; ".join(clauses)

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+from harness.model.evidence import Evidence, Role
 from harness.model.status import Reason
 from harness.report import frames
 from tests.report.runs import CEIL, CEIL_OFFSET, EXP, EXP_BACKWARD, SORT, case, mac, plan
@@ -154,6 +155,24 @@ def test_a_dtype_that_never_tried_what_fails_in_another_is_unproven(run, report)
         "int8": ("unproven", "crashes when `input` has the layout narrowed"),
         "int64": ("works", ""),
     }
+
+
+def test_a_case_that_varies_many_things_is_told_by_the_simple_failure_within_it(run, report):
+    row = "S:7/input.layout:offset/input.values:ties/gradient:sum"
+    in_forward = Evidence(role=Role.RETURNED)
+    failures = [
+        case(CEIL_OFFSET, "wrong-values"),
+        case(f"ceil/backward/float16/{row}", "wrong-values", evidence=in_forward),
+        case(f"ceil/backward/bfloat16/{row}", "crash"),
+    ]
+    passes = [case(f"ceil/forward/{dtype}") for dtype in ("float32", "float16", "bfloat16")]
+    found = report(run(passes + failures))
+    offset = "partly", "returns wrong values when `input` has the layout offset"
+    assert [(each["support"], each["fails"]) for each in found.squares] == [
+        offset,
+        offset,
+        ("forward-only", "crashes in the backward pass in a case that varies 4 things at once"),
+    ]
 
 
 @pytest.mark.parametrize(
