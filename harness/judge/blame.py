@@ -269,11 +269,12 @@ def _intermediates_are_flushed(experiment: Experiment) -> Outcome | None:
 def _with_flushed_inputs(experiment: Experiment, reach: int) -> Experiment | None:
     if not _wrong_numbers(experiment):
         return None
-    actual, other = experiment.actual, experiment.with_flushed_inputs(reach)
-    assert isinstance(actual, Observation)
+    actual, plain = experiment.actual, experiment.expected
+    assert isinstance(actual, Observation) and isinstance(plain, Observation)
+    other = experiment.with_flushed_inputs(reach)
     if other is None or not isinstance(other.expected, Observation):
         return None
-    other.actual = flushing.read_as(actual, other.expected)
+    other.actual = flushing.read_as(actual, other.expected, plain)
     return other
 
 

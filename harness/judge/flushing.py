@@ -29,25 +29,29 @@ def on_the_cpu_too() -> Iterator[None]:
         torch.set_flush_denormal(False)
 
 
-def read_as(actual: Observation, expected: Observation) -> Observation:
+def read_as(actual: Observation, expected: Observation, plain: Observation) -> Observation:
     """The device's answer, as one to the flushed operands that gave `expected`.
 
     A kernel that only selects may compare flushed values, and return the original bits. And the
     sign of a flushed zero is undefined. So all that lies below the least normal number is equal.
+    Each element may flush or not, so one that is as in `plain`, with nothing flushed, is right too.
     """
     values = {
-        output: _with_the_zeros_of(expected.values.get(output), value)
+        output: _read_as(value, expected.values.get(output), plain.values.get(output))
         for output, value in actual.values.items()
     }
     return replace(actual, values=values, arguments=expected.arguments)
 
 
-def _with_the_zeros_of(wanted: Any, got: Any) -> Any:
+def _read_as(got: Any, wanted: Any, plain: Any) -> Any:
     if isinstance(got, float) and isinstance(wanted, float):
         return wanted if max(abs(got), abs(wanted)) < torch.finfo(torch.float32).tiny else got
     if not _may_flush(got) or not _may_flush(wanted) or got.shape != wanted.shape:
         return got
-    return torch.where((flushed(got) == 0) & (flushed(wanted) == 0), wanted.to(got.dtype), got)
+    is_right = (flushed(got) == 0) & (flushed(wanted) == 0)
+    if _may_flush(plain) and plain.shape == got.shape:
+        is_right |= (got == plain) | (got.isnan() & plain.isnan())
+    return torch.where(is_right, wanted.to(got.dtype), got)
 
 
 def _may_flush(value: Any) -> bool:

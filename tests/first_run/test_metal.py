@@ -128,9 +128,10 @@ def test_an_intermediate_may_be_flushed():
 
 def test_an_operand_may_be_flushed_when_it_is_halved():
     def kernel(experiment):
-        return torch.special.modified_bessel_k0(flushed(operands(experiment)[0] / 2) * 2)
+        x = operands(experiment)[0]
+        return torch.special.modified_bessel_k0(torch.where(x < 0, x, flushed(x / 2) * 2))
 
-    case_id = "special.modified_bessel_k0/forward/float32/input.values:subnormal"
+    case_id = "special.modified_bessel_k0/forward/float32/S:4099/input.values:tiny"
     assert status_of(case_id, kernel) is Status.PASS
 
 
