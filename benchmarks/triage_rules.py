@@ -272,14 +272,18 @@ def findings_of(outcomes: dict[str, Outcome], cases: Cases, runner: Runner) -> l
 
 
 def plant(triggers: dict[Target, Trigger], folder: Path) -> None:
-    """In each child that starts from now on."""
     faults = [
         _FAULT.format(kernel=target.kernel, number=i, trigger=trigger.code, damage=trigger.damage)
         for i, (target, trigger) in enumerate(triggers.items())
     ]
     (folder / "planted.py").write_text("".join([_DAMAGES, *faults]))
-    os.environ["STANDIN_CATALOGUE"] = str(folder / "planted.py")
-    os.environ["STANDIN_FAULTS"] = ",".join(f"planted-{i}" for i in range(len(faults)))
+    use_standin([f"planted-{i}" for i in range(len(faults))], folder / "planted.py")
+
+
+def use_standin(faults: list[str], catalogue: Path | str = "") -> None:
+    """In each process that starts from now on."""
+    os.environ["STANDIN_CATALOGUE"] = str(catalogue)
+    os.environ["STANDIN_FAULTS"] = ",".join(faults)
     os.environ["STANDIN_MACOS"] = "15.1"
     os.environ["PYTHONPATH"] = str(STANDIN)
     os.environ["PATH"] = f"{STANDIN / 'bin'}{os.pathsep}{os.environ['PATH']}"

@@ -18,6 +18,7 @@ from harness.execution import targets
 from harness.execution.device import Device, open_device
 from harness.model import collecting, package, wire
 from harness.model.errors import InputError
+from harness.model.inspection import Inspection
 from harness.model.wire import Phase, Progress
 
 
@@ -48,6 +49,10 @@ def main(requests: int, replies: int, errors: int, progress_file: int, parent: i
 def _reply_to(request: wire.Request[Any], device: Device) -> Any:
     """An error is a reply too, for the parent to raise."""
     try:
+        if isinstance(request, Inspection):
+            from harness.child import inspection  # few runs need it
+
+            return inspection.answer(request)
         return answer(request, device)
     except InputError as error:
         return error

@@ -59,9 +59,10 @@ def _cases(request: WriteScript) -> list[Case]:
 
 
 def _heading(case: Case, outcome: Outcome | None) -> list[str]:
+    """A failure's script goes into a report, whose readers know nothing of ids."""
     lines = [case.id]
-    if outcome:
-        lines.append(f"{outcome.kind}: {outcome.detail}")
+    if outcome and outcome.kind:
+        lines = [f"{case.op} {outcome.kind.deed}: {outcome.detail}"]
     return [" ".join(printable(line).split())[:_LONGEST_HEADING] for line in lines]
 
 

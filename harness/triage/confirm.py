@@ -1,9 +1,12 @@
 """Runs a script, to see that it fails as its finding says."""
 
+import contextlib
 import os
 import resource
 import subprocess
 import sys
+import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,6 +23,14 @@ _SIGNS = {Kind.HANG: "Timeout (", Kind.DID_NOT_RAISE: "no error, where"}
 class Confirmation(NamedTuple):
     fails: bool
     output: str  # its end, with no traceback, since that names this machine's folders
+
+
+@contextlib.contextmanager
+def saved(script: str) -> Iterator[Path]:
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "repro.py")
+        path.write_text(script, encoding="utf-8")
+        yield path
 
 
 def run_script(path: Path, outcome: Outcome, options: ChildOptions, timeout: float) -> Confirmation:

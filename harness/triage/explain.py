@@ -8,11 +8,10 @@ from harness.triage.finding import Finding, Reach, Stated
 from harness.triage.rules import facts
 from harness.triage.rules.calls import Call
 from harness.triage.rules.conditions import Range, clauses, in_order, value_words
-from harness.triage.rules.facts import DTYPE, FORM, MODE, PASS, Fact, Scale
+from harness.triage.rules.facts import DTYPE, FORM, MODE, PASS, SCOPES, Fact, Scale
 from harness.triage.rules.rule import Claim, Part, Rule
 from harness.triage.words import dtype_words, listed, operand_words, quoted
 
-_SCOPES = (DTYPE, PASS, FORM, MODE)  # each gets a sentence of its own
 _SEEN = "Seen with calls in which"
 _ONLY = {
     "in the backward pass": "Backward only: the forward call passes.",
@@ -20,6 +19,7 @@ _ONLY = {
 }
 _MOST_IN_A_CELL = 12  # values, in the table
 _MOST_SHAPES = 4
+_MOST_EXAMPLES = 24
 
 
 def explain(finding: Finding, rule: Rule) -> None:
@@ -27,6 +27,8 @@ def explain(finding: Finding, rule: Rule) -> None:
     triggers = [each for each in rule.parts if not _is_scope(each)]
     finding.rule = [_stated(each) for each in rule.parts]
     finding.trigger = clauses([each.condition for each in triggers])
+    step = len(rule.failures) // _MOST_EXAMPLES + 1
+    finding.examples = [each.case.id for each in rule.failures[::step]]
     finding.is_tested = rule.is_tested
     finding.reach = list(_reach(rule))
     for part in rule.parts:
@@ -35,7 +37,7 @@ def explain(finding: Finding, rule: Rule) -> None:
     finding.explanation += [
         *_trigger_sentences(triggers, rule),
         *filter(None, (_bound_sentence(each) for each in triggers)),
-        *filter(None, (_scope_sentence(fact, rule) for fact in _SCOPES)),
+        *filter(None, (_scope_sentence(fact, rule) for fact in SCOPES)),
         *_exceptions(rule),
     ]
 
@@ -78,7 +80,7 @@ def _spelled(arguments: dict[str, Any], name: str) -> facts.Spelled:
 
 
 def _is_scope(part: Part) -> bool:
-    return part.condition.fact in _SCOPES
+    return part.condition.fact in SCOPES
 
 
 def _stated(part: Part) -> Stated:

@@ -30,7 +30,7 @@ class Reach(NamedTuple):
 
 class Appearance(NamedTuple):
     python: str
-    torch: str
+    torch: str  # its version, and whatever tells it from another build of that version
     verdict: str  # "fails", "passes", or what else happened
 
 
@@ -41,8 +41,18 @@ class Finding:
     outcome: Outcome  # of the case that the script makes
     platform: Platform
     script: str = ""
+    is_stopgap: bool = False  # the script needs mpsdiff
+    call: list[str] = field(default_factory=list)  # the call, then all its operands
     failures: list[Outcome] = field(default_factory=list)
     kernel: str = ""
+    kernel_script: str = (
+        ""  # for a library's function: its faulty ATen call, which was seen to fail
+    )
+    known: list[str] = field(default_factory=list)  # the entries and reports that cover it
+    workaround: str = ""  # the text of workaround.py
+    remedy: str = ""  # what that does, and how its trial ended
+    environment: str = ""  # from collect_env
+    examples: list[str] = field(default_factory=list)  # the ids of some cases within its rule
     rule: list[Stated] = field(default_factory=list)
     trigger: list[str] = field(default_factory=list)  # its clauses, but for the dtype and the form
     is_tested: bool = False  # whether the rule survived new cases on both its sides

@@ -6,17 +6,24 @@ import zlib
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from harness import workaround
 from harness.model.errors import InputError
+from harness.triage import regression
 from harness.triage.finding import Finding
 from harness.triage.issue import issue_text
+from harness.triage.regression import regression_test
 
 SCRIPT = "repro.py"
+KERNEL_SCRIPT = "repro_aten.py"
 VALUES = "values.pt"
 REPORT = "report.txt"
 _MANIFEST = ".written.json"
 _UNFINISHED = ".written.partly"
 _OWN_NAMES = ("index.html", "findings.json", REPORT)
-_OWN_NAMES_IN_FINDING = (SCRIPT, VALUES, "issue.md", "cases.txt", "xfail.yaml", "example.yaml")
+_OWN_NAMES_IN_FINDING = (
+    SCRIPT, KERNEL_SCRIPT, VALUES, workaround.FILE, "issue.md", "cases.txt", "xfail.yaml",
+    "example.yaml",
+)  # fmt: skip
 
 
 def files_of(finding: Finding) -> dict[str, str]:
@@ -27,7 +34,12 @@ def files_of(finding: Finding) -> dict[str, str]:
         "cases.txt": cases,
         "xfail.yaml": finding.xfail,
         "example.yaml": finding.example,
+        KERNEL_SCRIPT: finding.kernel_script,
+        workaround.FILE: finding.workaround,
     }
+    if finding.script and not finding.is_stopgap:
+        script = finding.kernel_script or finding.script
+        files[regression.file_name(finding.outcome)] = regression_test(script, finding.outcome)
     return {name: text for name, text in files.items() if text}
 
 
@@ -46,11 +58,19 @@ class OutputFolder:
         self._admitted = self._read_manifest()  # the checksums that each of our files may have
         self._written: dict[str, bytes] = {}  # by this object
         for name in self._names_at_risk():
-            if (path / name).is_file() and not self._may_touch(name):
-                raise InputError(
-                    f"{path / name}: was edited, or is not triage's. "
-                    "Move it away, or give another --out."
-                )
+            self.refuse_if_foreign(name)
+
+    def refuse_if_foreign(self, name: str) -> None:
+        if (self.path / name).is_file() and not self._may_touch(name):
+            raise InputError(
+                f"{self.path / name}: was edited, or is not triage's. "
+                "Move it away, or give another --out."
+            )
+
+    def would_replace(self, path: Path) -> bool:
+        """Whether it is, or holds, a file that was written here earlier."""
+        own = ((self.path / name).resolve() for name in self._admitted)
+        return any(each.is_relative_to(path.resolve()) for each in own)
 
     def hold(self, files: Mapping[str, str | bytes]) -> None:
         """Writes these files, and then deletes our others."""

@@ -1,11 +1,9 @@
 """One cause's finding: drafted from what is known already, and then improved a step at a time."""
 
-import tempfile
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
 
 from harness.isolation.child import Death
 from harness.isolation.runner import Runner
@@ -14,9 +12,9 @@ from harness.model.ids import EXIT_CHECK, op_of, parse_id
 from harness.model.outcome import Outcome
 from harness.model.status import Status
 from harness.triage import notes
-from harness.triage.confirm import Confirmation, run_script
+from harness.triage.confirm import Confirmation, run_script, saved
+from harness.triage.extras import Extras, Step
 from harness.triage.finding import Appearance, Finding
-from harness.triage.folder import SCRIPT
 from harness.triage.grouping import SuspectGroup
 from harness.triage.machines import Machines
 from harness.triage.records import Records
@@ -33,6 +31,7 @@ class _Report:
 
     found: Found
     script: str = ""  # for torch alone
+    call: tuple[str, ...] = ()  # the last one, with all its operands
     obstacle: str = ""  # why there can be none
     confirmation: Confirmation | None = None
 
@@ -57,6 +56,8 @@ class Investigation:
         self._is_explained = False
         self._entries = ""
         self._verdicts: dict[str, str] = {}  # by Python
+        self._known: list[str] = []
+        self._extras = Extras(cause, machines, scripts)
         self._confirmations: dict[str, Confirmation] = {}  # by script
         self._was_cut_short = False
         self._steps: deque[Callable[[], None]] = deque([self.draft, self.propose_entries])
@@ -64,6 +65,8 @@ class Investigation:
             self._steps += [self._shrink_and_explain, self._confirm]
         if not self._lead.is_provisional:
             self._steps += [partial(self._try_under, python) for python in machines.others]
+        if self._trials.runner:
+            self._steps += [partial(self._add, step) for step in self._extras.steps]
         self.finding = self._as_it_stands()
 
     @property
@@ -100,7 +103,9 @@ class Investigation:
 
     def propose_entries(self) -> None:
         if not self._entries:
-            self._entries = self._records.list_for(self._cause.failures)
+            failures = self._cause.failures
+            self._known = self._records.known.sentences(failures, self._trials.cases)
+            self._entries = self._records.list_for(failures)
             self.finding = self._as_it_stands()
 
     def _as_it_stands(self) -> Finding:
@@ -108,7 +113,10 @@ class Investigation:
         finding, calls = report.found
         confirmation = report.confirmation
         return replace(
-            finding,
+            self._extras.added_to(finding),
+            is_stopgap=not report.script,
+            call=list(report.call),
+            known=self._known,
             script=report.script or self._scripts.stopgap(calls, finding.outcome),
             confirmed=confirmation.fails if confirmation else None,
             output=confirmation.output if confirmation and confirmation.fails else "",
@@ -116,8 +124,8 @@ class Investigation:
             xfail=self._entries,
             last_good=self._records.last_good(finding.failures),
             appearances=[
-                Appearance(python, platform.torch, self._verdicts.get(python, "not run"))
-                for python, platform in self._machines.other_platforms.items()
+                Appearance(python, torch, self._verdicts.get(python, "not run"))
+                for python, torch in self._machines.builds.items()
             ],
             finished=not self._steps and not self._lead.is_provisional,
         )
@@ -131,11 +139,16 @@ class Investigation:
             found.append(notes.NOT_RUN)
         elif not report.is_confirmed:
             found.append(notes.SCRIPT_PASSES)
-        return found
+        return [*found, *self._extras.notes]
+
+    def _add(self, step: Step) -> None:
+        if runner := self._trials.runner:
+            step(self._as_it_stands(), runner)
 
     def _search(self, lead: Suspect) -> Search:
         recorded = self._records.of_op(lead.id.op)
-        platform = self._records.run.platform
+        runner = lead.trials.runner
+        platform = runner.platform() if runner else self._records.run.platform
         return Search(self._cause, lead, platform, recorded, self._why_no_device())
 
     def _search_without_device(self) -> Search:
@@ -152,7 +165,8 @@ class Investigation:
 
     def _with_script(self, found: Found) -> _Report:
         try:
-            return _Report(found, self._scripts.for_torch(found.calls, found.finding.outcome))
+            script = self._scripts.for_torch(found.calls, found.finding.outcome)
+            return _Report(found, script, tuple(self._scripts.described(found.calls[-1])))
         except Death as death:
             return _Report(found, obstacle=f"The CPU cannot run the case: {death}")
         except InputError as error:
@@ -194,9 +208,7 @@ class Investigation:
     def _run(self, script: str, runner: Runner) -> Confirmation:
         if script not in self._confirmations:
             outcome = self._report.found.finding.outcome
-            with tempfile.TemporaryDirectory() as folder:
-                path = Path(folder, SCRIPT)
-                path.write_text(script, encoding="utf-8")
+            with saved(script) as path:
                 confirmation = run_script(path, outcome, runner.options, runner.timeout)
             self._confirmations[script] = confirmation
         return self._confirmations[script]

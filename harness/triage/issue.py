@@ -57,7 +57,7 @@ def _cell(text: str) -> str:
 
 def _description(finding: Finding) -> Iterator[str]:
     yield "### Describe the bug"
-    sentences = list(finding.explanation)
+    sentences = [*finding.known, *finding.explanation]
     if finding.kernel:
         sentences.append(f"The first kernel that goes wrong is `{finding.kernel}`.")
     if others := finding.ops[1:]:
@@ -69,7 +69,12 @@ def _description(finding: Finding) -> Iterator[str]:
         yield _fenced(finding.script, "python")
         confirmation = " It was run, and fails." if finding.confirmed else ""
         yield f"The script exits 0 once the bug is fixed.{confirmation}"
+    if finding.kernel_script:
+        yield "The faulty ATen call alone needs only torch. It was run, and fails."
+        yield _fenced(finding.kernel_script, "python")
     yield _bullets(finding.notes)
+    if finding.remedy:
+        yield inline(f"A workaround is in `workaround.py`. {finding.remedy}")
 
 
 def _results(finding: Finding) -> Iterator[str]:
@@ -77,7 +82,7 @@ def _results(finding: Finding) -> Iterator[str]:
     yield "### Expected"
     yield (outcome.kind or Kind.WRONG_VALUES).expected
     yield "### Actual"
-    yield _fenced("\n".join([f"{outcome.kind}: {outcome.detail}", *outcome.known.call]))
+    yield _fenced("\n".join([outcome.detail, *(finding.call or outcome.known.call)]))
     yield _worst_elements(finding)
     if finding.output:
         yield f"The script prints:\n\n{_fenced(finding.output)}"
@@ -99,7 +104,7 @@ def _worst_elements(finding: Finding) -> str:
 
 
 def _reach(finding: Finding) -> str:
-    rows = [[each.subject, ", ".join(each.fails), ", ".join(each.passes)] for each in finding.reach]
+    rows = [[each.subject, "; ".join(each.fails), "; ".join(each.passes)] for each in finding.reach]
     table = _table(["", "Fails with", "Passes with, where the rest of the rule holds"], rows)
     return f"<details><summary>How far it reaches</summary>\n\n{table}\n\n</details>"
 
@@ -110,6 +115,11 @@ def _versions(finding: Finding) -> Iterator[str]:
     lines = [f"Fails on: {_label(finding.platform)}", f"Last good: {last_good}"]
     lines += [f"With torch {each.torch}: {each.verdict}" for each in finding.appearances]
     yield _bullets(lines)
+    if finding.environment:
+        collected = _fenced(finding.environment)
+        yield f"<details><summary>collect_env</summary>\n\n{collected}\n\n</details>"
+    else:
+        yield "Add the output of `python -m torch.utils.collect_env` on the machine where it fails."
 
 
 def _label(platform: Platform) -> str:

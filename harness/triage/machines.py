@@ -9,6 +9,7 @@ from harness.isolation.runner import Runner
 from harness.model.errors import InputError, NoDevice
 from harness.model.platform import Platform
 from harness.model.wire import ChildOptions, Reply, Request
+from harness.triage.builds import commit_of
 
 
 class Machines:
@@ -19,7 +20,7 @@ class Machines:
         self.main: Runner | None = None
         self.platform: Platform | None = None
         self.others: dict[str, Runner] = {}  # by the path given to --python
-        self.other_platforms: dict[str, Platform] = {}
+        self.builds: dict[str, str] = {}  # by that path: what tells its torch from the others
         self._runners: dict[ChildOptions, Runner] = {}
         self._has_lost_main = False
 
@@ -34,9 +35,14 @@ class Machines:
         for python in self.pythons:
             if runner := self._open(python):
                 self.others[python] = runner
-                self.other_platforms[python] = runner.platform()
+        self.builds = _builds(self.others)
         self.main = self._choose_main(torch)
         self.platform = self.main.platform() if self.main else None
+
+    @property
+    def on_the_device(self) -> list[Runner]:
+        """Those under which a failure may be shrunk, the likeliest to show it first."""
+        return list(dict.fromkeys(filter(None, [self.main, *self.others.values()])))
 
     def discard_children(self) -> None:
         """After an interruption, which may have come in the middle of a request."""
@@ -93,3 +99,19 @@ class Machines:
         if options not in self._runners:
             self._runners[options] = Runner(options, self.timeout)
         return self._runners[options]
+
+
+def _builds(runners: dict[str, Runner]) -> dict[str, str]:
+    """Each torch's version; where two are alike its commit too, and then its Python."""
+    names = {python: runner.platform().torch for python, runner in runners.items()}
+    for python in _alike(names):
+        if commit := commit_of(python):
+            names[python] += f" at commit {commit}"
+    for python in _alike(names):
+        names[python] += f" in {python}"
+    return names
+
+
+def _alike(names: dict[str, str]) -> list[str]:
+    every = list(names.values())
+    return [python for python, name in names.items() if every.count(name) > 1]

@@ -17,5 +17,7 @@ SPEC_CHANGED = (
 )
 
 STOPGAP = "The script is a stopgap, which needs mpsdiff."
+NO_KERNEL_SCRIPT = "Its ATen call did not fail by itself, so there is no script for torch alone."
+NO_WORKAROUND = "There is no workaround, since no one kernel was found at fault."
 NOT_RUN = "The script has not been run."
 SCRIPT_PASSES = "The script does not fail here. `mpsdiff run --case` takes the ids in cases.txt."

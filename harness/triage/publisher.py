@@ -4,6 +4,7 @@ import contextlib
 import signal
 import time
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any, NamedTuple
 
 from harness.triage import summary
@@ -27,10 +28,16 @@ class Publisher:
         self.folder = output.path
         self._output = output
         self._about = about
+        self._kept: dict[str, str] = {}
         self._say = say
         self._rendered: dict[str, _Rendered] = {}  # by the name of the finding's folder
         self._told: set[str] = set()
         self._due = 0.0
+
+    def keep(self, name: str, text: str) -> Path:
+        """Writes a file that belongs to no one finding."""
+        self._kept[name] = text
+        return self._output.write(name, text)
 
     def publish(self, findings: list[Finding]) -> None:
         began = time.monotonic()
@@ -62,7 +69,7 @@ class Publisher:
         return _Rendered(finding, files, self._about.described(name, finding, list(files)))
 
     def _files(self) -> dict[str, str]:
-        files: dict[str, str] = {}
+        files = dict(self._kept)
         for name, rendered in self._rendered.items():
             files |= {f"{name}/{file}": text for file, text in rendered.files.items()}
         data = self._about.data([each.description for each in self._rendered.values()])
@@ -85,10 +92,14 @@ def _uninterrupted() -> Iterator[None]:
 
 
 def _account(name: str, finding: Finding) -> str:
-    lines = [f"{name}: {finding.title} ({len(finding.failures):,} failed)", *finding.explanation]
+    lines = [f"{name}: {finding.title} ({len(finding.failures):,} failed)"]
+    lines += [*finding.explanation, *finding.known]
     if finding.kernel:
         lines.append(f"First kernel that goes wrong: {finding.kernel}.")
-    lines += [f"torch {each.torch} ({each.python}): {each.verdict}" for each in finding.appearances]
+    if finding.remedy:
+        lines.append(f"workaround.py: {finding.remedy}")
+    for python, torch, verdict in finding.appearances:
+        lines.append(f"torch {torch.removesuffix(f' in {python}')} ({python}): {verdict}")
     return "\n  ".join([*lines, *finding.notes])
 
 

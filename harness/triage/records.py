@@ -1,22 +1,24 @@
-"""What the run and its baseline say, with no experiment."""
+"""What the run, its baseline and the lists say, with no experiment."""
 
 from collections import defaultdict
 from dataclasses import replace
 
-from harness.expectations.lists import FORMAT_VERSION
+from harness.expectations.lists import FORMAT_VERSION, Lists
 from harness.expectations.propose import entries_text
 from harness.model.outcome import Outcome
 from harness.model.platform import Platform
 from harness.model.status import Status
 from harness.results.diff import diff_runs
 from harness.results.run import Run
+from harness.triage.known import Known
 
 
 class Records:
-    def __init__(self, run: Run, baseline: Run | None) -> None:
+    def __init__(self, run: Run, baseline: Run | None, lists: Lists) -> None:
         self.run = run
         self.baseline = baseline
         self.diff = diff_runs(baseline, run) if baseline else None
+        self.known = Known(lists, run.platform)
         self._by_op: dict[str, list[Outcome]] = defaultdict(list)
         for outcome in run.outcomes.values():
             self._by_op[outcome.op].append(outcome)

@@ -3,13 +3,16 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from harness.model.inspection import ListOperands, WriteKernelScripts
 from harness.model.kinds import Kind
 from harness.model.outcome import Outcome
 from harness.model.text import printable
 from harness.model.wire import WriteScript
+from harness.spec.catalog import shipped_kernel_specs
 from harness.triage.cases import Cases
 from harness.triage.machines import Machines
 from harness.triage.trials import HANG_SECONDS
+from harness.triage.words import call_lines
 
 _STOPGAP = """\
 # {heading}
@@ -41,18 +44,29 @@ class Scripts:
         """Raises InputError if there is no such case, and Death if the CPU cannot run it."""
         key = (*calls, outcome.kind, outcome.detail, thorough)
         if key not in self._written:
-            options = self._machines.options
-            request = WriteScript(
-                case=self._cases.named(calls[-1]),
-                device=options.device or "cpu",
-                outcome=outcome,
-                before=self._cases.find_all(calls[:-1]),
-                imports=options.imports,
-                seconds=self._seconds,
-                thorough=thorough,
-            )
-            self._written[key] = self._machines.ask(request)
+            self._written[key] = self._machines.ask(self._request(calls, outcome, thorough))
         return self._written[key]
+
+    def for_kernel(self, case_id: str, outcome: Outcome, kernel: str) -> list[str]:
+        """One for each call of the kernel that the case makes."""
+        request = self._request([case_id], outcome, thorough=False)
+        return self._machines.ask(WriteKernelScripts(request, kernel, shipped_kernel_specs()))
+
+    def described(self, case_id: str) -> list[str]:
+        case = self._cases.named(case_id)
+        return call_lines(case, self._machines.ask(ListOperands(case)))
+
+    def _request(self, calls: Sequence[str], outcome: Outcome, thorough: bool) -> WriteScript:
+        options = self._machines.options
+        return WriteScript(
+            case=self._cases.named(calls[-1]),
+            device=options.device or "cpu",
+            outcome=outcome,
+            before=self._cases.find_all(calls[:-1]),
+            imports=options.imports,
+            seconds=self._seconds,
+            thorough=thorough,
+        )
 
     def stopgap(self, calls: Sequence[str], outcome: Outcome) -> str:
         """It takes no child to write, and like the other it exits 0 once the bug is fixed."""

@@ -21,7 +21,7 @@ from harness.triage.machines import Machines
 from harness.triage.publisher import Publisher
 from harness.triage.records import Records
 from harness.triage.scripts import Scripts
-from harness.triage.suspects import Suspect, provisional_suspects, suspects_in
+from harness.triage.suspects import Suspect, by_torch, provisional_suspects, suspects_in
 from harness.triage.symptom import gravity
 from harness.triage.trials import Trials
 from harness.triage.turns import Turns
@@ -119,7 +119,14 @@ class _Session:
         differences = run.platform.differences(machines.platform) if machines.platform else {}
         for line in _warnings(machines, differences):
             self._say(line)
-        trials = Trials(self._cases, run.outcomes, machines.main, trusted=not differences)
+        # Of two builds that look alike, either may have made the run.
+        alike = [
+            each for each in machines.on_the_device if not run.platform.differences(each.platform())
+        ]
+        trials = [
+            Trials(self._cases, run.outcomes, runner, trusted=alike == [runner])
+            for runner in machines.on_the_device
+        ] or [Trials(self._cases, run.outcomes)]
         return Turns(job.budget, trials, grace, self._show_progress, machines.discard_children)
 
     def _show_progress(self) -> None:
@@ -145,9 +152,11 @@ class _Session:
             for op in sorted_ops:
                 del self._unsorted[op]
 
-    def _sort(self, trials: Trials, op: str, sorted_ops: dict[str, list[Suspect]]) -> bool:
-        suspects = suspects_in(trials, self._unsorted[op], partial(self._kernels_called, trials))
-        if trials.is_out_of_time:
+    def _sort(self, every: Sequence[Trials], op: str, sorted_ops: dict[str, list[Suspect]]) -> bool:
+        suspects = []
+        for trials, failures in by_torch(every, self._unsorted[op]).items():
+            suspects += suspects_in(trials, failures, partial(self._kernels_called, trials))
+        if any(each.is_out_of_time for each in every):
             return False
         sorted_ops[op] = suspects
         return True

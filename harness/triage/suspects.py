@@ -1,7 +1,7 @@
 """Sorts one op's failures by the plainest case that each comes down to."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, partial
 
@@ -53,6 +53,23 @@ def suspects_in(
         with trials.seeking(symptom):
             found += [described(each, called) for each in _sorted_out(trials, symptom, outcomes)]
     return found
+
+
+def by_torch(every: Sequence[Trials], failures: list[Outcome]) -> dict[Trials, list[Outcome]]:
+    """Each symptom goes to the first torch under which its plainest failure recurs."""
+    if len(every) == 1:
+        return {every[0]: failures}
+    found: dict[Trials, list[Outcome]] = defaultdict(list)
+    for symptom, outcomes in _by_symptom(failures):
+        showing = (trials for trials in every if _recurs(trials, outcomes[0], symptom))
+        found[next(showing, every[0])] += outcomes
+    return found
+
+
+def _recurs(trials: Trials, failure: Outcome, symptom: Symptom) -> bool:
+    with trials.seeking(symptom):
+        seen = trials.outcome(parse_id(failure.id), again=True)
+    return seen is not None and symptom_of(seen) == symptom
 
 
 def provisional_suspects(from_records: Trials, failures: list[Outcome]) -> list[Suspect]:

@@ -3,7 +3,7 @@
 import math
 import time
 from collections import deque
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 from harness.triage.budget import Budget
@@ -30,7 +30,7 @@ class Turns:
     """A task begins no trial after its share of the time, and is interrupted after its grace."""
 
     budget: Budget
-    trials: Trials
+    trials: Sequence[Trials]  # for each torch
     grace: float  # seconds. They double for a task each time that it is interrupted
     after_each: Callable[[], None]
     after_interruption: Callable[[], None]
@@ -56,7 +56,8 @@ class Turns:
     def _give_turn(self, work: Callable[[], None], share: float, grace: float) -> bool:
         """Whether the work ended by itself."""
         share = max(share, _LEAST_SHARE)
-        self.trials.allow(share)
+        for trials in self.trials:
+            trials.allow(share)
         has_ended = self.budget.run(work, share + grace)
         if not has_ended:
             self.after_interruption()

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from harness.model import dtypes
-from harness.model.case import Operand
+from harness.model.case import Case, Operand
 
 _MOST_LISTED = 8
 
@@ -28,6 +28,15 @@ def dtype_words(names: Sequence[str]) -> str:
         if set(names) >= set(group):
             words = [f"every {word} dtype", *(name for name in words if name not in group)]
     return listed(words, "and")
+
+
+def call_lines(case: Case, operands: Iterable[Operand]) -> list[str]:
+    """The call, and then a line for each operand."""
+    lines = [case.describe()[0]]
+    for operand in operands:
+        name = operand.name.replace("incoming for", "the incoming gradient of")
+        lines.append(f"  {name}: {operand_words(operand)}")
+    return lines
 
 
 def operand_words(operand: Operand) -> str:

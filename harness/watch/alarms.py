@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from harness.live.invocation import Invocation
+from harness.live.values import with_operands, with_values
 from harness.model import messages
-from harness.model.case import Case, Operand, Values
+from harness.model.case import Case, Values
 from harness.model.kinds import Kind
 from harness.model.outcome import Outcome
 from harness.model.status import Status
 from harness.model.wire import WriteScript
 from harness.results.faulty_call import MOST_VALUES, Site
 from harness.script import script_for
-from harness.tensors.fetch import fetch
 from harness.triage.folder import SCRIPT
 from harness.watch.journal import Alarm, Journal
 from harness.watch.known import Acquaintance
@@ -80,7 +80,7 @@ class Alarms:
             print(f"mpsdiff: {alarm.headline}", file=sys.stderr)
         before = [each for each in earlier if _is_alike(each, case)][-MOST_EARLIER:]
         try:
-            exact = _with_values(case, values) if values else case
+            exact = with_values(case, values) if values else case
             alarm.with_values = _as_plain_data(exact) if values else None
             self._add_drafts(alarm, exact, before)
         except Exception as error:  # the alarm itself must not be lost
@@ -116,37 +116,14 @@ def _draft(request: WriteScript, folder: Path) -> Path:
     return folder
 
 
-def _with_operands(case: Case, values: dict[str, Values]) -> Case:
-    def changed(value: Any) -> Any:
-        if isinstance(value, tuple):
-            return tuple(map(changed, value))
-        return replace(value, values=values[value.name]) if isinstance(value, Operand) else value
-
-    arguments = tuple((name, changed(value)) for name, value in case.call.arguments)
-    return replace(case, call=replace(case.call, arguments=arguments))
-
-
 def _with_recipe(case: Case, recipe: str) -> Case:
-    return _with_operands(case, {operand.name: Values(recipe) for operand in case.operands})
-
-
-def _with_values(case: Case, call: Invocation) -> Case:
-    """The data stays a tensor: as a tuple, a large operand would take gigabytes."""
-    tensors = call.tensors()
-    values = {}
-    for operand in case.operands:
-        tensor = tensors[operand.name]
-        if operand.layout.overlaps(operand.shape):
-            tensor = tensor.as_strided((operand.layout.span(operand.shape),), (1,))
-        data: Any = fetch(tensor).flatten()
-        values[operand.name] = Values("data", data=data)
-    return _with_operands(case, values)
+    return with_operands(case, {operand.name: Values(recipe) for operand in case.operands})
 
 
 def _as_plain_data(case: Case) -> Case | None:
-    """With numbers in place of the tensors of `_with_values`; None if they are too many."""
+    """With numbers in place of the tensors of `with_values`; None if they are too many."""
     tensors: dict[str, Any] = {each.name: each.values.data for each in case.operands}
     if sum(map(len, tensors.values())) > MOST_VALUES:
         return None
     listed = {name: Values("data", data=tuple(each.tolist())) for name, each in tensors.items()}
-    return _with_operands(case, listed)
+    return with_operands(case, listed)

@@ -19,9 +19,11 @@ from harness.model.wire import ChildOptions, WriteScript
 from harness.results import faulty_call
 from harness.results.faulty_call import FaultyCall
 from harness.results.writer import RunWriter
+from harness.triage.builds import environment_of
 from harness.triage.confirm import run_script
 from harness.triage.finding import Finding
 from harness.triage.folder import SCRIPT, VALUES, OutputFolder, files_of
+from harness.triage.words import call_lines
 from harness.watch.journal import Alarm
 
 RUN = "watched.jsonl"
@@ -119,6 +121,8 @@ def _write_folder(
     alarm: Alarm, number: int, output: OutputFolder, platform: Platform, timeout: float
 ) -> AlarmFolder:
     finding = Finding(alarm.outcome, platform, notes=[_NOT_SHRUNK])
+    finding.call = call_lines(alarm.case, alarm.case.operands)
+    finding.environment = environment_of(None, platform)
     name = finding.folder_name(number)
     with tempfile.TemporaryDirectory() as spare:
         drafts = alarm.drafts

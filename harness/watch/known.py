@@ -16,24 +16,18 @@ from harness.model.ids import axis_of
 from harness.model.outcome import Outcome
 from harness.model.platform import Platform
 from harness.spec.arguments import label_of
+from harness.triage.known import reported_entries
 
 _MOST_LIKE = 2
 _AFFIXES = re.compile(r"^_?(native_)?|(_mps)?(_forward|_backward(_data)?)?(_nd|_ex)?_?$")
 _MODULES = {"lstm": "nn.LSTM", "gru": "nn.GRU", "rnn_tanh": "nn.RNN", "rnn_relu": "nn.RNN"}
-_GRADIENT = re.compile(r"grad(_out(put)?)?")
+GRADIENT = re.compile(r"grad(_out(put)?)?")
 
 
 class Acquaintance:
     def __init__(self, lists: Lists, platform: Platform) -> None:
         self._expectations = lists.for_platform(platform)
-        is_for_device = lists.names_for(platform)
-        self._reported = [
-            entry
-            for name, entries in lists.entries.items()
-            if name in is_for_device or (platform.device == "mps" and name.startswith("macos-"))
-            for entry in entries
-            if entry.link
-        ]
+        self._reported = reported_entries(lists, platform)
 
     def excuse(self, case: Case, outcome: Outcome) -> str | None:
         """The words of an entry for this platform that surely covers the failure."""
@@ -61,7 +55,7 @@ class Acquaintance:
 
     @staticmethod
     def _naming(case: Case, entries: Iterable[Entry]) -> list[Entry]:
-        names = _spec_names(case)
+        names = spec_names(case)
         return [entry for entry in entries if any(map(entry.names, names))]
 
 
@@ -79,7 +73,7 @@ def _fits(entry: Entry, outcome: Outcome, facts: dict[str, str]) -> bool:
     return is_of_its_kind and not entry.cases and not where_mismatch(asked, facts)
 
 
-def _spec_names(case: Case) -> list[str]:
+def spec_names(case: Case) -> list[str]:
     name = _AFFIXES.sub("", case.op.removeprefix("aten."))
     arguments = dict(case.call.arguments)
     if name == "convolution" and isinstance(weight := arguments.get("weight"), Operand):
@@ -91,7 +85,7 @@ def _spec_names(case: Case) -> list[str]:
 
 def _facts(case: Case, outcome: Outcome) -> dict[str, str]:
     """Those that the call has. It has no name for a size, and no label for its values."""
-    gradients = [each for each in case.operands if _GRADIENT.fullmatch(each.name)]
+    gradients = [each for each in case.operands if GRADIENT.fullmatch(each.name)]
     operands = [each for each in case.operands if each not in gradients]
     facts = {
         axis_of(name): label_of(value)
@@ -102,16 +96,20 @@ def _facts(case: Case, outcome: Outcome) -> dict[str, str]:
         name = "input" if operand.name == "self" else operand.name
         facts[f"{name}.layout"] = nearest_name(operand)
     return facts | {
-        "check": _check(case),
+        "check": check_like(case),
         "dtype": case.dtype,
         "rank": str(len(operands[0].shape) if operands else 0),
         "size": str(outcome.size),
         "empty": label_of(any(not each.numel for each in operands)),
-        "gradient": _gradient(gradients[0]) if gradients else "random" if case.gradient else "none",
+        "gradient": gradient_label(gradients[0])
+        if gradients
+        else "random"
+        if case.gradient
+        else "none",
     }
 
 
-def _check(case: Case) -> str:
+def check_like(case: Case) -> str:
     if case.gradient or "_backward" in case.op:
         return "backward"
     if any(each.name == "out" for each in case.operands):
@@ -119,7 +117,7 @@ def _check(case: Case) -> str:
     return "inplace" if case.op.endswith("_") else "forward"
 
 
-def _gradient(incoming: Operand) -> str:
+def gradient_label(incoming: Operand) -> str:
     if not any(incoming.layout.strides):
         return "sum"
     layout = nearest_name(incoming)

@@ -64,6 +64,11 @@ def if_value(name: str, test: Callable[[Any], bool]) -> Condition:
     return lambda arguments: test(arguments[name])
 
 
+def if_all(names: list[str], test: Callable[..., bool]) -> Condition:
+    """These arguments, together, pass the test."""
+    return lambda arguments: test(*(arguments[name] for name in names))
+
+
 def warn_unless_seen_on(torch_version: str, macos: str | None) -> None:
     # A Python that was built for an older macOS reports 10.16 or 16.0.
     other_macos = macos and platform.mac_ver()[0] not in (macos, "10.16", "16.0")
@@ -151,7 +156,7 @@ class _Rerouted:
             try:
                 if not condition(self.defaults | arguments):
                     return False
-            except (LookupError, AttributeError, TypeError):
+            except (LookupError, AttributeError, TypeError, ArithmeticError, RuntimeError):
                 continue
         return True
 

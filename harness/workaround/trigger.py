@@ -137,10 +137,18 @@ class OneOf:
         return f"x in {_as_lists(self.values)!a}"
 
 
+@dataclass(frozen=True)
+class Expression:
+    """Any Python over several arguments, such as `input.size(dim) > 300`."""
+
+    source: str
+    arguments: tuple[tuple[str, str], ...]  # each one's name in the source, and in the schema
+
+
 def _as_lists(value: Any) -> Any:
     """As a kernel gets them."""
     return [_as_lists(item) for item in value] if isinstance(value, tuple | list) else value
 
 
-Condition = HasDtype | HasLayout | Between | Remainder | OneOf
+Condition = HasDtype | HasLayout | Between | Remainder | OneOf | Expression
 Trigger = tuple[Condition, ...]

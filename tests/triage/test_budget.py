@@ -82,7 +82,7 @@ def test_stubborn_tasks_keep_no_other_from_its_turn():
     def interrupted():
         events.append("interrupted")
 
-    turns = Turns(Budget(3600), Trials(None, {}), 0.01, lambda: None, interrupted)
+    turns = Turns(Budget(3600), [Trials(None, {})], 0.01, lambda: None, interrupted)
     turns.until_done([hangs, is_quick], seconds=3)
     assert events[:2] == ["interrupted", "done"]
 

@@ -52,6 +52,8 @@ def followed(standin, tmp_path_factory):
     )
     ended = []
     for i, command in enumerate(commands):
+        if command.startswith("mpsdiff triage") and "--python" not in command:
+            command += " --budget 1s"  # the next one does the same work, and more
         env = os.environ | (beta if i else old)
         done = subprocess.run(
             ["sh", "-c", prelude + command], cwd=folder, env=env, capture_output=True, text=True
@@ -95,7 +97,9 @@ def test_scripts_are_short_and_confirmed_and_pass_once_fixed(followed, summary, 
     assert list(verdicts(paths, os.environ | standin()).values()) == ["passes"] * 3
 
 
-def test_each_torch_is_asked(summary):
+def test_each_torch_is_asked_and_two_builds_of_one_version_are_told_apart(summary):
+    builds = [each["torch"] for each in summary["findings"][0]["appearances"]]
+    assert builds[0].endswith(" in stable/bin/python") and builds[0] != builds[1]
     said = {
         each["kernel"]: [one["verdict"] for one in each["appearances"]]
         for each in summary["findings"]

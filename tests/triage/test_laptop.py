@@ -2,12 +2,18 @@
 
 import json
 import shutil
+from dataclasses import replace
 
 import pytest
 
+from harness.expectations.lists import load_lists
 from harness.model.kinds import Kind
+from harness.model.paths import SHIPPED_LISTS
+from harness.spec.catalog import load_catalog
+from harness.triage.cases import Cases
+from harness.triage.known import Known
 from tests.conftest import run_mpsdiff
-from tests.triage.conftest import SPECS, write_run
+from tests.triage.conftest import MAC, SPECS, recorded, write_run
 
 HOSTILE = "<script>alert(1)</script> ``` | \x1b[31m"
 OFFSET = (
@@ -46,8 +52,19 @@ def test_new_failures_are_grouped_and_explained_and_said_not_to_be_shrunk(triage
     for finding in findings:
         issue = (folder / "out" / finding["folder"] / "issue.md").read_text()
         assert "not shrunk" in issue and "Last good: xpu, macOS 15.6" in issue
+        assert "only" not in finding["explanation"][0] and "collect_env" in issue
         assert 'run("xpu")' in finding["script"] and finding["confirmed"] is None
         compile(finding["script"], "repro.py", "exec")
+
+
+def test_a_shipped_report_that_covers_a_finding_is_linked():
+    _, outcomes = recorded([(ABORT[0], Kind.WRONG_VALUES, "differs", "result")], ops=["mm"])
+    failures = [each for each in outcomes if each.kind and each.check == "forward"]
+    lists, cases = load_lists([SHIPPED_LISTS]), Cases(load_catalog([SPECS]), None)
+    for torch, opening in ("2.11.0", "Known: "), ("2.13.0", "Like a report for another version"):
+        said = Known(lists, replace(MAC, torch=torch)).sentences(failures, cases)
+        (linking,) = [each for each in said if "pytorch/issues/180201" in each]
+        assert linking.startswith(opening)
 
 
 def test_drafts_that_merged_leave_no_folder(triaged):

@@ -5,6 +5,7 @@ import os
 import re
 import subprocess
 import sys
+import unittest
 from dataclasses import replace
 from pathlib import Path
 
@@ -14,9 +15,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from harness import script as scripts
+from harness.child import inspection
 from harness.model import dtypes, layout
 from harness.model.case import Call, Case, Comparison, Operand, Values
 from harness.model.evidence import Aspect, Evidence, Role, Tolerance
+from harness.model.inspection import ListOperands, WriteKernelScripts
+from harness.model.kernel_spec import KernelSpecs
 from harness.model.kinds import Kind
 from harness.model.outcome import failure
 from harness.model.wire import WriteScript
@@ -25,6 +29,8 @@ from harness.plan.resolve import case_named
 from harness.spec.catalog import load_catalog
 from harness.tensors.numbers import same_bits
 from harness.tensors.placed import Placed, elements_of
+from harness.triage.regression import regression_test
+from harness.triage.words import call_lines
 from tests.conftest import SAMPLE_SPECS
 
 CATALOG = load_catalog([SAMPLE_SPECS])
@@ -134,6 +140,53 @@ def test_a_script_knows_that_the_cpu_refuses_deterministic_mode():
     arguments = ("input", replace(source, name="input")), ("index", index), ("source", source)
     case = case_of(source, call=Call("torch.put", arguments, 3), check="deterministic")
     assert "raises, as the CPU does" in script_for(case, "mps")
+
+
+def test_a_draft_describes_the_destination_and_the_incoming_gradient():
+    def described(text):
+        case = case_named(CATALOG, text)
+        return "\n".join(call_lines(case, inspection.answer(ListOperands(case))))
+
+    out = described("neg/out/float32/S:2x3/out.layout:transposed")
+    assert "out: float32, shape (2, 3), strides (1, 2)" in out
+    assert "the incoming gradient of result: float32" in described("mm/backward/float32")
+
+
+def test_a_functions_aten_call_gets_a_script_with_its_very_values():
+    case = case_named(CATALOG, "mm/backward/float32/gradient:sum")
+    request = WriteKernelScripts(WriteScript(case, "cpu", WRONG), "aten::mm", KernelSpecs())
+    forward, *backward = inspection.answer(request)
+
+    assert "torch.ops.aten.mm.default" in forward and len(backward) == 2
+    wanted = executed(script_for(replace(case, gradient=None), "cpu", WRONG))["actual"]
+    assert torch.equal(executed(forward)["actual"], wanted)
+
+
+@pytest.mark.parametrize(
+    ("text", "outcome"),
+    [
+        ("ceil/deterministic/float16", None),
+        ("nn.functional.embedding/error/float32/error:bad-index", None),
+        ("normal/forward/float32/S:2", None),
+        ("sort/forward/float32/input.values:ties", WRONG),
+        ("mm/double-backward/float32", CRASH),
+    ],
+)
+def test_a_script_of_any_kind_becomes_a_method_that_passes_once_fixed(text, outcome):
+    case = case_named(CATALOG, text)
+    test = regression_test(script_for(case, "cpu", outcome), replace(WRONG, id=text))
+    assert "SystemExit" not in test and "assert_close" not in test
+
+    class TestCase(unittest.TestCase):
+        """torch's own takes seconds to import."""
+
+        def assertEqual(self, one, other, exact_dtype=True, **tolerances):
+            torch.testing.assert_close(one, other, equal_nan=True, **tolerances)
+
+    scope = executed(re.sub(r"from torch\.testing\..*", "", test), TestCase=TestCase)
+    result = unittest.TestResult()
+    unittest.defaultTestLoader.loadTestsFromTestCase(scope["TestMPS"]).run(result)
+    assert result.testsRun == 1 and result.wasSuccessful(), result.errors + result.failures
 
 
 def test_text_stays_text():

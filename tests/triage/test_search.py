@@ -14,7 +14,7 @@ from harness.triage.cases import Cases
 from harness.triage.grouping import causes_of
 from harness.triage.search import Search
 from harness.triage.shrink import least
-from harness.triage.suspects import provisional_suspects, suspects_in
+from harness.triage.suspects import by_torch, provisional_suspects, suspects_in
 from harness.triage.symptom import symptom_of
 from harness.triage.trials import Trials
 from tests.conftest import SAMPLE_SPECS
@@ -157,6 +157,12 @@ def test_a_search_in_many_turns_ends_where_an_unbroken_one_does():
 
     assert found == wanted
     assert trials.runner.served == unbroken.served
+
+
+def test_a_failure_is_shrunk_under_the_torch_that_shows_it():
+    failure = outcome_under([OFFSET], CASES.named("mm/forward/float32/mat2.layout:offset"))
+    fixed, broken = (Trials(CASES, {}, RuledDevice(bugs)) for bugs in ([], [OFFSET]))
+    assert by_torch([fixed, broken], [failure]) == {broken: [failure]}
 
 
 def test_errors_of_two_classes_are_two_symptoms():

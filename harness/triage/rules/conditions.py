@@ -223,6 +223,8 @@ def in_order(values: Collection[Any]) -> list[Any]:
         return [name for name in dtypes.ITEM_SIZES if name in values]
     if all(isinstance(value, int) for value in values):
         return sorted(values)
+    if all(isinstance(value, tuple) for value in values):
+        return sorted(values, key=lambda shape: (math.prod(shape), len(shape), shape))
     return sorted(values, key=str)
 
 

@@ -63,6 +63,7 @@ DTYPE = Fact(Scale.CHOICE, "dtype", "the dtype is", "computed_dtype", cost=0.8)
 FORM = Fact(Scale.CHOICE, "form", "the call is made", cost=0.8)
 PASS = Fact(Scale.CHOICE, "pass", "the call is checked", cost=0.7)
 MODE = Fact(Scale.CHOICE, "mode", "the call is made", cost=0.9)
+SCOPES = (DTYPE, PASS, FORM, MODE)  # how far a bug reaches, rather than what sets it off
 _PASSES = (FORWARD, "in the backward pass", "in the second derivative")
 # These ask only whether a valid call is right.
 PLAIN_CHECKS = ("forward", "backward", "double-backward", "inplace", "out", "sequence")
@@ -221,15 +222,15 @@ def _layout_facts(subject: str, name: str, laid_out: LaidOut) -> list[tuple[Fact
 
 @cache
 def _facts_of_a_layout(subject: str, name: str) -> list[Fact]:
-    """The layout, its offset, and each property. `name` is empty where it is no argument."""
+    """The layout, its offset, and each property."""
     shown = Fact(Scale.SHOWN, f"the layout of {subject}", "")
     offset = f"the storage offset of {subject}"
-    code = f"{name}.storage_offset()" if name else ""
+    code = f"{name}.storage_offset()"
     facts = [shown, Fact(Scale.ALIGNMENT, offset, f"{offset} is", code, 1.2, shown_as=shown)]
     for each in layouts.PROPERTIES:
         clause = f"{subject} {each.words}"
         opposite = f"{subject} {each.opposite}" if each.opposite else ""
-        code = each.code.format(x=name) if name else ""
+        code = each.code.format(x=name)
         facts.append(Fact(Scale.FLAG, clause, clause, code, each.cost, opposite, shown))
     return facts
 
@@ -258,7 +259,8 @@ def _axis_facts(name: str, shape: Shape, case: Case) -> Iterator[tuple[Fact, Any
         outer = shape[: len(shape) - len(normalized)]
         code = f"{name}.shape[:-len(normalized_shape)].numel()"
         yield _number(code, 1.15, f"the number of rows (`{code}`)"), math.prod(outer)
-        yield _number("math.prod(normalized_shape)", 1.15), math.prod(normalized)
+        length = _number("torch.Size(normalized_shape).numel()", 1.15, "the length of a row")
+        yield length, math.prod(normalized)
     if not shape or ("dim" not in arguments and "dim" not in case.defaults):
         return
     given = arguments.get("dim")
@@ -310,7 +312,9 @@ def _result_facts(case: Case) -> Iterator[tuple[Fact, Any]]:
     """Only the child knows the shape of a destination or a gradient, so an operand's stands in."""
     shape = case.operands[0].shape if case.operands else (2, 3)
     if case.gradient:
-        yield from _layout_facts(GRADIENT, "", _laid_out(case.gradient.incoming, shape, case))
+        yield from _layout_facts(
+            GRADIENT, "grad_output", _laid_out(case.gradient.incoming, shape, case)
+        )
         clauses = f"{GRADIENT} is all ones, as after `.sum()`", f"{GRADIENT} is not all ones"
         yield _flag(*clauses, cost=1.2), case.gradient.incoming == "sum"
     if case.destination:

@@ -2,14 +2,15 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from harness.triage.rules.conditions import Condition, tightest
-from harness.triage.rules.facts import FORWARD, PASS, Fact, Facts, Scale
+from harness.triage.rules.conditions import Condition, Flag, OneOf, tightest
+from harness.triage.rules.facts import FORM, FORWARD, PASS, PLAIN, SCOPES, Fact, Facts, Scale
 
 _MOST_CONDITIONS = 7
 _BEAM = 12  # partial rules that are kept at each step of the search
+_MANY = 0.25  # passes for each failure, past which luck does not explain them
 _TOLERATED = 0.1  # passes for each failure, within a rule that counts as whole
 
 Mask = int  # a set of cases, with a bit for each
@@ -18,7 +19,13 @@ Mask = int  # a set of cases, with a bit for each
 class Fit(NamedTuple):
     conditions: tuple[Condition, ...]
     covers_all: bool  # else some failures lie outside it, as those of a second bug would
-    is_whole: bool  # nearly every case within it fails
+    failures: int  # within it
+    passes: int  # within it
+
+    @property
+    def is_whole(self) -> bool:
+        """Whether nearly every case within it fails."""
+        return self.passes <= max(_TOLERATED * self.failures, 1)
 
     def holds(self, facts: Facts) -> bool:
         return all(each.holds(facts) for each in self.conditions)
@@ -30,8 +37,18 @@ def fit(failures: Sequence[Facts], passes: Sequence[Facts]) -> Fit:
     for_all = table.simplest(table.failures)
     if for_all.is_whole:
         return for_all
+    if for_all.passes > _MANY * for_all.failures:
+        # Part of the trigger may be beyond any rule, and counts would only stand in for it.
+        outline = table.simplest(table.failures, _is_plain)
+        says_something = any(each.fact not in SCOPES for each in outline.conditions)
+        if says_something and outline.passes <= 2 * outline.failures:
+            return outline
     for_some = table.simplest(table.like_the_first())
     return for_some if for_some.is_whole else for_all
+
+
+def _is_plain(condition: Condition) -> bool:
+    return isinstance(condition, Flag | OneOf) and condition.can_be_shown
 
 
 def rivals(
@@ -67,20 +84,20 @@ class _Table:
                 if fact in self._first:
                     self._cases[fact][value] |= bit
 
-    def simplest(self, failures: Mask) -> Fit:
-        candidates = self._candidates(failures)
+    def simplest(self, failures: Mask, allows: Callable[[Condition], bool] = bool) -> Fit:
+        candidates = self._candidates(failures, allows)
         best = _Partial(self.passes.bit_count(), 0.0, self.passes, ())
         beam = [best]
         for _ in range(_MOST_CONDITIONS):
             longer = sorted(_extended(beam, candidates, best.score), key=_score)
             beam = longer[:_BEAM]
             best = min([best, *beam], key=_score)
-        conditions = self._with_the_pass(best.conditions, failures)
+        conditions = (*best.conditions, *self._implied(best.conditions, failures))
         covered = self.failures
         for condition in conditions:
             covered &= self._mask(condition)
-        is_whole = best.passes.bit_count() <= max(_TOLERATED * failures.bit_count(), 1)
-        return Fit(conditions, covered == self.failures, is_whole)
+        covers_all = covered == self.failures
+        return Fit(conditions, covers_all, covered.bit_count(), best.passes.bit_count())
 
     def like_the_first(self) -> Mask:
         """Narrows the cases around the first failure by what sheds passes best, as FOIL does."""
@@ -131,11 +148,14 @@ class _Table:
             for condition in tightest(fact, inside, cases):
                 yield condition, self._mask(condition) & self.passes
 
-    def _candidates(self, failures: Mask) -> dict[Mask, Condition]:
+    def _candidates(
+        self, failures: Mask, allows: Callable[[Condition], bool]
+    ) -> dict[Mask, Condition]:
         """The cheapest condition for each set of passes that one can admit."""
         cheapest: dict[Mask, Condition] = {}
         for condition, admitted in self.tightest_for(failures):
-            if admitted not in cheapest or condition.cost < cheapest[admitted].cost:
+            is_cheaper = admitted not in cheapest or condition.cost < cheapest[admitted].cost
+            if is_cheaper and allows(condition):
                 cheapest[admitted] = condition
         return cheapest
 
@@ -143,15 +163,13 @@ class _Table:
         cases = self._cases[condition.fact]
         return sum(mask for value, mask in cases.items() if condition.admits(value))
 
-    def _with_the_pass(
-        self, conditions: tuple[Condition, ...], failures: Mask
-    ) -> tuple[Condition, ...]:
-        """That only backward fails is worth saying, even where another condition implies it."""
-        cases = self._cases[PASS]
-        inside = [value for value, mask in cases.items() if mask & failures]
-        if FORWARD in inside or any(each.fact is PASS for each in conditions):
-            return conditions
-        return (*conditions, next(tightest(PASS, inside, cases)))
+    def _implied(self, conditions: tuple[Condition, ...], failures: Mask) -> Iterator[Condition]:
+        """That only backward or `out=` fails is worth saying, even where the rest implies it."""
+        for fact, usual in (PASS, FORWARD), (FORM, PLAIN):
+            cases = self._cases[fact]
+            inside = [value for value, mask in cases.items() if mask & failures]
+            if usual not in inside and all(each.fact is not fact for each in conditions):
+                yield OneOf(fact, frozenset(inside))
 
 
 def _score(partial: _Partial) -> float:

@@ -8,7 +8,7 @@ from harness.model.status import Reason
 from harness.triage.rules.calls import Call, Calls
 from harness.triage.rules.conditions import Condition, Range
 from harness.triage.rules.evidence import Evidence, has_unusual_values
-from harness.triage.rules.facts import Scale
+from harness.triage.rules.facts import FORM, PLAIN, SCOPES, Scale
 from harness.triage.rules.fitting import Fit, rivals
 from harness.triage.rules.probes import Probes, is_control
 from harness.triage.rules.rule import Rule, rule_from
@@ -131,11 +131,14 @@ class Inquiry:
     def _against_rivals(self, condition: Condition, rule: Fit, probes: Probes) -> Iterator[Call]:
         """In the cases so far, `size(dim)` may just happen to go with `size(-1)`."""
         failures = [each.facts for each in self._evidence.failures.values()]
-        passes = (each.facts for each in self._evidence.telling_passes)
-        controls = [each for each in passes if is_control(condition, rule.conditions, each)]
+        passes = self._evidence.telling_passes
+        controls = [each for each in passes if is_control(condition, rule.conditions, each.facts)]
         if not controls:
             return
-        left = rivals(condition, list(filter(rule.holds, failures)), controls)
+        if condition.fact not in SCOPES and condition.fact.scale is not Scale.COUNT:
+            own = [each for each in controls if each.case.id in self._answers]
+            yield from probes.around_a_control(max(own or controls, key=_richness), condition)
+        left = rivals(condition, failures, [each.facts for each in controls])
         for _ in range(_RIVALS):
             if not left:
                 return
@@ -257,7 +260,10 @@ class Inquiry:
         return fails
 
 
-def _richness(call: Call) -> tuple[int, int]:
-    """Every layout exists for a tensor with three dimensions above 1. Of such, the cheapest."""
-    shape = call.case.operands[0].shape if call.case.operands else ()
-    return min(sum(length > 1 for length in shape), 3), -call.cost
+def _richness(call: Call) -> tuple[int, ...]:
+    """Most labels exist for a plain case with many operands, and three dimensions above 1."""
+    operands = call.case.operands
+    long = sum(length > 1 for length in operands[0].shape) if operands else 0
+    tensors = sum(each.kind.on_device and not each.same_as and each.numel > 1 for each in operands)
+    is_plain = call.facts[FORM] == PLAIN
+    return is_plain, tensors, min(long, 3), -len(call.id.point), -call.cost

@@ -64,6 +64,13 @@ class Probes:
                 yield found
         yield from _some(NEAR_MISSES, lambda: self._random_miss(condition, breaking))
 
+    def around_a_control(self, control: Call, condition: Condition) -> Iterator[Call]:
+        """With each label in turn, since another operand's layout, say, may do as well."""
+        for edits in self._calls.edits(control):
+            for call in filter(None, (self._calls.edited(control, edit) for edit in edits)):
+                if is_control(condition, self._conditions, call.facts):
+                    yield call
+
     def telling_apart(self, condition: Condition, rival: Condition) -> Iterator[Call]:
         """Near misses of a condition that fail if its rival is the true one."""
         both = Probes(self._calls, (*self._conditions, rival), self._failures)

@@ -19,7 +19,7 @@ class Claim(Word):
     """What is said of a condition."""
 
     ONLY = "only"  # no case that breaks it has failed, though many were made to
-    WHEN = "when"  # cases within the rule fail, and so do some outside it
+    WHEN = "when"  # cases within the rule fail, and some outside it do, or may
     SEEN = "seen"  # it fits the outcomes, and was not tested, or not enough
 
 
@@ -54,12 +54,15 @@ def rule_from(evidence: Evidence, survivor: Fit | None, lucky: int) -> Rule:
     passes = evidence.telling_passes
     is_sharp = fit.is_whole and lucky <= _MOST_LUCK * len(failures)
 
+    # A captured call's sizes are fixed, or tied to each other, so its neighbours are out of reach.
+    is_captured = evidence.anchor.id.op.startswith("aten.")
+
     parts = []
     for condition in fit.conditions:
         controls = _controls(condition, fit.conditions, passes)
         part = Part(condition, Claim.SEEN, _values(condition, failures), controls)
         unjudged = _values(condition, _controls(condition, fit.conditions, evidence.inconclusive))
-        if survived and others:
+        if survived and (others or is_captured):
             part = replace(part, claim=Claim.WHEN)
         elif survived and len(controls) >= _LEAST_CONTROLS and _is_shown(part, unjudged, is_sharp):
             part = replace(

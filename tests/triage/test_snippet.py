@@ -1,0 +1,134 @@
+"""From a user's few lines, or `watch`'s findings, to a finding with all its files."""
+
+import json
+import os
+import subprocess
+import sys
+from dataclasses import replace
+from functools import cache
+
+import pytest
+import torch
+
+from harness.live import hooks
+from harness.live.cases import case_of
+from harness.live.overloads import Overloads
+from harness.model.kinds import Kind
+from harness.snippet.matching import ids_like
+from harness.snippet.seeds import Sowing
+from harness.spec.catalog import load_catalog, shipped_kernel_specs
+from harness.triage.cases import Cases
+from tests.conftest import run_mpsdiff
+from tests.triage.conftest import MAC
+from tests.triage.test_scripts import verdicts
+from tests.triage.test_search import RuledDevice, wrong
+
+SNIPPET = """\
+import torch
+scores = torch.rand(3, 40).to("mps")
+print(scores.topk(25).values.sum())
+"""
+BUG = ["topk-stops-at-16"]
+
+
+@pytest.fixture(scope="module")
+def found(standin, tmp_path_factory):
+    """The finding, and its folder."""
+    folder = tmp_path_factory.mktemp("snippet")
+    (folder / "snippet.py").write_text(SNIPPET)
+    done = run_mpsdiff("triage", "snippet.py", "--out", "out", cwd=folder, env=standin(faults=BUG))
+    assert done.returncode == 0, done.stderr
+    (finding,) = json.loads((folder / "out/findings.json").read_text())["findings"]
+    return finding, folder / "out" / finding["folder"]
+
+
+def test_the_faulty_call_is_shrunk_under_its_spec_to_its_boundary(found):
+    finding, _ = found
+    assert finding["case"].startswith("topk/") and finding["confirmed"] and finding["shrunk"]
+    assert finding["explanation"][0] == "Fails only when `k` is 17 or more."
+    assert len(finding["script"].splitlines()) <= 25
+
+
+def test_the_workaround_is_for_the_trigger_alone_and_was_tried(found):
+    finding, folder = found
+    assert "lambda k: k >= 17" in (folder / "workaround.py").read_text()
+    assert "Its script passes with it" in finding["workaround"]
+    assert "PyTorch version:" in (folder / "issue.md").read_text()
+
+
+def test_the_test_fails_with_the_bug_and_the_script_passes_without(found, standin):
+    (test,) = found[1].glob("test_*.py")
+    command = [sys.executable, test]
+    broken = subprocess.run(command, env=os.environ | standin(faults=BUG), capture_output=True)
+    assert broken.returncode == 1 and b"Mismatched elements" in broken.stderr
+    script = str(found[1] / "repro.py")
+    assert verdicts([script], os.environ | standin()) == {script: "passes"}
+
+
+def test_a_finding_is_not_replaced_by_its_own_triage(found, mpsdiff):
+    done = mpsdiff("triage", found[1] / "repro.py", "--out", found[1].parent)
+    assert done.returncode == 4 and "--out" in done.stderr
+
+
+@pytest.mark.parametrize("path", ["absent.py", "."])
+def test_what_holds_no_program_is_named(mpsdiff, path):
+    done = mpsdiff("triage", path, "--out", "out")
+    assert done.returncode == 4 and f"{path}: " in done.stderr
+
+
+@cache
+def shipped():
+    return Cases(load_catalog(), None)
+
+
+def call_of(kernel, program):
+    """The program's last call of a kernel, as `watch` describes it."""
+    seen = []
+
+    def note(call):
+        if call.label == kernel:
+            seen.append(case_of(call, "cpu"))
+        return call.run()
+
+    with hooks.below_autograd(Overloads(shipped_kernel_specs()), note):
+        program()
+    return seen[-1]
+
+
+def ones(*shape):
+    return torch.ones(shape, requires_grad=True)
+
+
+@pytest.mark.parametrize(
+    ("kernel", "program", "steps"),
+    [
+        ("aten._softmax", lambda: ones(9, 301).mT.softmax(0), "S:301x9 dim:0 layout:transposed"),
+        ("aten.mm", lambda: ones(7, 33) @ ones(33, 4)[:, ::2], "K:33 M:7 N:2 mat2.layout:stepped"),
+        ("aten.mul", lambda: ones(6, 9) * ones(9), "S:6x9 other.shape:row"),
+        (
+            "aten.gelu_backward",
+            lambda: torch.nn.functional.gelu(ones(9), approximate="tanh").sum().backward(),
+            "gelu/backward S:9 approximate:tanh gradient:sum",
+        ),
+        (
+            "aten.native_layer_norm",
+            lambda: torch.nn.functional.layer_norm(ones(33, 5), [5]),
+            "B:33 D:5 weight:null",
+        ),
+    ],
+)
+def test_an_aten_call_is_put_in_its_specs_terms(kernel, program, steps):
+    likest = str(ids_like(call_of(kernel, program), shipped())[0])
+    assert all(step in likest for step in steps.split()), likest
+
+
+def test_a_call_with_no_spec_gets_one_whose_sizes_can_vary():
+    call = replace(call_of("aten.cumsum", lambda: ones(5, 70).mT.cumsum(0)), op="aten.unheard_of")
+    device = RuledDevice([wrong(lambda case: case.operands[0].shape[0] > 64)])
+    device.platform = lambda: MAC
+    sowing = Sowing(shipped(), [device])
+
+    assert sowing.add(call, Kind.WRONG_VALUES)
+    (case_id,) = sowing.seeds.failures
+    assert case_id.endswith("/S:70x5/dim:0/self.layout:transposed")
+    assert "aten.unheard_of:" in sowing.seeds.specs
