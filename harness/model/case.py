@@ -73,7 +73,8 @@ class Operand:
             return f"{self.name}: {self.kind.words}, {self.values.recipe} values"
         if self.same_as:
             return f"{self.name}: the same tensor as {self.same_as}"
-        notes = [self.layout.name, f"{self.values.recipe} values"]
+        notes = [] if self.layout.name == "stated" else [self.layout.name]
+        notes.append(f"{self.values.recipe} values")
         if self.kind.words:
             notes.append(self.kind.words)
         if self.requires_grad:

@@ -1,5 +1,6 @@
 """Where the shipped specs and lists and the cache are, and when two paths are one file."""
 
+import contextlib
 import os
 import sys
 from collections.abc import Iterable
@@ -15,6 +16,13 @@ SHIPPED_LISTS = (PACKAGE if INSTALLED else PACKAGE.parent) / "xfail"
 def cache_folder() -> Path:
     default = Path.home() / ("Library/Caches" if sys.platform == "darwin" else ".cache")
     return Path(os.environ.get("XDG_CACHE_HOME") or default) / "mpsdiff"
+
+
+def shown(path: Path | str) -> str:
+    """As a user would type it here."""
+    with contextlib.suppress(ValueError, OSError):
+        return str(Path(path).relative_to(Path.cwd()))
+    return str(path)
 
 
 def distinct_files(paths: Iterable[Path]) -> list[Path]:

@@ -1,4 +1,4 @@
-"""Keeps users' text, and a child's stderr, from acting on whatever shows it."""
+"""Small helpers for text. `printable` keeps what users wrote from acting on whatever shows it."""
 
 import re
 
@@ -10,3 +10,7 @@ _CONTROL = re.compile(
 def printable(text: str) -> str:
     """Control characters, other than tab and newline, spelled out as escapes."""
     return _CONTROL.sub(lambda found: ascii(found[0])[1:-1], text)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from harness.model.text import counted
 from harness.report.survey import Survey
 
 
@@ -75,10 +76,6 @@ SUPPORT = {
     ),
     "untested": Legend("?", "untested", "Nothing was judged, or the run did not finish it."),
 }
-
-
-def counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def headline(found: Survey) -> str:

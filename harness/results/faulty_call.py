@@ -15,6 +15,7 @@ from harness.model.kinds import Kind
 from harness.model.layout import Layout
 from harness.model.operand_kinds import ON_DEVICE, ON_HOST, OperandKind
 from harness.model.outcome import Outcome, failure
+from harness.model.paths import shown
 from harness.model.platform import Platform
 from harness.spec.document import read_text
 
@@ -38,7 +39,7 @@ class Site(NamedTuple):
 
     @property
     def place(self) -> str:
-        return f"{self.file}:{self.line}" if self.file else "an unknown line"
+        return f"{shown(self.file)}:{self.line}" if self.file else "an unknown line"
 
 
 @dataclass(frozen=True)

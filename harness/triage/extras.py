@@ -18,8 +18,7 @@ from harness.triage.machines import Machines
 from harness.triage.rules.facts import DTYPE
 from harness.triage.rules.rule import Claim
 from harness.triage.scripts import Scripts
-from harness.workaround import Subject, Trial, Workaround, work_around
-from harness.workaround.trigger import Expression, Trigger
+from harness.workaround import Condition, Subject, Trial, Trigger, Workaround, work_around
 
 Step = Callable[[Finding, Runner], None]
 
@@ -97,7 +96,7 @@ class Extras:
             bindings = self._machines.ask(request)
         except Death:
             return ()
-        return tuple(Expression(code, tuple(names.items())) for code, names in bindings.items())
+        return tuple(Condition(code, names) for code, names in bindings.items())
 
 
 def _is_torchs(kernel: str) -> bool:

@@ -45,9 +45,7 @@ class Finding:
     call: list[str] = field(default_factory=list)  # the call, then all its operands
     failures: list[Outcome] = field(default_factory=list)
     kernel: str = ""
-    kernel_script: str = (
-        ""  # for a library's function: its faulty ATen call, which was seen to fail
-    )
+    kernel_script: str = ""  # for a library's function: its ATen call, which was seen to fail
     known: list[str] = field(default_factory=list)  # the entries and reports that cover it
     workaround: str = ""  # the text of workaround.py
     remedy: str = ""  # what that does, and how its trial ended

@@ -40,6 +40,7 @@ def files_of(finding: Finding) -> dict[str, str]:
     if finding.script and not finding.is_stopgap:
         script = finding.kernel_script or finding.script
         files[regression.file_name(finding.outcome)] = regression_test(script, finding.outcome)
+        files[regression.CONFTEST] = regression.CONFTEST_TEXT
     return {name: text for name, text in files.items() if text}
 
 

@@ -7,9 +7,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from harness.model.text import counted
 from harness.triage import summary
 from harness.triage.finding import Finding
 from harness.triage.folder import OutputFolder, files_of
+from harness.triage.regression import CONFTEST
 from harness.triage.summary import Summary
 
 PAGE = "index.html"
@@ -66,7 +68,8 @@ class Publisher:
         if earlier and earlier.finding is finding:
             return earlier
         files = files_of(finding)
-        return _Rendered(finding, files, self._about.described(name, finding, list(files)))
+        for_the_reader = [file for file in files if file != CONFTEST]
+        return _Rendered(finding, files, self._about.described(name, finding, for_the_reader))
 
     def _files(self) -> dict[str, str]:
         files = dict(self._kept)
@@ -104,6 +107,6 @@ def _account(name: str, finding: Finding) -> str:
 
 
 def _count(findings: list[Finding]) -> str:
-    text = "1 finding" if len(findings) == 1 else f"{len(findings):,} findings"
+    text = counted(len(findings), "finding")
     unfinished = sum(not each.finished for each in findings)
     return f"{text}, {unfinished:,} not finished: see --budget" if unfinished else text

@@ -24,6 +24,17 @@ class TestMPS(TestCase):
 if __name__ == "__main__":
     run_tests()
 """
+CONFTEST = "conftest.py"
+CONFTEST_TEXT = """\
+# Keeps this test out of a project's own pytest run. To run it, name it or the findings' folder.
+from pathlib import Path
+
+
+def pytest_ignore_collect(config):
+    findings = Path(__file__).resolve().parent.parent
+    named = [Path(each.partition("::")[0]).resolve() for each in config.args]
+    return None if any(each.is_relative_to(findings) for each in named) else True
+"""
 _IMPORTED_THERE = ("import torch", "import torch.nn.functional as F")
 _IN_ANOTHER_PROCESS = """\
 import subprocess

@@ -14,6 +14,7 @@ from harness.model.errors import InputError
 from harness.model.ids import WATCHED
 from harness.model.kinds import Kind
 from harness.model.outcome import Outcome
+from harness.model.paths import shown
 from harness.model.platform import Platform
 from harness.model.wire import ChildOptions, WriteScript
 from harness.results import faulty_call
@@ -67,7 +68,7 @@ class AlarmFolder:
             )
 
     def _script_lines(self) -> Iterator[str]:
-        script = self.path / SCRIPT
+        script = shown(self.path / SCRIPT)
         if not self.has_script:
             yield self.alarm.note or "No script could be written: this call fails on the CPU too."
         elif self.confirmed is None:

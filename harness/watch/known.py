@@ -95,17 +95,14 @@ def _facts(case: Case, outcome: Outcome) -> dict[str, str]:
     for operand in operands:
         name = "input" if operand.name == "self" else operand.name
         facts[f"{name}.layout"] = nearest_name(operand)
+    probed_with = "random" if case.gradient else "none"
     return facts | {
         "check": check_like(case),
         "dtype": case.dtype,
         "rank": str(len(operands[0].shape) if operands else 0),
         "size": str(outcome.size),
         "empty": label_of(any(not each.numel for each in operands)),
-        "gradient": gradient_label(gradients[0])
-        if gradients
-        else "random"
-        if case.gradient
-        else "none",
+        "gradient": gradient_label(gradients[0]) if gradients else probed_with,
     }
 
 

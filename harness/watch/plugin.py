@@ -1,6 +1,7 @@
 """`pytest -p harness.watch.plugin --mpsdiff-watch` marks each test in which an op goes wrong."""
 
 import contextlib
+import shlex
 import tempfile
 from collections.abc import Generator, Iterator
 from pathlib import Path
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import pytest
 
 from harness.model.errors import Exit, InputError
+from harness.model.paths import shown
 from harness.watch.settings import FLAGS, WatchSettings, watch_settings_from
 
 if TYPE_CHECKING:
@@ -163,7 +165,8 @@ class _WatchPlugin:
         terminalreporter.section("mpsdiff watch")
         terminalreporter.write_line(self.report.text)
         if self.report.findings and self.report.out:
-            command = f"mpsdiff xfail update {self.report.out / RUN} --write"
+            run = shlex.quote(shown(self.report.out / RUN))
+            command = f"mpsdiff xfail update {run} --write"
             terminalreporter.write_line(f"To expect these faults from now on: {command}")
 
 

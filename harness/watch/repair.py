@@ -129,9 +129,8 @@ def _repaired(experiment: LiveExperiment, returned: Any, device: str) -> Any:
 
     results = _changed(wanted, upload)
     if call.overload.spec.private_results and isinstance(returned, tuple):
-        return results[0], *returned[
-            1:
-        ]  # the rest are in the form that the device's backward reads
+        # The rest are in the form that the device's backward reads.
+        return results[0], *returned[1:]
     return results
 
 

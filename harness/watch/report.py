@@ -12,9 +12,9 @@ from harness.expectations.lists import load_lists
 from harness.model.errors import Exit
 from harness.model.kinds import Kind
 from harness.model.outcome import Outcome, failure
-from harness.model.paths import SHIPPED_LISTS
+from harness.model.paths import SHIPPED_LISTS, shown
 from harness.model.platform import Platform
-from harness.model.text import printable
+from harness.model.text import counted, printable
 from harness.triage.folder import REPORT
 from harness.watch.capture import write_capture
 from harness.watch.folders import AlarmFolder, open_output, write_folders, write_run
@@ -131,7 +131,7 @@ class Report:
             yield f"{number}. {alarm.headline}"
             yield from (f"   {line}" for line in (*_description(alarm), *known, *folder.lines()))
             yield ""
-        file = self.folders[0].path.with_name(workaround.FILE)
+        file = shown(self.folders[0].path.with_name(workaround.FILE))
         yield f"To go on meanwhile, put {file} beside your program, and `import workaround`."
 
     def _listed(self) -> Iterator[str]:
@@ -152,16 +152,24 @@ class Report:
         if mended and not beyond and self.end == End():
             yield "   If the program's results are right now, these ops are the whole cause."
 
+    @property
+    def _passed_over(self) -> int:
+        return self.record.flight.calls - self.record.attended
+
+    @property
+    def _calls(self) -> int:
+        """With the probes, and with a call for each tensor of a list."""
+        return self.judged + self._passed_over + sum(self.unjudged.values())
+
     def _unjudged(self) -> Iterator[str]:
         reasons: dict[str, Counter[str]] = {}
         for (op, reason), count in self.unjudged.items():
             reasons.setdefault(reason, Counter())[op] = count
-        passed_over = self.record.flight.calls - self.record.attended
-        total = passed_over + sum(self.unjudged.values())
+        total = self._calls - self.judged
         if total or self.record.older_threads:
-            yield f"Not judged: {total:,} calls ({_percent(total, total + self.judged)})"
-        if passed_over:
-            yield f"   repeats that sampling passed over: {passed_over:,}"
+            yield f"Not judged: {counted(total, 'call')} ({_percent(total, self._calls)})"
+        if self._passed_over:
+            yield f"   repeats that sampling passed over: {self._passed_over:,}"
         for reason, ops in reasons.items():
             counts = ", ".join(f"{op} ({count:,})" for op, count in ops.most_common())
             yield f"   {reason}: {counts}"
@@ -186,19 +194,19 @@ class Report:
             yield f"The program stopped with exit code {end.code}."
 
     def _verdict(self) -> str:
-        calls, device = self.record.flight.calls, self.platform.device
-        if not calls:
+        device = self.platform.device
+        if not self.record.flight.calls:
             return (
                 f"Nothing was judged: no op ran on {device} in the watched thread. "
                 "Check that the program uses that device, or name the one that it uses."
             )
         count = len(self.findings)
-        found = {0: "No faulty op", 1: "1 faulty op"}.get(count, f"{count} faulty ops")
+        found = counted(count, "faulty op") if count else "No faulty op"
         if not count and self.record.listed:
             found = "No new faulty op"
         if not count and self.nonfinite.is_open:
             found += ", but the device is not cleared"
-        return f"{found}: {calls:,} calls on {device}, {self.judged:,} judged."
+        return f"{found}: {counted(self._calls, 'call')} on {device}, {self.judged:,} judged."
 
 
 def _percent(part: int, whole: int) -> str:

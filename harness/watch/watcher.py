@@ -214,9 +214,8 @@ class Watcher:
             own_time = time.perf_counter() - called
         except Exception as error:
             return self._after_error(experiments if self._may_blame(faults) else {}, site, error)
-        outcomes = (
-            self._judge_results(experiments, returned, site) if self._may_blame(faults) else {}
-        )
+        to_judge = experiments if self._may_blame(faults) else {}
+        outcomes = self._judge_results(to_judge, returned, site)
         with hooks.aside():
             self.lookout.after_judging(self._spot(signature, site), experiments, outcomes)
         if self.repairs:
@@ -321,9 +320,8 @@ class Watcher:
             outcome = own_failure(error)
         if outcome.status is Status.FAIL:
             self._suspects.discard(case.op)
-            if call.op is self.nesting.composite and self._is_due_to_an_inner_call(
-                experiment, site
-            ):
+            is_composite = call.op is self.nesting.composite
+            if is_composite and self._is_due_to_an_inner_call(experiment, site):
                 return outcome
         if self.alarms.is_news(self.sites.all[site], case, outcome):
             with hooks.aside():

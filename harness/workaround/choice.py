@@ -1,12 +1,12 @@
 """What is to be worked around, and what came of it."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 from harness.model.outcome import Outcome
-from harness.workaround.trigger import Trigger
 
 # Kernels that the CPU lacks, or that hand their backward something in a form of the device's own.
 # On the CPU, the op above them must run whole.
@@ -45,8 +45,19 @@ class Trial(Enum):
 
 
 @dataclass(frozen=True)
+class Condition:
+    """Holds in each faulty call."""
+
+    source: str  # Python, such as `input.size(dim) > 300`
+    arguments: Mapping[str, str]  # the schema's name for each one that the source mentions
+
+
+Trigger = tuple[Condition, ...]
+
+
+@dataclass(frozen=True)
 class Subject:
-    """One faulty kernel, of the forward or the backward pass. `trigger.py` has the conditions."""
+    """One faulty kernel, of the forward or the backward pass."""
 
     # `aten.div.Tensor_mode`, or `aten.div` for all its overloads. `aten::div` will do too.
     kernels: tuple[str, ...]

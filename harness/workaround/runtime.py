@@ -50,21 +50,7 @@ def remove() -> None:
         _libraries.pop()._destroy()
 
 
-def if_any(name: str | None, test: Callable[[Any], bool]) -> Condition:
-    """The argument, or an item of it, passes the test. Without a name, any tensor does."""
-
-    def holds(arguments: Arguments) -> bool:
-        items = _tensors(list(arguments.values())) if name is None else arguments[name]
-        return any(map(test, items if isinstance(items, list) else [items]))
-
-    return holds
-
-
-def if_value(name: str, test: Callable[[Any], bool]) -> Condition:
-    return lambda arguments: test(arguments[name])
-
-
-def if_all(names: list[str], test: Callable[..., bool]) -> Condition:
+def when(names: list[str], test: Callable[..., bool]) -> Condition:
     """These arguments, together, pass the test."""
     return lambda arguments: test(*(arguments[name] for name in names))
 

@@ -6,8 +6,7 @@ from pathlib import Path
 
 from harness.model.platform import Platform
 from harness.model.text import printable
-from harness.workaround.choice import Route, Tried
-from harness.workaround.trigger import Condition, Expression, OneOf
+from harness.workaround.choice import Condition, Route, Tried
 
 FILE = "workaround.py"
 _RUNTIME = Path(__file__).with_name("runtime.py")
@@ -49,11 +48,8 @@ def _rule(tried: Tried, device: str) -> Iterator[str]:
 
 
 def _condition(condition: Condition) -> str:
-    if isinstance(condition, Expression):
-        names = dict(condition.arguments)
-        return f"if_all({list(names.values())!a}, lambda {', '.join(names)}: {condition.source})"
-    function = "if_value" if isinstance(condition, OneOf) else "if_any"
-    return f"{function}({condition.argument!a}, lambda x: {condition.source})"
+    names = condition.arguments
+    return f"when({list(names.values())!a}, lambda {', '.join(names)}: {condition.source})"
 
 
 def _comment(text: str) -> list[str]:

@@ -9,7 +9,6 @@ from harness.model.status import Status
 from harness.results.run import read_run
 from tests.conftest import TESTS, run_mpsdiff
 
-pytestmark = pytest.mark.xdist_group("bounds")
 PLANTED = TESTS / "specs" / "planted"
 
 

@@ -11,7 +11,6 @@ import pytest
 
 from tests.conftest import TESTS, run_mpsdiff
 
-pytestmark = pytest.mark.xdist_group("extending")
 ROOT = TESTS.parent
 MINE = """
 import warnings

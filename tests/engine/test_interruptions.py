@@ -28,7 +28,6 @@ from tests.engine.support import (
     wait_until,
 )
 
-pytestmark = pytest.mark.xdist_group("interruptions")
 RUN = ["run", *SAMPLE, "--op", "exp", "--dtype", "float32,int8,bool", "--tier", "ci", *OUT]
 
 

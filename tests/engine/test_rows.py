@@ -32,7 +32,6 @@ PLANTED = [
     "gather-clamps-its-indices",
     "mm-writes-before-it-checks",
 ]
-shared = pytest.mark.xdist_group("rows")
 
 
 @dataclass(frozen=True)
@@ -95,7 +94,6 @@ def failures(folder, op):
     return [each for each in outcomes_in(folder).values() if each.op == op and each.kind]
 
 
-@shared
 @pytest.mark.parametrize(
     ("op", "kind", "sign"),
     [
@@ -110,21 +108,18 @@ def test_ci_finds_the_planted_bug(night, op, kind, sign):
     assert any(each.kind is kind and sign in each.id for each in failures(night, op))
 
 
-@shared
 def test_an_invalid_call_passes_where_both_raise_or_both_accept(night):
     outcomes = outcomes_in(night)
     assert outcomes["mm/outside/float32/input.shape:deeper"].status is Status.PASS
     assert outcomes["mm/outside/float32/input.shape:longer_first"].status is Status.PASS
 
 
-@shared
 def test_a_failed_row_is_reduced_to_its_trigger(night):
     changed = [set(parse_id(each.id).point) for each in failures(night, "cumsum")]
     assert max(map(len, changed)) > 3
     assert min(changed, key=len) == {"S", "dim"}
 
 
-@shared
 def test_a_listed_bug_is_named_by_its_trigger_and_hides_no_other(night, standin, tmp_path):
     run_mpsdiff("xfail", "update", night / "run.jsonl", "--write", cwd=tmp_path)
     entries = load_lists([tmp_path / "xfail"]).entries["macos-15"]

@@ -15,7 +15,6 @@ from harness.spec.catalog import load_catalog
 from tests.conftest import run_mpsdiff
 from tests.engine.support import cases, outcomes_in
 
-pytestmark = pytest.mark.xdist_group("device")
 FAULTS = [Path(__file__).with_name("faults.py")]
 BAD_DOWNLOAD = "cpu/forward/float16"
 NO_BFLOAT16 = "empty/forward/bfloat16/variant:held"

@@ -15,8 +15,6 @@ from harness.plan.resolve import case_named
 from harness.spec.catalog import load_catalog
 from harness.tensors.numbers import flushed
 
-pytestmark = pytest.mark.xdist_group("metal")
-
 # Section 8.4 of the specification, without fast math: units in the last place, in float32.
 ULPS = {
     **dict.fromkeys(["acos", "acosh", "asin", "asinh", "cos", "cosh", "sin", "sinh"], 4),

@@ -81,14 +81,12 @@ def folder(standin, tmp_path_factory):
     return folder
 
 
-@pytest.mark.xdist_group("blame")
 @pytest.mark.parametrize("case_id", EXPECTED)
 def test_a_deceiver_gets_its_due(folder, case_id):
     outcome = outcomes_in(folder)[case_id]
     assert (outcome.kind or outcome.reason or outcome.status) == EXPECTED[case_id], outcome.detail
 
 
-@pytest.mark.xdist_group("blame")
 def test_a_failure_is_stored_as_data(folder):
     evidence = outcomes_in(folder)["mean_without_gradient/backward/float32"].known
     assert (evidence.aspect, evidence.role) == (Aspect.VALUES, Role.GRADIENT)
@@ -97,7 +95,6 @@ def test_a_failure_is_stored_as_data(folder):
     assert 0 < evidence.tolerance.atol < 1e-8
 
 
-@pytest.mark.xdist_group("blame")
 def test_what_is_refused_does_not_work(folder):
     run_mpsdiff("report", "run.jsonl", "--out", "site", cwd=folder)
     rows = csv.reader((folder / "site" / "support.csv").read_text().splitlines())

@@ -94,7 +94,7 @@ def test_an_abort_is_named_without_the_command(standin, tmp_path):
         "    torch.ones(2, 2, 2, 2, 2, device='mps').cumsum(0)"
     )
     done = python("scan.py", cwd=tmp_path, env=standin(faults=["cumsum-outer-axis-aborts"]))
-    assert f"1. aten.cumsum: crash in forward, at {tmp_path}/scan.py:3" in done.stderr
+    assert "1. aten.cumsum: crash in forward, at scan.py:3" in done.stderr
 
 
 def test_judging_nothing_is_no_pass_and_watches_do_not_nest():

@@ -1,7 +1,6 @@
 """Repair, the search for a NaN's origin, and workarounds."""
 
 import json
-import math
 import re
 import subprocess
 import sys
@@ -9,11 +8,8 @@ import sys
 import psutil
 import pytest
 import torch
-from hypothesis import given
-from hypothesis import strategies as st
 
 from harness.model.errors import Exit
-from harness.workaround import trigger
 from tests.conftest import STANDIN
 from tests.watch.replays import PROGRAMS
 from tests.watch.test_context import python
@@ -104,19 +100,3 @@ def test_killing_the_command_ends_the_program_and_its_workers(tmp_path):
         assert command.stdout.read() == ""  # it ends once both have closed it
     _, left = psutil.wait_procs(family, timeout=1)
     assert all(each.status() == psutil.STATUS_ZOMBIE for each in left)
-
-
-@given(
-    st.lists(st.integers(0, 70), min_size=2, max_size=4),
-    st.none() | st.integers(0, 70),
-    st.none() | st.integers(0, 70),
-    st.integers(2, 33),
-)
-def test_a_condition_says_what_its_fields_say(shape, least, most, modulus):
-    def holds(condition):
-        return eval(condition.source, {"x": torch.empty(shape, device="meta"), "torch": torch})
-
-    is_within = (least or 0) <= shape[-1] <= (70 if most is None else most)
-    assert holds(trigger.Between("self", trigger.Size(-1), least, most)) == is_within
-    rows = trigger.Remainder("self", trigger.Elements(stop=-1), modulus, negated=True)
-    assert holds(rows) == bool(math.prod(shape[:-1]) % modulus)

@@ -15,7 +15,7 @@ from harness.model.kinds import Kind
 from harness.model.outcome import failure
 from harness.model.platform import Platform
 from harness.watch import report, sampling
-from harness.workaround import Route, Subject, Trial, Tried, trigger
+from harness.workaround import Condition, Route, Subject, Trial, Tried
 from harness.workaround.text import workaround_text
 
 sampling.SHARE = 1e-12  # no repeat is judged
@@ -118,10 +118,9 @@ def by_trigger():
 
 
 WHEN = (
-    trigger.HasDtype("self", ("float32",)),
-    trigger.Between("self", trigger.Size(-1), least=32),
-    trigger.Remainder(None, trigger.Elements(1), 32, negated=True),
-    trigger.OneOf("no_such_argument", (1,)),
+    Condition("input.dtype in [torch.float32]", {"input": "self"}),
+    Condition("input.size(-1) >= 32 and input.size(-1) % 32 != 0", {"input": "self"}),
+    Condition("dim == 1", {"dim": "no_such_argument"}),
 )
 results = {
     "plain": witnesses(),
