@@ -48,6 +48,9 @@ templates:
 ops:
   nn.functional.scaled_dot_product_attention:
     like: attention
+    unplanned:
+      when: B and value.shape[0] == 0 and query.shape[0] > 0
+      reason: The CPU returns early for an empty operand, before it would find that the batches differ.
     variants:
       small:
         sizes: {E: {choices: [8, 3, 1], boundaries: [32, 64, 72, 80, 96, 128, 256]}}

@@ -90,6 +90,7 @@ ops:
     avoid: {values: nonfinite, when: F > 16, reason: *paired}
     sizes: {B: [[2], scalar, [1]], L: [40, 17], F: {choices: [8, 15], max: 4097, boundaries: [400]}}
     require: [F <= L, not (complex and onesided)]
+    unplanned: &no_hop {when: F < 4 and hop_length == null, reason: "The default hop, F // 4, is 0, which torch refuses."}
     cost: numel(B) * F * (L // (F // 4 if hop_length == null else hop_length) + 1)
     args:
       input: {shape: [B, L]}
@@ -107,6 +108,7 @@ ops:
     forms: [function, method]
     sizes: {B: [[2], scalar, [1]], T: [7, 4], F: {choices: [8, 15], max: 4097, boundaries: [400]}}
     require: [not (return_complex and onesided), center or win_length == null]
+    unplanned: *no_hop
     args:
       input: {shape: [B, F // 2 + 1 if onesided else F, T]}
       n_fft: F

@@ -179,6 +179,9 @@ ops:
     like: [slicing, reducing]
     compare: accumulating
     signed_zeros: false
+    unplanned:
+      when: backward and not include_self and index.dtype == torch.int32
+      reason: The derivative calls index_fill, which takes only int64.
     args:
       input: {shape: any}
       dim: {dim_of: input}

@@ -167,6 +167,9 @@ ops:
       wrong-rows: {other: {shape: [N + 1, K]}}
   linalg.solve_ex:
     like: system
+    unplanned:
+      when: check == 'out' and complex and not left
+      reason: The CPU leaves the conjugate in `out`'s memory and sets its conjugate bit, so what a view of it holds is undefined.
     args: {check_errors: [default, true]}
     errors:
       singular: {A: {values: singular}, check_errors: true, raises: linalg}

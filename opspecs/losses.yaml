@@ -276,6 +276,9 @@ ops:
   nn.functional.pairwise_distance:
     like: rows
     dtypes: [floats, int64, complex]
+    unplanned:
+      when: backward and complex and p == inf
+      reason: The derivative asks where abs(x) equals the norm, and two kernels need not round a complex modulus alike.
     args:
       x1: {shape: [B, C]}
       x2: {shape: [B, C], accepts: broadcast}

@@ -150,6 +150,7 @@ ops:
     variants:
       terms:
         require: K > 0
+        unplanned: {when: "M == 0 and input.shape != [M]", reason: The CPU gives an empty product the input's shape.}
         examples:
           # With a NaN in every operand, the one in the vector spoils the whole result.
           nan-matrix: {mat: {values: nan}, at: {check: forward}}
@@ -161,6 +162,11 @@ ops:
     dtypes: all
     promotes: true
     cost: M * N
+    unplanned:
+      when: form == 'inplace' and input.shape != [M, N]
+      reason: >-
+        The CPU refuses only if `result` and `self` are one C++ reference, and else resizes the input.
+        Which it is depends on how the call was dispatched.
     args:
       input: {shape: [M, N], accepts: broadcast}
       vec1: {shape: [M], avoid: *skipped}

@@ -110,6 +110,7 @@ templates:
   power:
     dtypes: [float32, float16]
     sizes: {B: [[2], []], C: [3], W: [9, 4]}
+    unplanned: {when: W < kernel_size and not ceil_mode, reason: No window fits.}
     args:
       input: {shape: scalar, within: [0.25, 3]}
       norm_type: [2, 1, 1.5]

@@ -256,6 +256,10 @@ ops:
     dtypes: [floats, complex]
     forms: [function, method, inplace, out]
     require: [len(input) > 1, numel(input) > 0]
+    tolerance:
+      times: 4
+      dtypes: [float32, complex]
+      reason: The CPU's derivative takes the norms in float64, so its own error says nothing of a sum in float32.
     args:
       input: {shape: any}
       p: [2, 1, 0.5, 3, inf]

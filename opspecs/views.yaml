@@ -71,6 +71,7 @@ ops:
   _reshape_alias:
     like: strided
     call: torch.ops.aten._reshape_alias
+    unplanned: {when: backward and numel(size) != numel(S), reason: The derivative needs every element of the input.}
     forms: function
     args:
       input: {layout: [contiguous, offset]}

@@ -287,6 +287,14 @@ entries:
     link: https://github.com/pytorch/pytorch/blob/v2.13.0/aten/src/ATen/native/mps/kernels/BinaryKernel.metal
     evidence: source
 
+  - op: [bitwise_left_shift, bitwise_right_shift]
+    where: {check: outside, other.values: below}
+    when: {torch: ">=2.13, <=2.14"}
+    expect: wrong-values
+    reason: The same, for a negative shift.
+    link: https://github.com/pytorch/pytorch/blob/v2.13.0/aten/src/ATen/native/mps/kernels/BinaryKernel.metal
+    evidence: source
+
   - op: [bitwise_left_shift, bitwise_right_shift, __lshift__, __rshift__]
     where: {dtype: int64, mixed: true, shape: [scalar, cpu_scalar, number]}
     when: {torch: ">=2.13, <=2.14"}
@@ -367,6 +375,30 @@ entries:
     when: {torch: ">=2.12, <=2.13"}
     expect: [raised, wrong-values, wrong-nonfinite]
     reason: The MPS kernel, which is written in Python, applies the pivots without broadcasting the batches.
+    link: https://github.com/pytorch/pytorch/blob/v2.13.0/torch/_refs/linalg/__init__.py
+    evidence: source
+
+  - op: [linalg.lu_solve, lu_solve]
+    where: {check: outside, shape: [unit_first, deeper, shallower]}
+    when: {torch: ">=2.12, <=2.13"}
+    expect: [raised, wrong-values, wrong-nonfinite]
+    reason: The same, for any other batches that broadcast.
+    link: https://github.com/pytorch/pytorch/blob/v2.13.0/torch/_refs/linalg/__init__.py
+    evidence: source
+
+  - op: [linalg.solve, linalg.solve_ex]
+    where: {check: backward, A: tensor.N.N}
+    when: {torch: ">=2.12, <=2.13"}
+    expect: [raised, wrong-values, wrong-nonfinite]
+    reason: The gradient goes through lu_solve, which does not broadcast one matrix's pivots.
+    link: https://github.com/pytorch/pytorch/blob/v2.13.0/torch/_refs/linalg/__init__.py
+    evidence: source
+
+  - op: [linalg.solve, linalg.solve_ex]
+    where: {check: backward, other: crossed}
+    when: {torch: ">=2.12, <=2.13"}
+    expect: [raised, wrong-values, wrong-nonfinite]
+    reason: The same, where the batches broadcast against each other.
     link: https://github.com/pytorch/pytorch/blob/v2.13.0/torch/_refs/linalg/__init__.py
     evidence: source
 

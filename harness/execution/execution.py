@@ -269,8 +269,9 @@ class Execution:
 
 
 def _among_other_numbers(operand: Operand, buffer: Tensor) -> Tensor:
-    """A kernel that ignores a stride of 0 reads this far."""
-    return torch.cat([buffer, buffer[-1:].expand(operand.numel)])[: len(buffer)]
+    """A kernel that ignores a stride of 0 reads this far. Integers may be indices, and stay valid."""
+    stray = buffer[-1:] * -3 + 1 if buffer.is_floating_point() else buffer[-1:]
+    return torch.cat([buffer, stray.expand(operand.numel)])[: len(buffer)]
 
 
 def parameters_of(module: torch.nn.Module, case: Case) -> Iterator[tuple[Tensor, Operand]]:

@@ -13,8 +13,10 @@ from harness.model.status import Status
 
 def fail_alike(experiment: Experiment) -> bool:
     on_cpu = experiment.with_the_cpu_as_device()
-    if on_cpu is None or on_cpu.comparison.status is not Status.FAIL:
+    if on_cpu is None:
         return False
+    if on_cpu.comparison.status is not Status.FAIL:
+        return _passed_by_luck(experiment)
     if _place(on_cpu.comparison) != _place(experiment.comparison):
         return False
     got, own = experiment.actual, on_cpu.actual
@@ -41,6 +43,16 @@ def _same_values(experiment: Experiment, got: Observation, own: Observation) -> 
     if found.kind is Kind.IMPRECISE:
         return experiment.comparison.kind is not Kind.IMPRECISE
     return found.status is not Status.FAIL
+
+
+def _passed_by_luck(experiment: Experiment) -> bool:
+    """The memory that the CPU reads past an expanded operand may happen to hold what is right."""
+    if not any(each.layout.overlaps(each.shape) for each in experiment.case.operands):
+        return False
+    again = experiment.with_the_cpu_as_device(padded=True)
+    if again is None or again.comparison.status is not Status.FAIL:
+        return False
+    return _place(again.comparison) == _place(experiment.comparison)
 
 
 def _reads_stray_memory(experiment: Experiment, own: Observation) -> bool:

@@ -71,7 +71,7 @@ class Axes:
         case_id = CaseId(self.spec.op, check or self.check, self.dtype, self.spec.steps | step)
         resolution = Resolution(self.spec, case_id)
         try:
-            resolution.case()
+            resolution.planned_case()
         except NoSuchCase:
             return None
         except TooLarge:

@@ -37,13 +37,14 @@ _LITERAL = re.compile(r"(-?[0-9]{1,18}(\.[0-9]+)?(e[-+]?[0-9]{1,3})?|true|false|
 
 
 def resolve(spec: Spec, case_id: CaseId) -> Case:
-    return Resolution(spec, case_id).case()
+    return Resolution(spec, case_id).planned_case()
 
 
-def case_named(catalog: Catalog, text: str) -> Case:
+def case_named(catalog: Catalog, text: str, for_a_plan: bool = False) -> Case:
     case_id = parse_id(text.strip())
     try:
-        return resolve(catalog.spec_of(case_id), case_id)
+        resolution = Resolution(catalog.spec_of(case_id), case_id)
+        return resolution.planned_case() if for_a_plan else resolution.case()
     except NoSuchCase as error:
         raise NoSuchCase(
             f"there is no case {text}: {error}. `mpsdiff list --op {case_id.op}` prints ids."
@@ -87,9 +88,18 @@ class Resolution(TensorResolution):
             raise NoSuchCase(f"nothing here takes {', '.join(sorted(self.unused))}")
         return case
 
+    def planned_case(self) -> Case:
+        """For whoever chooses cases. One that is asked for by its id may be unplanned."""
+        case = self.case()
+        for each in self.spec.unplanned:
+            with contextlib.suppress(Undefined):
+                if each.when(self.lookup):
+                    raise NoSuchCase(f"it is not planned: {each.reason}")
+        return case
+
     def neighbour(self, changes: Mapping[str, str | None]) -> Case:
         """The case of this id with other labels."""
-        return resolve(self.spec, self.id.changed(changes))
+        return Resolution(self.spec, self.id.changed(changes)).case()
 
     def _refuse_what_the_spec_lacks(self) -> None:
         spec, check = self.spec, self.id.check
@@ -145,17 +155,27 @@ class Resolution(TensorResolution):
         """What a name means in an expression. A tensor stands for its shape."""
         if name in self.spec.sizes:
             return self._size(name)
+        if "." in name:
+            return self._attribute(*name.split("."))
         if name in self._choices and name not in ("dtype", "device"):
             return self._shapes(self._argument(name))
         return {
             "dtype": Constant(self.dtype),
             "device": Constant("device"),
             "check": self.id.check,
+            "form": self.form or "function",
             "backward": self.is_backward,
             "floating": dtypes.is_float(self.dtype),
             "integral": not dtypes.has_gradient(self.dtype),
             "complex": dtypes.is_complex(self.dtype),
         }[name]
+
+    def _attribute(self, name: str, attribute: str) -> Shape | Constant:
+        """Of the tensor that the call gets, which may be smaller than the spec's shape."""
+        operand = self._argument(name)
+        if not isinstance(operand, Operand):
+            raise Undefined(f"{name} is no tensor here")
+        return operand.shape if attribute == "shape" else Constant(operand.dtype)
 
     def why_avoided(self, operand: str, recipe: str) -> Expression | None:
         """The condition by which the spec leaves these values out of this call."""

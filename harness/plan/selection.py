@@ -88,7 +88,7 @@ class Plan:
         if self.selection.cases:
             return None
         try:
-            case = self.case_named(str(case_id))
+            case = self.case_named(str(case_id), for_a_plan=True)
         except InputError:
             return None
         return case if self._is_of_a_chosen_check(case) else None
@@ -114,8 +114,8 @@ class Plan:
         validate(self.catalog.ops[op])
         return cell_dtypes(self.catalog.ops[op])
 
-    def case_named(self, text: str) -> Case:
-        return case_named(self.catalog, text)
+    def case_named(self, text: str, for_a_plan: bool = False) -> Case:
+        return case_named(self.catalog, text, for_a_plan)
 
     def planned(self, cell: Cell, only_tier: str | None) -> Iterator[tuple[str, Case]]:
         """Each case up to the tier, with the tier that adds it."""

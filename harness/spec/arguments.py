@@ -21,6 +21,7 @@ from harness.spec.types import (
     Omitted,
     Slice,
     TensorSpec,
+    Unplanned,
 )
 
 MAX_CHOICES = 256
@@ -52,6 +53,7 @@ TENSOR_KEYS = (
 )  # fmt: skip
 OTHER_KEYS = ("dim_of", "dims_of", "extra", "number", "text", "slice", "value", "label")
 AVOID_KEYS = ("values", "when", "reason")
+UNPLANNED_KEYS = ("when", "reason")
 ACCEPTS = ("broadcast", *operand_kinds.BY_LABEL)
 RECIPES = (*GENERAL_RECIPES, *STRUCTURED_RECIPES)
 RECIPE_GROUPS = {
@@ -138,6 +140,15 @@ class ArgumentReader:
             reason=fields["reason"].string("the reason"),
             when=self.expression(fields["when"]) if "when" in fields else None,
         )
+
+    def unplanned(self, node: Node) -> Unplanned:
+        fields = node.mapping("unplanned", UNPLANNED_KEYS) if node.is_mapping else {}
+        if "when" not in fields or "reason" not in fields:
+            raise node.error(
+                "`unplanned` needs a condition and a reason. "
+                "Write {when: backward and N == 0, reason: why no reference can judge the call}."
+            )
+        return Unplanned(self.expression(fields["when"]), fields["reason"].string("the reason"))
 
     def choices(self, node: Node) -> Choices:
         if not 0 < len(node.items()) <= MAX_CHOICES:

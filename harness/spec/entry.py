@@ -58,6 +58,7 @@ class EntryReader:
             thresholds=tuple(map(reader.expression, listed(fields, "thresholds"))),
             support=self._support(),
             avoid=tuple(map(reader.avoidance, listed(fields, "avoid"))),
+            unplanned=tuple(map(reader.unplanned, listed(fields, "unplanned"))),
             differentiate=self._differentiated_results(),
             takes_generator=self._get("generator", Node.boolean, False),
             promotes=self._get("promotes", Node.boolean, False),

@@ -176,6 +176,9 @@ class _Compiler:
             case ast.Attribute(value=ast.Name(id="torch"), attr=name):
                 named = Constant(dtypes.canonical(name))
                 return lambda _: named
+            case ast.Attribute(value=ast.Name(id=name), attr="shape" | "dtype" as attribute):
+                self.names.add(name)
+                return lambda lookup: lookup(f"{name}.{attribute}")
         return None
 
     def _compound(self, node: ast.AST | None, depth: int) -> _Evaluate | None:

@@ -4,6 +4,7 @@ from harness.spec.arguments import OTHER_KEYS
 from harness.spec.node import Fields, Node
 
 _OWN = ("like", "variants", "examples", "aliases", "kernels")  # never inherited
+_ADDED_TO = ("require", "avoid", "unplanned", "skip")
 _BOUNDS = ("range", "within", "index", "data")  # stating one replaces the others
 
 
@@ -15,7 +16,7 @@ def overlay(base: Fields, over: Fields, exact: bool = False) -> Fields:
             node = node.holding(_arguments(merged[key].mapping(key), node.mapping(key), exact))
         elif key in merged and key in ("sizes", "errors", "grows") and node.value is not None:
             node = node.holding(merged[key].mapping(key) | node.mapping(key))
-        elif key in merged and key in ("require", "avoid", "skip") and node.value is not None:
+        elif key in merged and key in _ADDED_TO and node.value is not None:
             node = node.holding([*merged[key].items(), *node.items()])
         merged[key] = node
     return {key: node for key, node in merged.items() if node.value is not None}

@@ -17,7 +17,7 @@ BODY_KEYS = (
     "require", "args", "init", "compare", "property", "referee", "tolerance", "cancellation",
     "signed_zeros", "strides", "transfers", "normwise", "support", "differentiable", "promotes",
     "optional", "refuses", "avoid", "skip", "checks", "cost", "from_tier", "grows", "thresholds",
-    "nan_or_infinity", "generator",
+    "nan_or_infinity", "generator", "unplanned",
 )  # fmt: skip
 VARIANT_KEYS = (*BODY_KEYS, "like", "examples", "errors")
 OP_KEYS = (*VARIANT_KEYS, "variants", "aliases", "kernels")
@@ -76,7 +76,7 @@ def _with_children(
 def _child(parent: Spec, node: Node, base: Fields, steps: dict[str, str], version: int) -> Spec:
     """An example or an error: the spec, with the arguments that it names laid over it."""
     own = _child_fields(parent, node)
-    inherited = {key: item for key, item in base.items() if key != "require"}
+    inherited = {key: item for key, item in base.items() if key not in ("require", "unplanned")}
     fields = overlay(inherited, own, exact=True)
     spec = EntryReader(parent.op, node, fields, version).read(steps)
     if "dtypes" not in own:

@@ -15,7 +15,7 @@ TIERS = ("smoke", "ci", "nightly")
 FORMS = ("function", "method", "operator", "inplace", "out")
 
 # What an expression may name, besides the spec's own sizes and arguments.
-CONTEXT = ("dtype", "device", "check", "backward", "floating", "integral", "complex")
+CONTEXT = ("dtype", "device", "check", "form", "backward", "floating", "integral", "complex")
 # The harness's own axes in an id, which no argument may be named after.
 RESERVED = (
     "variant", "example", "error", "seed", "form", "gradient", "wrt", "after", "history",
@@ -34,6 +34,14 @@ class Avoidance:
     recipes: frozenset[str]
     reason: str  # empty in a file of version 1, which could not give one
     when: Expression | None = None  # None: in every call
+
+
+@dataclass(frozen=True)
+class Unplanned:
+    """Calls that no plan has, since no reference can judge them. Their ids still run."""
+
+    when: Expression
+    reason: str
 
 
 @dataclass(frozen=True)
@@ -126,6 +134,7 @@ class Spec:
     thresholds: tuple[Expression, ...] = ()  # each gives one input value, or several
     support: tuple[Expression, Expression] | None = None
     avoid: tuple[Avoidance, ...] = ()
+    unplanned: tuple[Unplanned, ...] = ()
     differentiate: tuple[int, ...] | None = None
     takes_generator: bool = False
     promotes: bool = False

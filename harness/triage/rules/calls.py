@@ -53,7 +53,7 @@ def call_of(cases: Cases, case_id: CaseId) -> Call | None:
         return None
     try:
         resolution = Resolution(spec, case_id)
-        case = resolution.case()
+        case = resolution.planned_case()
     except InputError:
         return None
     return Call(case_id, spec, case, facts_of(case), resolution.cost())
