@@ -1,6 +1,6 @@
 """SwiGLU as one Metal kernel, with a bug that a test on fresh tensors never shows.
 
-See docs/own-kernels.md.
+See docs/guides/own-kernels.md.
 """
 
 import functools

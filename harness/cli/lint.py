@@ -78,7 +78,8 @@ def _check_together(
     if problems:
         return _complain(problems)
     count = len(files.specs) + len(files.lists)
-    print(f"{count} files are sound: {len(catalog.ops)} ops, {len(entries)} entries")
+    sound = "1 file is sound" if count == 1 else f"{count} files are sound"
+    print(f"{sound}: {len(catalog.ops)} ops, {len(entries)} entries")
     return Exit.OK
 
 

@@ -269,7 +269,7 @@ class Execution:
 
 
 def _among_other_numbers(operand: Operand, buffer: Tensor) -> Tensor:
-    """A kernel that ignores a stride of 0 reads this far. Integers may be indices, and stay valid."""
+    """A kernel that ignores a stride of 0 reads this far. An integer may be an index, and stays."""
     stray = buffer[-1:] * -3 + 1 if buffer.is_floating_point() else buffer[-1:]
     return torch.cat([buffer, stray.expand(operand.numel)])[: len(buffer)]
 

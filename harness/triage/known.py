@@ -37,7 +37,9 @@ class Known:
             for entry, count in listed.most_common(_MOST_NAMED)
         ]
         links = {entry.link for entry in listed}
-        for entry, count in _covering(self._reported, failures).most_common(_MOST_NAMED):
+        # A failure that changes many things may meet another bug's conditions by chance.
+        alike = _covering(self._reported, _plainest(failures))
+        for entry, count in _covering(alike, failures).most_common(_MOST_NAMED):
             if entry.link not in links:
                 links.add(entry.link)
                 opening = "Like a report for another version or machine"
@@ -57,6 +59,13 @@ def _covering(entries: Iterable[Entry], failures: Sequence[Outcome]) -> Counter[
         for failure in failures
         if entry.names(failure.op) and entry.accounts_for(failure)
     )
+
+
+def _plainest(failures: Sequence[Outcome]) -> list[Outcome]:
+    """Those with the fewest steps from their spec's defaults. An example hides its steps."""
+    points = [(each, parse_id(each.id).point) for each in failures]
+    fewest = min((len(point) for _, point in points if "example" not in point), default=0)
+    return [each for each, point in points if len(point) <= fewest or "example" in point]
 
 
 def _words(entry: Entry) -> str:

@@ -75,7 +75,7 @@ def test_ci_has_each_class_of_length_on_each_axis_and_in_each_dtype():
     found = set()
     for case in (case for cell in plan.cells for case in plan.cases(cell)):
         shape, dim = case.operands[0].shape, dict(case.call.arguments)["dim"]
-        if case.check != "outside" and shape and 0 not in shape:
+        if case.check not in ("outside", "error") and shape and 0 not in shape:
             length = sum(shape[dim] > limit for limit in (32, 1024, 2**16))
             found |= {(length, case.dtype), (length, dim % len(shape) == len(shape) - 1)}
     assert found == set(itertools.product(range(4), ["float32", "int8", True, False]))
@@ -123,8 +123,9 @@ def test_a_failed_row_is_reduced_to_its_trigger(night):
 def test_a_listed_bug_is_named_by_its_trigger_and_hides_no_other(night, standin, tmp_path):
     run_mpsdiff("xfail", "update", night / "run.jsonl", "--write", cwd=tmp_path)
     entries = load_lists([tmp_path / "xfail"]).entries["macos-15"]
-    [entry] = [each for each in entries if each.ops == ("cumsum",)]
-    assert set(entry.where) == {"dim.length", "dim.place"}
+    # The values decide whether the error counts as gross or as a near miss.
+    named = {frozenset(each.where) - {"input.values"} for each in entries if "cumsum" in each.ops}
+    assert named == {frozenset({"dim.length", "dim.place"})}
 
     known = standin(faults=PLANTED[:1], catalogue=CATALOGUE)
     assert run_mpsdiff(*SCAN, cwd=tmp_path, env=known).returncode == 0

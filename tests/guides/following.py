@@ -37,7 +37,7 @@ class Command(NamedTuple):
 class Guide:
     def __init__(self, name, folder: Path):
         self.folder = folder
-        self.printed = {}  # by command
+        self._printed = {}  # by command
         self._commands = []
         text = (GUIDES / name).read_text()
         for language, block in re.findall(r"^```(\w*)\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
@@ -52,6 +52,10 @@ class Guide:
             self._run(self._commands.pop(0), env)
         assert bool(self._commands) == bool(until), f"no command holds {until!r}"
 
+    def output_of(self, words):
+        """Of the last command that holds these words."""
+        return [text for line, text in self._printed.items() if words in line][-1]
+
     def _run(self, command, env):
         done = subprocess.run(
             ["bash", "-c", PRELUDE + command.line],
@@ -61,12 +65,19 @@ class Guide:
             stderr=subprocess.STDOUT,
             text=True,
         )
-        printed = self.printed[command.line] = done.stdout
+        printed = self._printed[command.line] = done.stdout
         account = f"$ {command.line}\n{printed[-6000:]}"
         assert done.returncode == command.exit_code, account
         lines = iter(printed.splitlines())
         for shown in command.shown:
             assert any(map(_pattern(shown).fullmatch, lines)), f"lacks {shown!r}\n{account}"
+
+
+def python_at(path, variables=""):
+    """Another environment's Python, whose stand-in has other bugs."""
+    path.parent.mkdir(parents=True)
+    path.write_text(f'#!/bin/sh\n{variables} exec {shlex.quote(sys.executable)} "$@"\n')
+    path.chmod(0o755)
 
 
 def _commands_in(block):

@@ -15,6 +15,7 @@ from harness.plan.resolve import case_named
 from harness.report import frames
 from harness.results.run import read_run
 from harness.spec.catalog import load_catalog
+from tests.engine.support import cases
 
 RELEASED = Path(__file__).with_name("0226d28")
 HEALTHY, FAULTY = "healthy.jsonl.gz", "faulty.jsonl.gz"
@@ -85,12 +86,14 @@ def test_history_is_the_yesterday_of_a_later_run():
     assert squares.fixed.sum() == 43
 
 
-def test_the_specs_plan_the_same_calls_with_the_same_outcomes(mpsdiff, standin):
-    done = mpsdiff("run", *SELECTION, "--xfail", "none", "--out", "now.jsonl", env=standin())
+def test_each_id_makes_the_same_call_with_the_same_outcome(mpsdiff, standin):
+    earlier = read_run(Path(HEALTHY)).outcomes
+    words = ["run", "--specs", "specs.yaml", "--xfail", "none", *cases(*earlier)]
+    done = mpsdiff(*words, "--out", "now.jsonl", env=standin())
     assert done.returncode == 0, done.stdout + done.stderr
 
     now = read_run(Path("now.jsonl")).outcomes
-    for case_id, before in read_run(Path(HEALTHY)).outcomes.items():
+    for case_id, before in earlier.items():
         assert now[case_id].digest == before.digest, case_id
         assert now[case_id].status in (Status.PASS, Status.REFUSED), case_id
     assert mpsdiff("diff", HEALTHY, "now.jsonl").returncode == 0
@@ -107,8 +110,9 @@ def test_a_killed_run_resumes_unless_its_spec_was_edited(mpsdiff, standin):
     done = mpsdiff(*words, "--out", "killed.jsonl", "--resume", env=standin())
 
     assert done.returncode == 0, done.stdout + done.stderr
-    resumed = read_run(Path("killed.jsonl")).outcomes
-    assert resumed.keys() >= read_run(Path(HEALTHY)).outcomes.keys()
+    resumed, whole = read_run(Path("killed.jsonl")).outcomes, read_run(Path(HEALTHY)).outcomes
+    assert resumed.keys() >= {each["id"] for each in map(json.loads, rest[:300]) if "id" in each}
+    assert {each.op for each in resumed.values()} == {each.op for each in whole.values()}
 
     specs = Path("specs.yaml")
     specs.write_text(
@@ -142,14 +146,14 @@ def test_every_id_still_names_a_case():
 
 
 def test_the_frames_have_their_documented_columns():
-    cases = frames.outcomes(FAULTY, xfail="none")
+    outcomes = frames.outcomes(FAULTY, xfail="none")
     squares = frames.squares(FAULTY, xfail="xfail", history=None)
 
-    assert set(cases.columns) >= {
+    assert set(outcomes.columns) >= {
         "id", "platform", "op", "dtype", "check", "status", "kind", "verdict", "share", "seeded",
         "detail",
     }  # fmt: skip
-    assert set(cases[cases.verdict == "new failure"].kind) == {Kind.WRONG_VALUES, Kind.CRASH}
+    assert set(outcomes[outcomes.verdict == "new failure"].kind) == {Kind.WRONG_VALUES, Kind.CRASH}
     assert set(squares.columns) >= {
         "op", "dtype", "platform", "state", "support", "kinds", "passed", "failed", "listed",
         "new", "changed", "defect", "missing", "unlisted", "fixed", "grew", "known", "unjudged",

@@ -1,9 +1,5 @@
-"""From a user's few lines, or `watch`'s findings, to a finding with all its files."""
+"""From a user's few lines, or `watch`'s findings, to the cases that triage starts from."""
 
-import json
-import os
-import subprocess
-import sys
 from dataclasses import replace
 from functools import cache
 
@@ -18,56 +14,8 @@ from harness.snippet.matching import ids_like
 from harness.snippet.seeds import Sowing
 from harness.spec.catalog import load_catalog, shipped_kernel_specs
 from harness.triage.cases import Cases
-from tests.conftest import run_mpsdiff
 from tests.triage.conftest import MAC
-from tests.triage.test_scripts import verdicts
 from tests.triage.test_search import RuledDevice, wrong
-
-SNIPPET = """\
-import torch
-scores = torch.rand(3, 40).to("mps")
-print(scores.topk(25).values.sum())
-"""
-BUG = ["topk-stops-at-16"]
-
-
-@pytest.fixture(scope="module")
-def found(standin, tmp_path_factory):
-    """The finding, and its folder."""
-    folder = tmp_path_factory.mktemp("snippet")
-    (folder / "snippet.py").write_text(SNIPPET)
-    done = run_mpsdiff("triage", "snippet.py", "--out", "out", cwd=folder, env=standin(faults=BUG))
-    assert done.returncode == 0, done.stderr
-    (finding,) = json.loads((folder / "out/findings.json").read_text())["findings"]
-    return finding, folder / "out" / finding["folder"]
-
-
-def test_the_faulty_call_is_shrunk_under_its_spec_to_its_boundary(found):
-    finding, _ = found
-    assert finding["case"].startswith("topk/") and finding["confirmed"] and finding["shrunk"]
-    assert finding["explanation"][0] == "Fails only when `k` is 17 or more."
-    assert len(finding["script"].splitlines()) <= 25
-
-
-def test_the_workaround_is_for_the_trigger_alone_and_was_tried(found):
-    finding, folder = found
-    assert "lambda k: k >= 17" in (folder / "workaround.py").read_text()
-    assert "Its script passes with it" in finding["workaround"]
-    assert "PyTorch version:" in (folder / "issue.md").read_text()
-
-
-def test_the_test_fails_with_the_bug_and_the_script_passes_without(found, standin):
-    (test,) = found[1].glob("test_*.py")
-    command = [sys.executable, test]
-    broken = subprocess.run(command, env=os.environ | standin(faults=BUG), capture_output=True)
-    assert broken.returncode == 1 and b"Mismatched elements" in broken.stderr
-    script = str(found[1] / "repro.py")
-    assert verdicts([script], os.environ | standin()) == {script: "passes"}
-
-
-def test_a_finding_is_not_replaced_by_its_own_triage(found, mpsdiff):
-    done = mpsdiff("triage", found[1] / "repro.py", "--out", found[1].parent)
-    assert done.returncode == 4 and "--out" in done.stderr
 
 
 @pytest.mark.parametrize("path", ["absent.py", "."])

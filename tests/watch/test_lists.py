@@ -41,7 +41,7 @@ def test_each_test_that_meets_a_fault_fails_until_it_is_listed(mpsdiff, standin,
     done = python(*watch, "harness.watch.plugin", "-p", "xdist", "-n2", cwd=tmp_path, env=env)
     assert done.returncode == 1
     assert "5 failed, 1 passed" in done.stdout
-    assert f"1. aten.ceil: wrong-values in forward, at {tmp_path}/test_library.py:2" in done.stdout
+    assert "1. aten.ceil: wrong-values in forward, at test_library.py:2" in done.stdout
 
     assert mpsdiff("xfail", "update", "out/watched.jsonl", "--write").returncode == 0
     assert mpsdiff("lint", "xfail").returncode == 0
