@@ -115,6 +115,10 @@ ops:
     sizes: {N: [[2], [], [1]], L: [4, 1], T: [5, 1], H: {choices: [2, 1], max: 17}, E: {choices: [4, 1], max: 129}}
     require: ["(bias_k is None) == (bias_v is None)", H * E <= 512]
     cost: numel(N) * H * L * T
+    tolerance:
+      times: 2
+      dtypes: float32
+      reason: A gradient that cancels in the softmax keeps the rounding of terms that two projections have enlarged.
     args:
       query: {shape: [L, N, H * E], range: [-1, 1]}
       key: {shape: [T, N, H * E], range: [-1, 1]}

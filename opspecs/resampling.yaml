@@ -247,6 +247,9 @@ ops:
     avoid: &numbered-modes
       - {values: [infinite, masked, special], when: interpolation_mode != 1, reason: *blended}
       - {values: nan, when: interpolation_mode != 1 and padding_mode != 0, reason: *clamped}
+    unplanned: &other-modes
+      when: interpolation_mode not in range(3) or padding_mode not in range(3)
+      reason: The CPU does not check the modes' numbers, and returns uninitialised memory for any other.
     require: [interpolation_mode != 2 or check != 'double-backward']
     args: {interpolation_mode: [2, 0, 1], padding_mode: [2, 1, 0], align_corners: [true, false]}
 
@@ -254,6 +257,7 @@ ops:
     like: sampled3d
     dtypes: float32
     avoid: *numbered-modes
+    unplanned: *other-modes
     args: {interpolation_mode: [0, 1], padding_mode: [2, 1, 0], align_corners: [true, false]}
 
   nn.functional.affine_grid:

@@ -16,6 +16,7 @@ from harness.execution import allowed, calls
 from harness.model import messages
 from harness.model.errors import InputError
 
+_REMOVED_FUNCTIONS = "torch._linalg_utils"  # holds stubs that only raise, as 2.14's `torch.qr`
 _roots: dict[str, Any] = {"torch": torch, "operator": operator, "mpsdiff": calls}
 
 
@@ -60,6 +61,8 @@ def find(target: str) -> Callable[..., Any]:
     if root not in _roots:
         raise BadTarget(f"{target} is not in torch: load its module with --import {root}")
     found = _walk(root, path)
+    if getattr(found, "__module__", None) == _REMOVED_FUNCTIONS:
+        raise Absent(f"torch {torch.__version__} has removed {target}")
     if not _is_allowed(root, path, found):
         raise BadTarget(
             f"{target} is no op or module of torch. "

@@ -72,7 +72,7 @@ def _programs_error(experiment: Experiment) -> Outcome | None:
 @_rule("The CPU refuses a watched call, for anything but a bad index.", "absent")
 def _cpu_refuses_a_watched_call(experiment: Experiment) -> Outcome | None:
     error = _cpu_error(experiment)
-    if error and experiment.case.refusals.unplanned and error.category is not Category.INDEX:
+    if error and experiment.case.refusals.watched and error.category is not Category.INDEX:
         detail = "the CPU lacks it, or refuses these arguments"
         return replace(unjudged(Reason.CPU_LACKS), detail=detail)
     return None
@@ -150,7 +150,7 @@ def _device_out_of_memory(experiment: Experiment) -> Outcome | None:
     is_plausible = error.requested_bytes <= max(need, memory.ALWAYS_AT_HAND)
     if is_plausible and experiment.could_run_out_of_memory(need):
         return unjudged(
-            Reason.OUT_OF_MEMORY, "" if experiment.case.refusals.unplanned else str(error)
+            Reason.OUT_OF_MEMORY, "" if experiment.case.refusals.watched else str(error)
         )
     return None
 
@@ -185,7 +185,7 @@ def _both_refuse(experiment: Experiment) -> Outcome | None:
 
 def _only_accepted_by_the_device(experiment: Experiment) -> Observation | None:
     refusals, actual = experiment.case.refusals, experiment.actual
-    if refusals.required or refusals.unplanned or not _cpu_error(experiment):
+    if refusals.required or refusals.watched or not _cpu_error(experiment):
         return None
     return actual if isinstance(actual, Observation) else None
 

@@ -36,7 +36,7 @@ class LiveExperiment(Experiment):
     """Make it before the call runs, and then give it what the call `returned` or `raised`."""
 
     def __init__(self, call: Invocation, case: Case, guards_inputs: bool = False) -> None:
-        super().__init__(replace(case, refusals=Refusals(cpu=True, unplanned=True)), "")
+        super().__init__(replace(case, refusals=Refusals(cpu=True, watched=True)), "")
         self.call = call
         self.snapshot = Snapshot(call)
         self._guards_inputs = guards_inputs

@@ -153,7 +153,7 @@ class Refusals:
     device: frozenset[Topic] = frozenset()  # given any, it may also say that it lacks the kernel
     words: tuple[str, ...] = ()  # other messages that then count as a refusal
     wrapped: bool = False  # the call is a user's own code, which refuses in words of its own
-    unplanned: bool = False  # a program made the call, so it may be invalid in any way
+    watched: bool = False  # a program made the call, so it may be invalid in any way
     # In the error check, the category that both must raise ("any": the CPU's own).
     required: str | None = None
     message: str | None = None

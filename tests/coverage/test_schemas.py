@@ -85,6 +85,7 @@ def test_a_mistake_does_not_validate(schema, text):
         ("spec", "mapping", (*arguments.TENSOR_KEYS, *arguments.OTHER_KEYS)),
         ("spec", "dtype", (*dtypes.GROUPS, *dtypes.ITEM_SIZES)),
         ("spec", "avoidance", arguments.AVOID_KEYS),
+        ("spec", "unplanned", arguments.UNPLANNED_KEYS),
         ("spec", "kernel", kernel_specs.READERS),
         ("spec", "form", types.FORMS),
         ("spec", "check", checks.NAMES),

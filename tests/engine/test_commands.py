@@ -70,7 +70,7 @@ def test_pytest_has_an_item_for_each_op_and_dtype(standin, tmp_path):
     (tmp_path / "opspecs").mkdir()
     (tmp_path / "opspecs" / "sample.yaml").write_bytes(SAMPLE_SPECS.read_bytes())
     (tmp_path / "conftest.py").write_bytes((TESTS.parent / "conftest.py").read_bytes())
-    words = ["opspecs", "--tier", "ci", "--check", "forward", "-k", "(ceil or neg) and int64"]
+    words = ["opspecs", "--tier", "ci", "--check", "forward", "-k", "(ceil or neg) and float32"]
     first = run_pytest(
         tmp_path,
         *words,
@@ -83,14 +83,14 @@ def test_pytest_has_an_item_for_each_op_and_dtype(standin, tmp_path):
     assert first.returncode == 1 and "1 failed, 1 passed" in first.stdout, first.stdout
     assert (
         "macOS 15.1" in first.stdout
-        and "again: mpsdiff run --case ceil/forward/int64/" in first.stdout
+        and "again: mpsdiff run --case ceil/forward/float32/" in first.stdout
     )
     failed = [
         case.get("name")
         for case in ElementTree.parse(tmp_path / "j.xml").iter("testcase")
         if len(case)
     ]
-    assert failed == ["ceil/int64"]
+    assert failed == ["ceil/float32"]
     second = run_pytest(tmp_path, *words, "--lf", env=standin())
     assert second.returncode == 0 and " 1 passed" in second.stdout.splitlines()[-1], second.stdout
 

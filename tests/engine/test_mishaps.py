@@ -141,33 +141,15 @@ def test_with_three_aborting_replays_every_planned_case_has_one_outcome(mpsdiff,
     faults = [
         "core-conv1d-channels-last-grad-aborts",
         "core-lstm-without-bias-aborts",
-        "cumsum-outer-axis-aborts",
+        "core-addcmul-mixed-dtypes-aborts",
     ]
-    selection = [
-        "--op",
-        "nn.functional.conv1d",
-        "--op",
-        "nn.LSTM",
-        "--op",
-        "cumsum",
-        "--dtype",
-        "float32",
-    ]
-    selection += ["--tier", "ci", "--check", "backward"]
+    selection = ["--op", "nn.functional.conv1d,nn.LSTM,addcmul", "--dtype", "float32"]
     planned = mpsdiff("list", *selection).stdout.split()
-    done = mpsdiff(
-        "run",
-        *selection,
-        "-n",
-        "2",
-        *OUT,
-        env=standin(faults=[*faults, "core-addcmul-mixed-dtypes-aborts"]),
-    )
+    done = mpsdiff("run", *selection, "-n", "2", *OUT, env=standin(faults=faults))
     lines = (tmp_path / "run.jsonl").read_text().splitlines()
+    recorded = [line.split('"')[3] for line in lines if line.startswith('{"id"')]
     assert done.returncode == 1
-    assert sorted(line.split('"')[3] for line in lines if line.startswith('{"id"')) == sorted(
-        planned
-    )
+    assert sorted(recorded) == sorted(planned)
     crashes = [outcome for outcome in outcomes_in(tmp_path).values() if outcome.kind is Kind.CRASH]
     assert len({outcome.op for outcome in crashes}) == 3
     assert all(

@@ -26,7 +26,7 @@ def test_a_line_on_stderr_falls_on_its_own_case_amid_a_cell(mpsdiff, standin, tm
     env = standin(faults=["large-input-falls-back"])
     assert mpsdiff(*EXP, "--dtype", "floats", env=env).returncode == 1
     outcomes = outcomes_in(tmp_path).values()
-    large = {each.id for each in outcomes if each.size > 1000}
+    large = {each.id for each in outcomes if each.size > 1000 and each.check != "inplace"}
     assert len(large) > 2
     assert {each.id for each in outcomes if each.kind is Kind.FELL_BACK} == large
     assert not_passed(tmp_path).keys() == large

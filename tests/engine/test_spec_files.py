@@ -8,9 +8,11 @@ from hypothesis import strategies as st
 
 from harness.cli import main
 from harness.model.errors import InputError
+from harness.model.status import Status
 from harness.plan.resolve import case_named
 from harness.spec import expression
 from harness.spec.catalog import load_catalog
+from tests.engine.support import outcomes_in
 
 CLEAN = """version: 1
 ops:
@@ -101,6 +103,12 @@ def test_a_bad_spec_stops_a_run_before_anything_is_written(mpsdiff, tmp_path):
     done = mpsdiff("run", "--specs", "bad.yaml")
     assert done.returncode == 4 and "bad.yaml:5: " in done.stderr
     assert [path.name for path in tmp_path.iterdir()] == ["bad.yaml"]
+
+
+def test_an_op_that_torch_has_replaced_by_a_stub_is_absent(mpsdiff, tmp_path):
+    (tmp_path / "my.yaml").write_text("version: 2\nops: {symeig: {args: {input: {shape: [2, 2]}}}}")
+    mpsdiff("run", "--specs", "my.yaml", "--device", "cpu", "--out", "run.jsonl")
+    assert {each.status for each in outcomes_in(tmp_path).values()} == {Status.ABSENT}
 
 
 def test_a_spec_cannot_call_out_of_torch_and_a_missing_op_is_absent(mpsdiff, tmp_path):

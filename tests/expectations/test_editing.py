@@ -114,7 +114,7 @@ def test_only_the_lines_that_change_are_written_anew(night):
 def test_a_list_can_fill_and_empty_again(night, entries):
     night.write(f"version: 1\n{entries}")
     night.update(tonight(night))
-    assert len(night.entries()) == 2
+    assert [each.ops for each in night.entries()] == [("sum",)]
     night.update(night.run(ops="neg sum", tier="smoke"))
     assert night.text().startswith("version: 1\nentries: []\n")
     assert comments(night.text()) == comments(entries)

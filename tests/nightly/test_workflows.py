@@ -117,7 +117,7 @@ def test_a_shard_leaves_news_to_the_gate_but_fails_if_it_cannot_run(tmp_path, st
             "seeded",
             tmp_path,
             SHARD="1/1",
-            SPENT=int(outputs["seconds"]) + 900,
+            SPENT=int(outputs["seconds"]) + 50,
             GITHUB_RUN_ID=12345678901,
             **variables,
         )[0]

@@ -91,7 +91,7 @@ def test_the_example_pins_the_case_and_the_entry_is_a_list(triaged, mpsdiff, tmp
     (tmp_path / "xfail/common.yaml").write_text((found / "xfail.yaml").read_text())
 
     listed = mpsdiff("list", "--specs", "my.yaml", "--case", "*example:*")
-    assert "/input.layout:offset" in listed.stdout
+    assert listed.stdout.rpartition("/")[2].strip() == findings[1]["case"].rpartition("/")[2]
     assert mpsdiff("lint", "xfail").returncode == 0
 
 

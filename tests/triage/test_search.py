@@ -77,7 +77,7 @@ def test_a_threshold_is_found_exactly(threshold, beyond):
 @pytest.mark.parametrize("threshold", [1024, 1025, 32767, 40_000])
 def test_a_crash_at_a_size_is_shrunk_to_its_boundary(threshold):
     bug = (
-        lambda case: case.operands[0].shape[1] >= threshold,
+        lambda case: case.check != "outside" and case.operands[0].shape[1] >= threshold,
         Kind.CRASH,
         "SIGABRT: failed assertion `long'",
         "",

@@ -1,4 +1,4 @@
-"""Values are left out only with a reason, and only where it holds."""
+"""Values and calls are left out only with a reason, and only where it holds."""
 
 import pytest
 
@@ -59,3 +59,32 @@ def test_every_shipped_avoid_has_its_reason():
     avoidances = [each for spec in specs for each in spec.avoidances]
     assert avoidances
     assert all(each.reason for each in avoidances)
+
+
+UNPLANNED = """version: 2
+ops:
+  take:
+    dtypes: float32
+    unplanned: %s
+    args:
+      input: {shape: [6]}
+      index: {shape: [2], index: 6, dtype: [int64, int32]}
+"""
+
+
+def test_an_unplanned_call_is_in_no_plan_and_still_has_its_id(tmp_path):
+    path = tmp_path / "my.yaml"
+    path.write_text(UNPLANNED % "{when: index.dtype == torch.int32, reason: The CPU refuses it.}")
+    narrow = "take/forward/float32/index.dtype:int32"
+
+    ids = planned(tier="nightly", specs=[str(path)])
+
+    assert ids and not [each for each in ids if "int32" in each]
+    assert planned(cases=[narrow], specs=[str(path)]) == [narrow]
+
+
+def test_an_unplanned_call_needs_a_reason(mpsdiff, tmp_path):
+    (tmp_path / "my.yaml").write_text(UNPLANNED % "{when: backward}")
+    done = mpsdiff("lint", "my.yaml")
+    assert done.returncode == 4
+    assert "my.yaml:5" in done.stderr and "a reason" in done.stderr
