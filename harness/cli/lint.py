@@ -17,7 +17,7 @@ from harness.model.ids import WATCHED
 from harness.model.outcome import Outcome
 from harness.model.paths import SHIPPED_SPECS, distinct_files
 from harness.model.status import Reason, Status
-from harness.model.text import printable
+from harness.model.text import counted, printable
 from harness.model.wire import ChildOptions, VetCallables
 from harness.plan.planner import plan_cell, validate
 from harness.plugin import options
@@ -72,14 +72,18 @@ def _check_together(
     if planned := [each for each in entries if not _is_for_watched_calls(each)]:
         catalogs = _catalogs([files.specs, specs_in_use, [SHIPPED_SPECS]])
         problems += audit.problems(planned, lists, catalogs)
-    notes = chain(_unloaded_modules(catalog, settings.child), _outdated_forms(catalog, entries))
+    unchecked = list(_unloaded_modules(catalog, settings.child))
+    notes = chain(unchecked, _outdated_forms(catalog, entries))
     for note in dict.fromkeys(notes):
         print(printable(f"note: {note}"))
     if problems:
         return _complain(problems)
     count = len(files.specs) + len(files.lists)
     sound = "1 file is sound" if count == 1 else f"{count} files are sound"
-    print(f"{sound}: {len(catalog.ops)} ops, {len(entries)} entries")
+    if unchecked:
+        sound += ", but for the calls that were not checked"
+    listed = "1 entry" if len(entries) == 1 else f"{len(entries):,} entries"
+    print(f"{sound}: {counted(len(catalog.ops), 'op')}, {listed}")
     return Exit.OK
 
 
@@ -187,10 +191,18 @@ def _unloaded_modules(catalog: Catalog, child: ChildOptions) -> Iterator[str]:
             package = name.partition(".")[0]
             if package not in known:
                 known.add(package)
-                yield (
-                    f"{spec.place}: a run may call {name} only with --import {package}. "
-                    "Give that here too, to have it checked."
-                )
+                yield f"{spec.place}: {_why_unchecked(name, child)}"
+
+
+def _why_unchecked(name: str, child: ChildOptions) -> str:
+    package, _, function = name.partition(".")
+    if not function:
+        module = _package_of(child.imports[0]) if child.imports else "MODULE"
+        return f"{name} lacks the name of its module. Write {module}.{name}."
+    return (
+        f"a run may call {name} only with --import {package}. "
+        "Give that here too, to have it checked."
+    )
 
 
 def _package_of(imported: str) -> str:

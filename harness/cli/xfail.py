@@ -123,7 +123,7 @@ def _account_lines(account: Account) -> Iterator[str]:
     for entry in account.retired:
         yield f"  retired {_about(entry)}"
     for entry in account.kept:
-        fix = f"Run all of the {entry.tier or 'same'} tier for it"
+        fix = f"Run all of the {entry.tier} tier for it" if entry.tier else "Run them all for it"
         yield f"  kept {_about(entry)}: some of its cases did not run. {fix}"
     for entry in account.added:
         if entry.flaky:

@@ -10,6 +10,7 @@ from harness.expectations.entry import Entry, When, facts_of
 from harness.expectations.lists import list_name, macos_major
 from harness.expectations.observations import OP_FLAGS, Observations
 from harness.expectations.ranges import EVERY_VERSION, Range, version_of
+from harness.model.ids import PARTIAL
 from harness.model.outcome import Outcome
 from harness.model.platform import Platform
 from harness.model.status import Status
@@ -75,6 +76,8 @@ def _matches(entry: Entry, outcome: Outcome) -> bool:
 
 def _has_more(entry: Entry, seen: Observations, op: str) -> bool:
     """Whether it has cases that no run has."""
+    if all(run.selection.get(PARTIAL) for run in seen.runs):  # other calls may have the same ids
+        return True
     named = [case for case in entry.cases if case.startswith((f"{op}/", "*"))]
     if entry.cases and all(case in seen.by_op[op] for case in named):
         return False

@@ -8,6 +8,7 @@ from harness.model.errors import InputError
 
 EXIT_CHECK = "exit"  # no planned case has it: it names a child's crash at exit
 WATCHED = "watched"  # the variant of a call that a watched program made
+PARTIAL = "partial"  # in the selection of a watched run that left out some of its program
 MAX_LENGTH = 2000
 
 OP_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_.]*\Z")

@@ -1,5 +1,6 @@
 """A run's unexpected results, gathered into causes: one example for each op and kind."""
 
+import textwrap
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass, field
@@ -90,7 +91,7 @@ def _refusals_line(causes: list[_Cause]) -> str:
         names += f" and {len(ops) - MOST_NAMED:,} more ops"
     cases = sum(cause.dtypes.total() for cause in causes)
     example = causes[0].example
-    said = example.known.message[:120]
+    said = textwrap.shorten(example.known.message, 120, placeholder=" ...")
     return printable(
         f"NEW REFUSALS {cases:,} cases of {names} are unsupported or ran on the CPU; "
         f"such as {example.id} ({said})"

@@ -8,8 +8,7 @@ from harness.expectations.verdict import Judgement, Tally, Verdict
 from harness.model.ids import EXIT_CHECK
 from harness.model.outcome import Outcome
 from harness.model.status import Status
-from harness.model.text import printable
-from harness.plan.selection import Selection
+from harness.model.text import counted, printable
 from harness.plugin.settings import Settings
 
 
@@ -59,11 +58,12 @@ def summary_lines(tally: Tally, seconds: float) -> Iterator[str]:
         else:
             unobserved += 1
     if unobserved:
-        yield f"note: {unobserved} entries that were never observed matched only cases that passed"
+        reported = counted(unobserved, "bug")
+        yield f"note: {reported} that the lists have from a report or torch's source did not show"
     if tally.undeclared:
         cases, kernels = tally.undeclared.total(), len(tally.undeclared)
         yield f"note: {cases:,} expected failures need {kernels:,} kernels that this torch lacks"
-    yield f"{tally.statuses.total():,} cases in {seconds:.1f} s: {_counts(tally)}"
+    yield f"{counted(tally.statuses.total(), 'case')} in {seconds:.1f} s: {_counts(tally)}"
 
 
 def next_steps(tally: Tally, run: Path, settings: Settings) -> Iterator[str]:
@@ -72,16 +72,20 @@ def next_steps(tally: Tally, run: Path, settings: Settings) -> Iterator[str]:
     lists = f" --xfail {shlex.quote(settings.xfail)}" if settings.xfail else ""
     can_list = (settings.xfail or "").lower() != "none"
     has_news = tally.verdicts[Verdict.NEW_FAILURE] or tally.verdicts[Verdict.CHANGED]
+    imports = list(_repeated("--import", settings.child.imports))
     steps = {}
     if tally.verdicts[Verdict.DEFECT]:
-        steps["mpsdiff lint"] = "an invalid case is a defect of its spec"
+        lint = ["mpsdiff", "lint", *filter(None, settings.selection.specs), *imports]
+        steps[shlex.join(lint)] = "an invalid case is a defect of its spec"
     if has_news:
-        steps[f"mpsdiff triage {path} --out findings"] = "a small script and a report for each bug"
+        triage = ["mpsdiff", "triage", str(run), "--out", "findings", *imports]
+        triage += _repeated("--python", [settings.child.python or ""])
+        steps[shlex.join(triage)] = "a small script and a report for each bug"
     if can_list and (has_news or tally.unexpected_passes()):
         steps[f"mpsdiff xfail update {path}{lists} --write"] = "expect the same from now on"
     steps[f"mpsdiff report {path}{lists} --out site"] = "the matrix"
-    if not has_news and settings.selection == Selection():
-        steps["mpsdiff run --tier ci"] = "every layout, size and kind of value"
+    if not has_news and settings.selection.tier == "smoke" and not settings.selection.cases:
+        steps["the same with --tier ci"] = "other layouts, sizes and kinds of value"
     width = max(map(len, steps))
     yield "next:"
     for command, purpose in steps.items():

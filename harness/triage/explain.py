@@ -159,7 +159,7 @@ def _dtype_sentence(failing: list[str], passing: list[str], is_only: bool, rule:
         opening = f"{_fails(rule)} only in" if is_only else "Seen in"
         return f"{opening} {dtype_words(failing)}; passes in {dtype_words(passing)}."
     if set(failing) >= set(rule.failures[0].spec.dtypes) and len(failing) > 1:
-        return f"Fails in {dtype_words(failing)}; no other dtype was tried."
+        return f"Fails in each dtype that was tried: {dtype_words(failing)}."
     return f"Seen in {dtype_words(failing)}."
 
 
@@ -182,7 +182,9 @@ def _reach(rule: Rule) -> Iterator[Reach]:
     own = {each.condition.fact for each in rule.parts}
     for fact in rule.failures[0].facts:
         parts = [each for each in rule.parts if each.condition.fact is fact]
-        if fact.scale is Scale.FLAG or not (fact in own or _is_usually_shown(fact)):
+        has_a_row = any(fact.subject == each.subject for each in own)
+        is_shown = fact in own or (_is_usually_shown(fact) and not has_a_row)
+        if fact.scale is Scale.FLAG or not is_shown:
             continue
         failing = in_order({each.facts[fact] for each in rule.failures if fact in each.facts})
         passing = {value for part in parts for value in part.passing}

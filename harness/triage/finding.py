@@ -71,8 +71,9 @@ class Finding:
     def title(self) -> str:
         outcome = self.outcome
         deed = outcome.kind.deed if outcome.kind else "fails"
-        if outcome.known.role is Role.GRADIENT and outcome.kind is not Kind.IMPRECISE:
-            deed = "computes a wrong gradient"
+        if outcome.known.role is Role.GRADIENT:
+            is_near = outcome.kind is Kind.IMPRECISE
+            deed = "computes an imprecise gradient" if is_near else "computes a wrong gradient"
         when = ""
         if self.trigger:
             when = " when " if self.is_tested else ", seen when "

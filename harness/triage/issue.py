@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from harness.model.evidence import Role
 from harness.model.kinds import Kind
 from harness.model.platform import Platform
 from harness.model.text import printable
@@ -74,7 +75,7 @@ def _description(finding: Finding) -> Iterator[str]:
         yield _fenced(finding.kernel_script, "python")
     yield _bullets(finding.notes)
     if finding.remedy:
-        yield inline(f"A workaround is in `workaround.py`. {finding.remedy}")
+        yield inline(f"There is a workaround. {finding.remedy}")
 
 
 def _results(finding: Finding) -> Iterator[str]:
@@ -83,6 +84,8 @@ def _results(finding: Finding) -> Iterator[str]:
     yield (outcome.kind or Kind.WRONG_VALUES).expected
     yield "### Actual"
     yield _fenced("\n".join([outcome.detail, *(finding.call or outcome.known.call)]))
+    if outcome.known.role is Role.INVARIANT:
+        yield inline(f"More than one result is valid, so this compares `{outcome.known.result}`.")
     yield _worst_elements(finding)
     if finding.output:
         yield f"The script prints:\n\n{_fenced(finding.output)}"
@@ -105,8 +108,9 @@ def _worst_elements(finding: Finding) -> str:
 
 def _reach(finding: Finding) -> str:
     rows = [[each.subject, "; ".join(each.fails), "; ".join(each.passes)] for each in finding.reach]
-    table = _table(["", "Fails with", "Passes with, where the rest of the rule holds"], rows)
-    return f"<details><summary>How far it reaches</summary>\n\n{table}\n\n</details>"
+    table = _table(["", "Fails with", "Passes with"], rows)
+    legend = "A row counts as passes only the calls that meet all the other conditions above."
+    return f"<details><summary>How far it reaches</summary>\n\n{legend}\n\n{table}\n\n</details>"
 
 
 def _versions(finding: Finding) -> Iterator[str]:

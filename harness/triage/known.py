@@ -46,7 +46,7 @@ class Known:
                 found.append(f"{opening}: {_words(entry)} {_share(count, failures)}")
         for link in dict.fromkeys(_links_of_examples(failures, cases)):
             if link not in links:
-                found.append(f"Known: the call reported in {link} is among those that fail.")
+                found.append(f"Like an earlier report: the call from {link} fails too.")
         return found
 
 

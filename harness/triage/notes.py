@@ -4,7 +4,7 @@
 STOPPED = "Triage ran out of time, or was stopped."
 DEVICE_LOST = "The device stopped working."
 NO_SUCH_CASE = "The specs have no such case."
-PASSES_HERE = "It does not fail on this machine."
+PASSES_HERE = "It does not fail on this machine, with this torch. For another torch, give --python."
 DID_NOT_RECUR = "It did not fail again after the cases that ran before it."
 
 UNGROUPED = "It was not tried on the device, so it may be several bugs, or part of another finding."

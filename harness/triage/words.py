@@ -1,9 +1,11 @@
 """Lists and calls, as a reader of torch's tracker would write them."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from harness.model import dtypes
 from harness.model.case import Case, Operand
+from harness.model.operand_kinds import ON_DEVICE
 
 _MOST_LISTED = 8
 
@@ -35,6 +37,8 @@ def call_lines(case: Case, operands: Iterable[Operand]) -> list[str]:
     lines = [case.describe()[0]]
     for operand in operands:
         name = operand.name.replace("incoming for", "the incoming gradient of")
+        if name != operand.name:  # it lies where the result does, but was made for the CPU's
+            operand = replace(operand, kind=ON_DEVICE)
         lines.append(f"  {name}: {operand_words(operand)}")
     return lines
 

@@ -8,13 +8,15 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness import workaround
+from harness.expectations.lists import load_lists
 from harness.isolation.child import Death
 from harness.isolation.runner import Runner
+from harness.model.case import Case
 from harness.model.errors import InputError
-from harness.model.ids import WATCHED
+from harness.model.ids import PARTIAL, WATCHED
 from harness.model.kinds import Kind
 from harness.model.outcome import Outcome
-from harness.model.paths import shown
+from harness.model.paths import SHIPPED_LISTS, shown
 from harness.model.platform import Platform
 from harness.model.wire import ChildOptions, WriteScript
 from harness.results import faulty_call
@@ -26,9 +28,14 @@ from harness.triage.finding import Finding
 from harness.triage.folder import SCRIPT, VALUES, OutputFolder, files_of
 from harness.triage.words import call_lines
 from harness.watch.journal import Alarm
+from harness.watch.known import Acquaintance
 
 RUN = "watched.jsonl"
 _NOT_SHRUNK = "Found by `mpsdiff watch` in a program, and not shrunk."
+_GAPS = (
+    "Where a view leaves gaps in its buffer, the script has 77 and the program had other numbers. "
+    "So the script's wrong values may differ from those in the table."
+)
 
 
 def open_output(out: Path | None) -> OutputFolder:
@@ -52,12 +59,14 @@ def open_output(out: Path | None) -> OutputFolder:
 class AlarmFolder:
     alarm: Alarm
     path: Path
+    known: list[str]  # what the shipped lists say of it
     has_script: bool = False
     confirmed: bool | None = None  # whether the script fails in a fresh process, if it was run
     tried: workaround.Tried | None = None
 
     def lines(self) -> Iterator[str]:
         """For the report."""
+        yield from self.known
         yield from self._script_lines()
         if self.tried:
             yield f"workaround: {self.tried.sentence}"
@@ -84,19 +93,23 @@ class AlarmFolder:
 def write_folders(
     alarms: list[Alarm], output: OutputFolder, platform: Platform, timeout: float
 ) -> list[AlarmFolder]:
+    if not alarms:
+        return []
+    shipped = Acquaintance(load_lists([SHIPPED_LISTS]), platform)
     folders = [
-        _write_folder(alarm, number, output, platform, timeout)
+        _write_folder(alarm, number, output, _finding(alarm, platform, shipped), timeout)
         for number, alarm in enumerate(alarms, 1)
     ]
-    if folders:
-        made = workaround.work_around(list(map(_subject, folders)), platform, timeout=timeout)
-        output.write(workaround.FILE, made.text)
-        for folder, tried in zip(folders, made.tried):
-            folder.tried = tried
+    made = workaround.work_around(list(map(_subject, folders)), platform, timeout=timeout)
+    output.write(workaround.FILE, made.text)
+    for folder, tried in zip(folders, made.tried):
+        folder.tried = tried
     return folders
 
 
-def write_run(outcomes: list[Outcome], output: OutputFolder, platform: Platform) -> None:
+def write_run(
+    outcomes: list[Outcome], output: OutputFolder, platform: Platform, is_partial: bool
+) -> None:
     """For `mpsdiff xfail update`. Of an id's outcomes, the gravest counts."""
     failures = sorted((each for each in outcomes if each.kind), key=_gravity, reverse=True)
     by_id = {each.id: each for each in (*outcomes, *failures)}
@@ -104,7 +117,7 @@ def write_run(outcomes: list[Outcome], output: OutputFolder, platform: Platform)
     with tempfile.TemporaryDirectory() as spare:
         path = Path(spare, RUN)
         with contextlib.closing(RunWriter(path)) as writer:
-            writer.begin(platform, {WATCHED: True}, WATCHED, cells)
+            writer.begin(platform, {WATCHED: True, PARTIAL: is_partial}, WATCHED, cells)
             for outcome in by_id.values():
                 writer.add(outcome)
             for cell in cells:
@@ -118,12 +131,24 @@ def _gravity(failure: Outcome) -> int:
     return failure.kind.gravity
 
 
-def _write_folder(
-    alarm: Alarm, number: int, output: OutputFolder, platform: Platform, timeout: float
-) -> AlarmFolder:
+def _finding(alarm: Alarm, platform: Platform, shipped: Acquaintance) -> Finding:
     finding = Finding(alarm.outcome, platform, notes=[_NOT_SHRUNK])
+    if _has_odd_layout(alarm.case):
+        finding.notes.append(_GAPS)
+    finding.known = list(shipped.lines(alarm.case, alarm.outcome))
     finding.call = call_lines(alarm.case, alarm.case.operands)
     finding.environment = environment_of(None, platform)
+    return finding
+
+
+def _has_odd_layout(case: Case) -> bool:
+    return any(each.layout.name != "contiguous" for each in case.operands)
+
+
+def _write_folder(
+    alarm: Alarm, number: int, output: OutputFolder, finding: Finding, timeout: float
+) -> AlarmFolder:
+    platform = finding.platform
     name = finding.folder_name(number)
     with tempfile.TemporaryDirectory() as spare:
         drafts = alarm.drafts
@@ -140,7 +165,7 @@ def _write_folder(
     has_values = alarm.with_values is not None
     call = FaultyCall(case, alarm.outcome, platform, alarm.site, has_values, finding.confirmed)
     output.write(f"{name}/{faulty_call.FILE}", faulty_call.call_text(call))
-    return AlarmFolder(alarm, output.path / name, bool(drafts), finding.confirmed)
+    return AlarmFolder(alarm, output.path / name, finding.known, bool(drafts), finding.confirmed)
 
 
 def _subject(folder: AlarmFolder) -> workaround.Subject:
@@ -152,7 +177,7 @@ def _subject(folder: AlarmFolder) -> workaround.Subject:
         outcome=folder.alarm.outcome,
         script=folder.path / SCRIPT if fails else None,
         script_name=f"{folder.path.name}/{SCRIPT}",
-        has_odd_layout=any(each.layout.name != "contiguous" for each in case.operands),
+        has_odd_layout=_has_odd_layout(case),
     )
 
 

@@ -14,12 +14,14 @@ from harness.model.paths import shown
 from harness.watch.settings import FLAGS, WatchSettings, watch_settings_from
 
 if TYPE_CHECKING:
+    from harness.expectations.entry import Entry
     from harness.expectations.lists import Lists
     from harness.watch.alarms import Meeting
     from harness.watch.report import Report
     from harness.watch.watcher import Watcher
 
 _FOLDER = "mpsdiff_watch_folder"  # among what xdist hands to a worker
+_SELECTING_OPTIONS = ("keyword", "markexpr", "deselect", "lf", "stepwise")
 _FLAGS = {name: keywords for name, keywords in FLAGS.items() if name != "screen"}
 
 
@@ -151,7 +153,7 @@ class _WatchPlugin:
             return
         self.report = joint_report(sorted(self.folder.glob("journal-*")), self.settings)
         if self.report:
-            self.report.write()
+            self.report.write(is_partial=_leaves_out_tests(session))
             # A test may well make a NaN, or fail by itself: pytest's code says what matters.
             is_telling = self.report.exit_code in (Exit.UNEXPECTED, Exit.NOTHING_SELECTED)
             if is_telling and session.exitstatus == Exit.OK:
@@ -168,6 +170,28 @@ class _WatchPlugin:
             run = shlex.quote(shown(self.report.out / RUN))
             command = f"mpsdiff xfail update {run} --write"
             terminalreporter.write_line(f"To expect these faults from now on: {command}")
+        for entry in self._entries_that_pass(self.report):
+            terminalreporter.write_line(
+                f"note: the calls of {entry.place} are right here. To retire it, run all the tests "
+                f"with --mpsdiff-out, and give {RUN} to `mpsdiff xfail update`."
+            )
+
+    def _entries_that_pass(self, report: "Report") -> "list[Entry]":
+        from harness.expectations.verdict import Tally
+
+        tally = Tally(self.lists.for_platform(report.platform))
+        for outcome in report.record.outcomes:
+            tally.add(outcome)
+        return [entry for entry in tally.passing_entries() if entry.is_strict]
+
+
+def _leaves_out_tests(session: pytest.Session) -> bool:
+    """A folder is taken for the whole suite, as in `pytest tests`."""
+    config = session.config
+    selects = any(config.getoption(name, None) for name in _SELECTING_OPTIONS)
+    names_files = any(".py" in each for each in config.args)
+    ended_early = session.exitstatus == pytest.ExitCode.INTERRUPTED or session.shouldfail
+    return selects or names_files or bool(ended_early)
 
 
 def _mark(report: pytest.TestReport, meetings: "list[Meeting]") -> None:

@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from harness import workaround
-from harness.expectations.lists import load_lists
 from harness.model.errors import Exit
 from harness.model.kinds import Kind
 from harness.model.outcome import Outcome, failure
-from harness.model.paths import SHIPPED_LISTS, shown
+from harness.model.paths import shown
 from harness.model.platform import Platform
 from harness.model.text import counted, printable
 from harness.triage.folder import REPORT
@@ -27,7 +26,6 @@ from harness.watch.journal import (
     joined,
     read_record,
 )
-from harness.watch.known import Acquaintance
 from harness.watch.nonfinite import Nonfinite
 from harness.watch.settings import WatchSettings
 
@@ -95,13 +93,17 @@ class Report:
         self.nonfinite.add_second_pass(record)
         self.findings = first_of_each_op([*self.findings, *record.alarms])
 
-    def write(self) -> None:
-        """The findings' folders, the run, the capture, and `text`."""
+    def write(self, is_partial: bool = False) -> None:
+        """The findings' folders, the run, the capture, and `text`.
+
+        With `is_partial`, some of the program was left out, and so its run retires no entry.
+        """
         out = open_output(self.settings.out) if self.settings.out or self.findings else None
         if out:
             self.out = out.path
             self.folders = write_folders(self.findings, out, self.platform, self.settings.timeout)
-            write_run([*self.record.outcomes, *self._outcomes_of_findings()], out, self.platform)
+            outcomes = [*self.record.outcomes, *self._outcomes_of_findings()]
+            write_run(outcomes, out, self.platform, is_partial or self.end != End())
         lines = [
             *self._findings(),
             *self._listed(),
@@ -124,12 +126,10 @@ class Report:
     def _findings(self) -> Iterator[str]:
         if not self.folders:
             return
-        shipped = Acquaintance(load_lists([SHIPPED_LISTS]), self.platform)
         for number, folder in enumerate(self.folders, 1):
             alarm = folder.alarm
-            known = shipped.lines(alarm.case, alarm.outcome)
             yield f"{number}. {alarm.headline}"
-            yield from (f"   {line}" for line in (*_description(alarm), *known, *folder.lines()))
+            yield from (f"   {line}" for line in (*_description(alarm), *folder.lines()))
             yield ""
         file = shown(self.folders[0].path.with_name(workaround.FILE))
         yield f"To go on meanwhile, put {file} beside your program, and `import workaround`."

@@ -95,10 +95,12 @@ class Tried:
     @property
     def sentence(self) -> str:
         subject = self.subject
-        which = "the calls that meet its trigger" if subject.trigger else "every call"
-        if self.route is Route.COPY and not subject.trigger:
-            which = "each call with a strided or offset operand"
-        sent = f"It sends {which} of {', '.join(subject.names)} {self.route.words}"
+        which = f"every call of {', '.join(subject.names)}"
+        if subject.trigger:
+            which += " that meets the trigger"
+        elif self.route is Route.COPY:
+            which += " that has a strided or offset operand"
+        sent = f"It sends {which} {self.route.words}"
         if self.route is Route.CPU and subject.whole_ops:
             sent += f", and with it {', '.join(subject.whole_ops)}, forward and backward"
         return " ".join(filter(None, [f"{sent}.", self.trial.value, self._why]))

@@ -33,7 +33,8 @@ def _rule(tried: Tried, device: str) -> Iterator[str]:
     yield from _comment(f"{subject.names[0]} {kind.deed if kind else 'fails'}.")
     yield from _comment(tried.sentence)
     if subject.script:
-        yield from _comment(f"Delete it once `python {subject.script_name}` exits 0 by itself.")
+        script = f"the finding's script, {subject.script_name},"
+        yield from _comment(f"Delete it once {script} exits 0 without it.")
     else:
         yield from _comment("Delete it once `mpsdiff watch` finds no fault without it.")
     names = subject.names + (subject.whole_ops if tried.route is Route.CPU else [])

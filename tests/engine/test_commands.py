@@ -32,7 +32,7 @@ def test_a_failure_shows_enough_to_act_on_and_its_command_runs_it_again(mpsdiff,
     )
     command = shlex.split(re.search(r"again: (.*)", done.stdout)[1])
     again = mpsdiff(*command[1:], env=env)
-    assert again.returncode == 1 and "1 cases" in again.stdout
+    assert again.returncode == 1 and "1 case in" in again.stdout
     mended = mpsdiff(
         "run", *SAMPLE, "--failed", "run.jsonl", "--out", "again.jsonl.gz", env=standin()
     )

@@ -1,5 +1,6 @@
 """From a user's few lines, or `watch`'s findings, to the cases that triage starts from."""
 
+import textwrap
 from dataclasses import replace
 from functools import cache
 
@@ -11,6 +12,7 @@ from harness.live.cases import case_of
 from harness.live.overloads import Overloads
 from harness.model.kinds import Kind
 from harness.snippet.matching import ids_like
+from harness.snippet.pasted import program_in
 from harness.snippet.seeds import Sowing
 from harness.spec.catalog import load_catalog, shipped_kernel_specs
 from harness.triage.cases import Cases
@@ -22,6 +24,31 @@ from tests.triage.test_search import RuledDevice, wrong
 def test_what_holds_no_program_is_named(mpsdiff, path):
     done = mpsdiff("triage", path, "--out", "out")
     assert done.returncode == 4 and f"{path}: " in done.stderr
+
+
+PROGRAM = "\nimport torch\nfor i in range(2):\n    torch.ones(i)\n"
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    [
+        b"Python 3.12\n>>> import torch\n>>> for i in range(2):\n...     torch.ones(i)\ntensor([])",
+        b"\nIn [1]: import torch\nIn [2]: for i in range(2):\n   ...:     torch.ones(i)\nOut[2]: 1",
+        b"```python" + PROGRAM.encode() + b"```\nIt prints:\n```\nnan nan\n```\n",
+        textwrap.indent(PROGRAM, "    ").encode(),
+        PROGRAM.replace("    ", "\xa0" * 4).encode(),
+        PROGRAM.replace("\n", "\r\n").encode("utf-16"),
+    ],
+)
+def test_a_snippet_as_it_is_pasted_is_the_same_program_on_the_same_lines(pasted):
+    assert program_in(pasted).rstrip() == PROGRAM.rstrip()
+
+
+def test_a_snippet_that_stops_is_named_with_its_line(mpsdiff, tmp_path):
+    (tmp_path / "snippet.py").write_text(">>> 1 + 1\n2\n>>> torch.ones(3)\n")
+    done = mpsdiff("triage", "snippet.py", "--out", "out")
+    assert done.returncode == 4
+    assert "snippet.py:3: " in done.stderr and "name 'torch' is not defined" in done.stderr
 
 
 @cache

@@ -108,4 +108,5 @@ def test_lint_notes_a_call_into_a_module_that_is_not_imported(mpsdiff, tmp_path)
 
     assert done.returncode == 0
     assert "my.yaml:4: a run may call numpy.save only with --import numpy" in done.stdout
+    assert "but for the calls that were not checked" in done.stdout
     assert "mine.twice" not in done.stdout
