@@ -19,6 +19,7 @@ from pathlib import Path
 from triage_rules import STANDIN, use_standin
 
 from harness.isolation.runner import Runner
+from harness.model.case import Case
 from harness.model.outcome import Outcome
 from harness.model.wire import ChildOptions, WriteScript
 from harness.plan.selection import Plan, Selection
@@ -32,8 +33,8 @@ from harness.triage.trials import Trials
 
 TRIGGERS = json.loads(Path(__file__).with_name("triage_triggers.json").read_text())
 HANG_SECONDS = 5
-# Every case goes through these, so a replay in one shares its child with no other.
-_PLUMBING = {"copy_", "fill_", "zero_"}
+# Cases of any op go through these, so a replay in one shares its child with no other.
+_PLUMBING = {"copy_", "fill_", "zero_", "sum"}
 _FORKS = """
 import os, runpy, sys, unittest
 import torch
@@ -74,6 +75,12 @@ def batches(prefixes: list[str]) -> list[dict[str, str]]:
     return [replays for _, replays in found]
 
 
+def fails_alone(case: Case) -> bool:
+    """A stale cache also answers an invalid call, but only after the cases before it."""
+    with Runner(ChildOptions("mps")) as fresh:
+        return fresh.run(case).kind is not None
+
+
 def first_finding(
     op: str, arguments: argparse.Namespace, cases: Cases, runner: Runner
 ) -> Found | None:
@@ -83,7 +90,7 @@ def first_finding(
         if "/example:" in case.id:
             continue
         outcome = outcomes[case.id] = runner.run(case)
-        if outcome.kind:
+        if outcome.kind and (case.check != "error" or fails_alone(case)):
             is_costly = outcome.kind.is_fatal or case.earlier or not arguments.explain
             trials = Trials(cases, outcomes, None if is_costly else runner)
             (cause,) = causes_of(suspects_in(trials, [outcome], lambda _: frozenset()))
