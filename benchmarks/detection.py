@@ -5,7 +5,6 @@ usage: python benchmarks/detection.py [--only PREFIX] FLAG...     such as: --tie
 
 import argparse
 import os
-import re
 import shlex
 import subprocess
 import sys
@@ -14,15 +13,16 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-STANDIN = Path(__file__).resolve().parent.parent / "tests" / "standin"
-RECENT = STANDIN / "recent.py"
+sys.path.append(str(Path(__file__).resolve().parent.parent))
+
+from tests.conftest import STANDIN
+from tests.replays import CATALOGUE, RECENT, ops_of_replays
 
 
 def replays_by_op(prefixes: tuple[str, ...]) -> dict[str, list[str]]:
     found = defaultdict(list)
-    text = (STANDIN / "catalogue.py").read_text() + RECENT.read_text()
-    for op, function in re.findall(r"^@fault\(\s*\d+,\s*(.+?),.*?^def (\w+)", text, re.M | re.S):
-        if (name := function.replace("_", "-")).startswith(prefixes):
+    for name, op in ops_of_replays(CATALOGUE, RECENT).items():
+        if name.startswith(prefixes):
             found[op].append(name)
     return found
 

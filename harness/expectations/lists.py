@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -140,10 +141,16 @@ def parse_lists(texts: Mapping[Path, str]) -> Lists:
                 f"{path}: no platform would use this list. "
                 "Name it common, macos-15 or cuda, with .yaml."
             )
-        root = document.parse(text, str(path))
+        root = _parsed(text, str(path))
         lists.entries.setdefault(name, []).extend(read_list(root))
         lists.retired.setdefault(name, []).extend(read_retired(root))
     return lists
+
+
+@lru_cache(maxsize=32)
+def _parsed(text: str, file: str) -> Node:
+    """`xfail update` reads every list again after each edit to one of them."""
+    return document.parse(text, file)
 
 
 def read_list(root: Node) -> list[Entry]:

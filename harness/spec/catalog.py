@@ -3,7 +3,7 @@
 import fnmatch
 import zlib
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -15,7 +15,8 @@ from harness.spec import document
 from harness.spec.inherit import overlay
 from harness.spec.kernel_specs import loosest_comparison, read_kernels
 from harness.spec.node import Fields, Node, listed, section
-from harness.spec.reader import OP_KEYS, read_op
+from harness.spec.op_table import OpTable, Read
+from harness.spec.reader import OP_KEYS, read_aliases, read_op
 from harness.spec.types import Spec
 
 FORMAT_VERSION = 2
@@ -27,35 +28,27 @@ _SPEC_AXES = ("variant", "example", "error")
 
 
 class Catalog:
-    """Op name -> its specs, one for each variant. Several files may add variants to one op."""
+    """The ops of some spec files, and what those files say of kernels."""
 
     def __init__(self) -> None:
-        self.ops: dict[str, list[Spec]] = {}
+        self.ops = OpTable()
         self.files: dict[Path, list[str]] = {}  # the ops that each file was the first to name
         self.kernels: list[StatedKernel] = []  # those that belong to no one op
+        self._aliases: dict[str, list[str]] = {}
 
     def add_file(self, path: Path, shared_templates: Fields) -> None:
-        sections = _sections(path)
-        expander = _Expander(shared_templates | sections.ops | sections.templates)
         shipped = path.resolve().is_relative_to(SHIPPED_SPECS)
+        sections = _kept_sections(path, path.stat().st_mtime_ns) if shipped else _sections(path)
+        expander = _Expander(shared_templates | sections.ops | sections.templates)
         self.files[path.resolve()] = [op for op in sections.ops if op not in self.ops]
         self.kernels += sections.kernels
         for op, node in sections.ops.items():
-            for spec in read_op(op, node, expander.expand, sections.version):
-                self._add(spec, shipped)
-
-    def _add(self, spec: Spec, shipped: bool) -> None:
-        variants = self.ops.setdefault(spec.op, [])
-        for earlier in variants:
-            if earlier.steps == spec.steps:
-                raise InputError(
-                    f"{spec.place}: {spec.op} is also at {earlier.place}. "
-                    "Remove one, or make it a variant."
-                )
-        if shipped:
-            for each in spec.with_children:
-                each.written_for = SHIPPED_FOR_TORCH
-        variants.append(spec)
+            read = partial(read_op, op, node, expander.expand, sections.version)
+            if shipped:
+                self.ops.add_unread(op, partial(_read_shipped, read))
+            else:
+                self.ops.add(op, read())
+            self._aliases.setdefault(op, read_aliases(op, node))
 
     @property
     def stated_kernels(self) -> list[StatedKernel]:
@@ -78,11 +71,11 @@ class Catalog:
         for wanted in (name, name.removesuffix("_"), f"{name}_"):
             if found := [op for op in self.ops if self._is_called(op, wanted)]:
                 return found
-        hint = f"{suggest(name, self.ops)} `mpsdiff list --ops` prints them all."
+        hint = f"{suggest(name, self.ops)} `mpsdiff list --ops` prints those of the specs in use."
         raise InputError(f"unknown op {pattern!r}. {hint}")
 
     def _is_called(self, op: str, pattern: str) -> bool:
-        names = (op, *self.ops[op][0].aliases)
+        names = (op, *self._aliases[op])
         return any(fnmatch.fnmatchcase(name, pattern) for name in names)
 
     def spec_of(self, case_id: CaseId) -> Spec:
@@ -97,6 +90,14 @@ class Catalog:
         wanted = _spelled(steps)
         hint = suggest(wanted, [_spelled(spec.steps) for spec in specs])
         raise InputError(f"{case_id.op} has no {wanted or 'spec without a variant'}. {hint}")
+
+
+def _read_shipped(read: Read) -> list[Spec]:
+    specs = read()
+    for spec in specs:
+        for each in spec.with_children:
+            each.written_for = SHIPPED_FOR_TORCH
+    return specs
 
 
 def _spelled(steps: dict[str, str]) -> str:
@@ -128,13 +129,8 @@ def _shared_templates(file: Path) -> Fields:
     found: Fields = {}
     for path in (SHIPPED_SPECS / TEMPLATES, file.with_name(TEMPLATES)):
         if path.is_file():
-            found |= _templates(path, path.stat().st_mtime_ns)
+            found |= _kept_sections(path, path.stat().st_mtime_ns).templates
     return found
-
-
-@cache
-def _templates(path: Path, _modified: int) -> Fields:
-    return _sections(path).templates
 
 
 class _Sections(NamedTuple):
@@ -152,6 +148,11 @@ def _sections(path: Path) -> _Sections:
         ops=section(fields, "ops"),
         kernels=read_kernels(fields.get("kernels")),
     )
+
+
+@cache
+def _kept_sections(path: Path, _modified: int) -> _Sections:
+    return _sections(path)
 
 
 class _Expander:

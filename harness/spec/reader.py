@@ -9,7 +9,7 @@ from harness.spec.arguments import label_of, read_label
 from harness.spec.entry import EntryReader
 from harness.spec.inherit import overlay
 from harness.spec.kernel_specs import read_kernels
-from harness.spec.node import Fields, Node, section
+from harness.spec.node import Fields, Node, listed, section
 from harness.spec.types import Spec
 
 BODY_KEYS = (
@@ -42,6 +42,12 @@ def read_op(op: str, node: Node, expand: Expand, version: int) -> list[Spec]:
         specs = [_with_children(op, node, fields, {}, version)]
     specs[0].kernels = read_kernels(fields.get("kernels"), specs[0].comparison.property)
     return specs
+
+
+def read_aliases(op: str, node: Node) -> list[str]:
+    """They are never inherited, so the rest of the spec need not be read."""
+    fields = node.mapping(f"the spec of {op}", OP_KEYS)
+    return [item.string("an alias") for item in listed(fields, "aliases")]
 
 
 def _variants(op: str, fields: Fields, expand: Expand, version: int) -> list[Spec]:

@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from harness.expectations.lists import load_lists
@@ -13,6 +15,13 @@ def entries(*parts):
         f"  - {{op: ceil, reason: R, {'' if 'expect' in each else 'expect: crash, '}{each}}}\n"
         for each in parts
     )
+
+
+def lint(night, path, code=0):
+    """A list alone, in a project that uses the sample specs."""
+    settings = f"[tool.mpsdiff]\nspecs = {json.dumps(str(SAMPLE_SPECS))}\n"
+    (night.folder / "pyproject.toml").write_text(settings)
+    return night.command("lint", path, code=code)
 
 
 def test_explain_gives_the_match_and_why_each_other_entry_misses(night):
@@ -75,7 +84,7 @@ def test_explain_detects_this_platform(night, mpsdiff, standin):
     ],
 )
 def test_lint_finds_entries_without_effect(night, parts, line, complaint):
-    printed = night.command("lint", night.write(entries(*parts)), SAMPLE_SPECS, code=4)
+    printed = lint(night, night.write(entries(*parts)), code=4)
     assert printed.count("error: ") == 1
     assert f"macos-26.yaml:{line}: " in printed
     assert complaint in printed
@@ -83,7 +92,7 @@ def test_lint_finds_entries_without_effect(night, parts, line, complaint):
 
 def test_lint_finds_an_unknown_op(night):
     path = night.write("  - {op: [ceil, ciel], expect: crash, reason: R}")
-    assert "Did you mean 'ceil'" in night.command("lint", path, SAMPLE_SPECS, code=4)
+    assert "Did you mean 'ceil'" in lint(night, path, code=4)
 
 
 @pytest.mark.parametrize(
@@ -102,9 +111,7 @@ def test_lint_finds_an_unknown_op(night):
     ],
 )
 def test_lint_accepts_entries_that_each_have_an_effect(night, parts):
-    assert f"{len(parts)} entries" in night.command(
-        "lint", night.write(entries(*parts)), SAMPLE_SPECS
-    )
+    assert f"{len(parts)} entries" in lint(night, night.write(entries(*parts)))
 
 
 def test_shipped_entries_from_reports_are_linked_and_end_at_some_torch():
