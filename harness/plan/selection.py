@@ -83,6 +83,12 @@ class Plan:
         chosen = self.selection
         return chosen.seed is not None and not chosen.cases and not chosen.opinfo
 
+    @property
+    def scope(self) -> str:
+        """In words. Ids that are spelled out belong to no tier."""
+        is_named = self.selection.cases and not self._globs
+        return "named cases" if is_named else f"tier {self.selection.tier}"
+
     def follow_up(self, case_id: CaseId) -> Case | None:
         """A case beside the plan, if it is valid and the selection admits it."""
         if self.selection.cases:

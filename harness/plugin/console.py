@@ -28,8 +28,8 @@ class Console:
     def error(self, message: str) -> None:
         self.say(printable(f"error: {message}"))
 
-    def platform(self, platform: Platform, tier: str, note: str | None) -> None:
-        self.say(f"device {platform.label}; tier {tier}")
+    def platform(self, platform: Platform, scope: str, note: str | None) -> None:
+        self.say(f"device {platform.label}; {scope}")
         if note:
             self.say(f"note: {note}")
 

@@ -105,7 +105,7 @@ class Recorder:
         self._open_file(platform)
         self.platform = platform
         self.tally = Tally(self.lists.for_platform(platform), self.settings.fail_on)
-        self.console.platform(platform, self.plan.selection.tier, self.tally.expectations.note)
+        self.console.platform(platform, self.plan.scope, self.tally.expectations.note)
         if self._earlier:
             for outcome in self._earlier.outcomes.values():
                 self._judge(outcome)

@@ -37,6 +37,7 @@ def test_a_failure_shows_enough_to_act_on_and_its_command_runs_it_again(mpsdiff,
         "run", *SAMPLE, "--failed", "run.jsonl", "--out", "again.jsonl.gz", env=standin()
     )
     assert mended.returncode == 0 and list(outcomes_in(tmp_path, "again.jsonl.gz")) == [command[3]]
+    assert mended.stdout.splitlines()[0].endswith("; named cases")
 
 
 def test_listed_cases_run_and_gate_only_on_news(mpsdiff, standin, tmp_path):
