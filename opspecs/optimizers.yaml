@@ -51,7 +51,13 @@ ops:
       momentum: [0.875, 0]
       dampening: [0, 0.25]
       nesterov: [false, true]
-    variants: {plain: {}, fused: {like: fused}}
+    variants:
+      plain: {}
+      fused:
+        like: fused
+        unplanned:
+          when: momentum and numel(S) >= 16 and parameter.dtype in (torch.float16, torch.bfloat16)
+          reason: The CPU's kernel skips each whole vector of 16 halves, and leaves its momentum as uninitialised memory.
   optim.Adam:
     like: adam
     args: {optimizer: {text: Adam}}

@@ -85,10 +85,6 @@ entries:
     expect: raised
     flaky: true
     reason: Autocast sends halves to oneDNN's LSTM even on a processor for which it has no such kernel.
-  - op: optim.SGD
-    where: {variant: fused, dtype: halves}
-    expect: wrong-values
-    reason: The fused kernel leaves half-precision parameters unchanged, but for those after the last whole vector.
   - op: nn.functional.gelu
     where:
       check: out
