@@ -76,7 +76,7 @@ def batches(prefixes: list[str]) -> list[dict[str, str]]:
 
 
 def fails_alone(case: Case) -> bool:
-    """A stale cache also answers an invalid call, but only after the cases before it."""
+    """A stale cache also spoils other calls, but only after the cases before them."""
     with Runner(ChildOptions("mps")) as fresh:
         return fresh.run(case).kind is not None
 
@@ -90,7 +90,7 @@ def first_finding(
         if "/example:" in case.id:
             continue
         outcome = outcomes[case.id] = runner.run(case)
-        if outcome.kind and (case.check != "error" or fails_alone(case)):
+        if outcome.kind and (outcome.kind.is_fatal or fails_alone(case)):
             is_costly = outcome.kind.is_fatal or case.earlier or not arguments.explain
             trials = Trials(cases, outcomes, None if is_costly else runner)
             (cause,) = causes_of(suspects_in(trials, [outcome], lambda _: frozenset()))

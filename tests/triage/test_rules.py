@@ -111,6 +111,19 @@ def test_the_axis_and_the_slices_are_named(strikes, row, trigger):
     assert finding.explanation[0].startswith("Fails only when")
 
 
+def test_passes_that_only_hide_the_error_do_not_spoil_the_rule():
+    def shows(case):
+        length, x = shape(case)[-1], case.operands[0]
+        is_rounded_away = case.dtype == "float16" and length > 150
+        cancels = x.layout.strides[-1:] == (0,)
+        return length > 32 and length % 32 and not is_rounded_away and not cancels
+
+    rows = ["float32/S:3x257", "float16/S:3x33", "float32/S:3x33/input.layout:expanded"]
+    (finding,) = findings(wrong(shows), [*PLAIN, *(f"cumsum/forward/{row}" for row in rows)])
+    assert finding.trigger == ["`input.size(-1)` is 33 or more and no multiple of 32"]
+    assert finding.explanation[0].startswith("Fails only when")
+
+
 def test_with_no_device_nothing_is_said_to_be_needed():
     ids = [*PLAIN, "cumsum/forward/float16/S:2x513/input.layout:stepped"]
     (finding,) = findings(wrong(drops_its_tail), ids, has_device=False)

@@ -37,13 +37,18 @@ def fit(failures: Sequence[Facts], passes: Sequence[Facts]) -> Fit:
     for_all = table.simplest(table.failures)
     if for_all.is_whole:
         return for_all
-    if for_all.passes > _MANY * for_all.failures:
+    may_be_luck = for_all.passes <= _MANY * for_all.failures
+    if not may_be_luck:
         # Part of the trigger may be beyond any rule, and counts would only stand in for it.
         outline = table.simplest(table.failures, _is_plain)
         says_something = any(each.fact not in SCOPES for each in outline.conditions)
         if says_something and outline.passes <= 2 * outline.failures:
             return outline
     for_some = table.simplest(table.like_the_first())
+    mistakes = for_some.passes + for_all.failures - for_some.failures
+    if may_be_luck and for_all.passes < mistakes:
+        # Such as where a wrong sum is too long for halves to show it. No second bug is needed.
+        return for_all
     return for_some if for_some.is_whole else for_all
 
 

@@ -4,8 +4,9 @@ import contextlib
 from collections.abc import Iterator
 from functools import partial
 
+from harness.model import dtypes
 from harness.model.status import Reason
-from harness.triage.rules.calls import Call, Calls
+from harness.triage.rules.calls import Call, Calls, Edit
 from harness.triage.rules.conditions import Condition, Range
 from harness.triage.rules.evidence import Evidence, has_unusual_values
 from harness.triage.rules.facts import FORM, PLAIN, SCOPES, Scale
@@ -181,14 +182,29 @@ class Inquiry:
             failures.append(call)
         if fails is not False:
             return None if fails is None else False
-        for seed in _OTHER_SEEDS if self._evidence.is_silent else ():
-            again = self._calls.edited(call, {"seed": seed})
+        for edit in self._second_looks(call) if self._evidence.is_silent else ():
+            again = self._calls.edited(call, edit)
             if again and self._fails(again):
                 self._lucky += self._evidence.passes.pop(call.case.id, None) is not None
                 return False
             if again and again is not call:
                 self._evidence.passes.pop(again.case.id, None)
         return True
+
+    def _second_looks(self, call: Call) -> Iterator[Edit]:
+        """Other values; then without what may hide an error, if the bug has shown in spite of it.
+
+        Halves round a small error away, and along an expanded dimension errors may cancel.
+        """
+        yield from ({"seed": seed} for seed in _OTHER_SEEDS)
+        failures = self._evidence.failures.values()
+        halves = _halves_in(call)
+        if halves and halves in map(_halves_in, failures):
+            mixed = (f"{each.name}.dtype" for each in call.case.operands if each.dtype in halves)
+            yield {"dtype": "float32", **dict.fromkeys(mixed)}
+        expanded = _expanded_in(call)
+        if expanded and set(expanded) <= {name for each in failures for name in _expanded_in(each)}:
+            yield {f"{name}.layout": None for name in expanded}
 
     def _moves_a_bound(self, rule: Fit, probes: Probes, failures: list[Call]) -> bool:
         """Searches between each threshold and the nearest pass beyond it."""
@@ -258,6 +274,14 @@ class Inquiry:
         if fails is None and is_fatal(outcome):
             self._avoided = self._evidence.fit_of_other_crashes()
         return fails
+
+
+def _halves_in(call: Call) -> set[str]:
+    return {each.dtype for each in call.case.operands} & set(dtypes.HALVES)
+
+
+def _expanded_in(call: Call) -> list[str]:
+    return [each.name for each in call.case.operands if 0 in each.layout.strides]
 
 
 def _richness(call: Call) -> tuple[int, ...]:
