@@ -87,10 +87,13 @@ def first_finding(
     plan = Plan(Selection(tier=arguments.tier, ops=[op]), cases.catalog)
     outcomes: dict[str, Outcome] = {}
     for case in (case for cell in plan.cells for case in plan.cases(cell)):
-        if "/example:" in case.id:
+        if "/example:" in case.id or ".layout:far_" in case.id:  # no replay needs their gigabytes
             continue
-        outcome = outcomes[case.id] = runner.run(case)
-        if outcome.kind and (outcome.kind.is_fatal or fails_alone(case)):
+        outcome = runner.run(case)
+        if outcome.kind and not outcome.kind.is_fatal and not fails_alone(case):
+            continue
+        outcomes[case.id] = outcome
+        if outcome.kind:
             is_costly = outcome.kind.is_fatal or case.earlier or not arguments.explain
             trials = Trials(cases, outcomes, None if is_costly else runner)
             (cause,) = causes_of(suspects_in(trials, [outcome], lambda _: frozenset()))
