@@ -34,7 +34,7 @@ class SamplePlan(Plan):
         self._ask = ask
         self._ops = ask(ListOpInfoOps())
         by_alias = {alias: specs for specs in catalog.ops.values() for alias in specs[0].aliases}
-        self._specs = by_alias | catalog.ops
+        self._specs = by_alias | dict(catalog.ops)
         self._latest: tuple[Cell, dict[str, Case]] | None = None
         super().__init__(selection, catalog, only)
 
