@@ -35,6 +35,11 @@ templates:
     sizes: {N: {choices: [4, 1, 2, 0], max: 257}}
     cost: numel(B) * (numel(A[-2:]) * 4 + 128)
 
+  # Its gradient goes through a square matrix of the longer side.
+  pseudo_inverse:
+    like: [oblong, iterative]
+    cost: numel(B) * (numel(A[-2:]) * 4 + 128 + ((N + X) ** 2 if backward else 0))
+
   cholesky:
     like: matrices
     args:
@@ -337,12 +342,12 @@ ops:
   svd_lowrank: {like: low_rank}
   pca_lowrank: {like: low_rank, args: {center: false}}
   linalg.pinv:
-    like: [oblong, iterative]
+    like: pseudo_inverse
     variants:
       general: {args: {rtol: [null, 1e-3]}}
       singular: {checks: [forward], args: {A: {values: singular}, rtol: 1e-3}}
       hermitian: {from_tier: ci, args: {A: {shape: [B, N, N], values: positive_definite}, hermitian: true}}
-  pinverse: {like: [oblong, iterative], forms: [function, method], dtypes: float32}
+  pinverse: {like: pseudo_inverse, forms: [function, method], dtypes: float32}
   linalg.matrix_rank:
     like: [oblong, iterative]
     compare: exact
