@@ -7,6 +7,11 @@ templates:
     like: channels
     positional: 3
     require: ["not training or N * numel(P) > 1"]
+    unplanned:
+      when: >-
+        backward and not training and (numel(P) == 1 or not input.contiguous)
+        and not (running_mean.contiguous and running_var.contiguous)
+      reason: The CPU's channels-last kernel reads a packed copy of such a statistic after freeing it, so it is right or wrong by chance.
     args:
       input:
         shape: [N, C, P]

@@ -57,7 +57,12 @@ class Layout:
         """Whether it is what its name says. With one row, a transposed matrix is contiguous."""
         if 0 in shape or _PLACINGS[self.name].is_dense or self.name == "unsqueezed":
             return True
-        return any(size > 1 and a != b for size, a, b in zip(shape, self.strides, dense(shape)))
+        return not self.is_contiguous(shape)
+
+    def is_contiguous(self, shape: Shape) -> bool:
+        """As torch counts it: the offset, and the strides of size-1 dimensions, do not matter."""
+        dimensions = zip(shape, self.strides, dense(shape))
+        return 0 in shape or all(size == 1 or own == packed for size, own, packed in dimensions)
 
 
 @lru_cache(maxsize=8192)

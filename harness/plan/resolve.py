@@ -170,11 +170,13 @@ class Resolution(TensorResolution):
             "complex": dtypes.is_complex(self.dtype),
         }[name]
 
-    def _attribute(self, name: str, attribute: str) -> Shape | Constant:
+    def _attribute(self, name: str, attribute: str) -> Shape | Constant | bool:
         """Of the tensor that the call gets, which may be smaller than the spec's shape."""
         operand = self._argument(name)
         if not isinstance(operand, Operand):
             raise Undefined(f"{name} is no tensor here")
+        if attribute == "contiguous":
+            return operand.layout.is_contiguous(operand.shape)
         return operand.shape if attribute == "shape" else Constant(operand.dtype)
 
     def why_avoided(self, operand: str, recipe: str) -> Expression | None:

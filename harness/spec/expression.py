@@ -56,6 +56,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "drop": lambda shape, dim: tuple(size for i, size in enumerate(shape) if i != dim % len(shape)),
     "range": lambda *ends: tuple(range(*ends)[: MAX_ITEMS + 1]),
 }
+_ATTRIBUTES = ("shape", "dtype", "contiguous")  # of a tensor
 _CONSTANTS = {"inf": math.inf, "nan": math.nan, "true": True, "false": False, "null": None}
 
 
@@ -176,7 +177,7 @@ class _Compiler:
             case ast.Attribute(value=ast.Name(id="torch"), attr=name):
                 named = Constant(dtypes.canonical(name))
                 return lambda _: named
-            case ast.Attribute(value=ast.Name(id=name), attr="shape" | "dtype" as attribute):
+            case ast.Attribute(value=ast.Name(id=name), attr=attribute) if attribute in _ATTRIBUTES:
                 self.names.add(name)
                 return lambda lookup: lookup(f"{name}.{attribute}")
         return None

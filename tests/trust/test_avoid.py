@@ -83,6 +83,17 @@ def test_an_unplanned_call_is_in_no_plan_and_still_has_its_id(tmp_path):
     assert planned(cases=[narrow], specs=[str(path)]) == [narrow]
 
 
+def test_a_condition_can_ask_whether_a_tensor_is_contiguous(tmp_path):
+    path = tmp_path / "my.yaml"
+    path.write_text(UNPLANNED % "{when: not input.contiguous, reason: The CPU reads the gaps.}")
+
+    ids = planned(tier="ci", specs=[str(path)])
+
+    assert "take/forward/float32/input.layout:offset" in ids
+    assert "take/forward/float32/index.layout:stepped" in ids
+    assert not [each for each in ids if "input.layout:stepped" in each]
+
+
 def test_an_unplanned_call_needs_a_reason(mpsdiff, tmp_path):
     (tmp_path / "my.yaml").write_text(UNPLANNED % "{when: backward}")
     done = mpsdiff("lint", "my.yaml")
