@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 
 from harness import checks
-from harness.execution import targets
+from harness.execution import soiling, targets
 from harness.execution.device import Device
 from harness.execution.gradients import differentiate, requires_grad
 from harness.execution.observation import Observation, Placement, flattened
@@ -40,7 +40,7 @@ class Side:
     under_test: bool = False
     convert: Convert | None = None  # changes each operand's values, or its dtype
     wide: bool = False  # dtypes among the arguments become float64 too
-    padded: bool = False  # other numbers follow each buffer than the allocator left there
+    soil: soiling.Soil | None = None  # lies behind each buffer, and new memory is filled too
 
     @classmethod
     def reference(cls, case: Case) -> "Side":
@@ -104,7 +104,9 @@ class Execution:
     def observe(self) -> Observation:
         before = {name: self._elements(value) for name, value in self.case.call.arguments}
         seen = Observation(arguments=before)
-        for output, value in self.run().items():
+        with soiling.new_memory_filled() if self.side.soil else contextlib.nullcontext():
+            outputs = self.run()
+        for output, value in outputs.items():
             if isinstance(value, Tensor) and output.role is Role.RETURNED:
                 seen.placements[output] = self._placement(value)
             seen.values[output] = self._fetch(value) if isinstance(value, Tensor) else value
@@ -170,7 +172,8 @@ class Execution:
         device = self.side.device if operand.kind.on_device else "cpu"
         if self.side.under_test:
             return partial(self.check.upload, self.case, self.device.link, device=device)
-        return partial(_among_other_numbers, operand) if self.side.padded else Tensor.clone
+        soil = self.side.soil
+        return partial(soiling.among, soil, operand) if soil else Tensor.clone
 
     def _fetch(self, tensor: Tensor) -> Tensor:
         return fetch(tensor, self._download)
@@ -266,12 +269,6 @@ class Execution:
             if isinstance(placed.value, Tensor) and _is_alias_of(tensor, placed.value):
                 return name
         return None
-
-
-def _among_other_numbers(operand: Operand, buffer: Tensor) -> Tensor:
-    """A kernel that ignores a stride of 0 reads this far. An integer may be an index, and stays."""
-    stray = buffer[-1:] * -3 + 1 if buffer.is_floating_point() else buffer[-1:]
-    return torch.cat([buffer, stray.expand(operand.numel)])[: len(buffer)]
 
 
 def parameters_of(module: torch.nn.Module, case: Case) -> Iterator[tuple[Tensor, Operand]]:

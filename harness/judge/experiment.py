@@ -9,6 +9,7 @@ from functools import cached_property
 from typing import Any
 
 from harness.execution.observation import Answer, Observation
+from harness.execution.soiling import Soil
 from harness.judge import errors, metadata, values
 from harness.judge.referee import Referee, has_referee
 from harness.model.case import Case
@@ -48,7 +49,7 @@ class Experiment(ABC):
 
     # What a source may give.
 
-    def with_the_cpu_as_device(self, padded: bool = False) -> "Experiment | None":
+    def with_the_cpu_as_device(self, soil: Soil | None = None) -> "Experiment | None":
         """The very call, layouts and all, made on the CPU and held against the same reference."""
         return None
 

@@ -1,6 +1,9 @@
 """Whether the CPU has the device's very failure, and not just one of its kind."""
 
+from itertools import pairwise
+
 from harness.execution.observation import Observation
+from harness.execution.soiling import SOILS
 from harness.judge import values
 from harness.judge.experiment import Experiment
 from harness.judge.referee import NO_REFEREE
@@ -15,8 +18,12 @@ def fail_alike(experiment: Experiment) -> bool:
     on_cpu = experiment.with_the_cpu_as_device()
     if on_cpu is None:
         return False
+    return _has_the_same_failure(experiment, on_cpu) or _reads_stray_memory(experiment, on_cpu)
+
+
+def _has_the_same_failure(experiment: Experiment, on_cpu: Experiment) -> bool:
     if on_cpu.comparison.status is not Status.FAIL:
-        return _passed_by_luck(experiment)
+        return False
     if _place(on_cpu.comparison) != _place(experiment.comparison):
         return False
     got, own = experiment.actual, on_cpu.actual
@@ -26,7 +33,7 @@ def fail_alike(experiment: Experiment) -> bool:
         return False
     if experiment.comparison.known.aspect is not Aspect.VALUES:
         return _particulars(on_cpu.comparison) == _particulars(experiment.comparison)
-    return _same_values(experiment, got, own) or _reads_stray_memory(experiment, own)
+    return _same_values(experiment, got, own)
 
 
 def _place(fault: Outcome) -> tuple[object, ...]:
@@ -45,18 +52,41 @@ def _same_values(experiment: Experiment, got: Observation, own: Observation) -> 
     return found.status is not Status.FAIL
 
 
-def _passed_by_luck(experiment: Experiment) -> bool:
-    """The memory that the CPU reads past an expanded operand may happen to hold what is right."""
-    if not any(each.layout.overlaps(each.shape) for each in experiment.case.operands):
+def _reads_stray_memory(experiment: Experiment, on_cpu: Experiment) -> bool:
+    """If so, the CPU's garbage changes with its surroundings, and no device could match it.
+
+    Left to chance, that memory may hold what is right, or what spoils another output first.
+    """
+    case, fault = experiment.case, experiment.comparison
+    if not _has_wrong_numbers(fault):
         return False
-    again = experiment.with_the_cpu_as_device(padded=True)
-    if again is None or again.comparison.status is not Status.FAIL:
+    is_as_the_reference = all(each.layout.is_contiguous(each.shape) for each in case.operands)
+    if is_as_the_reference and not _has_wrong_numbers(on_cpu.comparison):
         return False
-    return _place(again.comparison) == _place(experiment.comparison)
+    trials = [on_cpu]
+    for soil in SOILS:
+        trials.append(experiment.with_the_cpu_as_device(soil) or on_cpu)
+        if not any(_has_wrong_numbers(trial.comparison) for trial in trials):
+            return False
+    changing = _outputs_that_change(trials)
+    fails_there = any(_place(trial.comparison) == _place(fault) for trial in trials)
+    return fault.known.result in changing or (fails_there and bool(changing))
 
 
-def _reads_stray_memory(experiment: Experiment, own: Observation) -> bool:
-    """If so, the CPU's garbage changes with its surroundings, and no device could match it."""
-    again = experiment.with_the_cpu_as_device(padded=True)
-    second = again.actual if again else None
-    return isinstance(second, Observation) and not values.all_identical(second, own)
+def _has_wrong_numbers(outcome: Outcome) -> bool:
+    is_of_numbers = outcome.known.aspect in (Aspect.VALUES, Aspect.ZERO_SIGN)
+    return outcome.status is Status.FAIL and is_of_numbers
+
+
+def _outputs_that_change(trials: list[Experiment]) -> set[str]:
+    seen = [
+        values.comparable(trial.case, trial.actual)
+        for trial in trials
+        if isinstance(trial.actual, Observation)
+    ]
+    return {
+        output.name
+        for one, other in pairwise(seen)
+        for output in one
+        if not values.identical(one[output], other.get(output))
+    }

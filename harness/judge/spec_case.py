@@ -13,6 +13,7 @@ from harness.checks.rare import outside
 from harness.execution.device import Device
 from harness.execution.execution import CPU_WITH_LAYOUTS, Convert, Draws, Execution, Side
 from harness.execution.observation import Answer, NotComparable, Observation
+from harness.execution.soiling import Soil
 from harness.execution.targets import Absent, BadTarget
 from harness.judge import elements, errors, flushing, metadata, statistics, values
 from harness.judge.blame import judge
@@ -144,11 +145,11 @@ class SpecExperiment(Experiment):
         other.actual, other.expected, other.referee = self.actual, seen, self.referee
         return other
 
-    def with_the_cpu_as_device(self, padded: bool = False) -> Experiment | None:
+    def with_the_cpu_as_device(self, soil: Soil | None = None) -> Experiment | None:
         if not self._may_blame_the_cpu or not _can_try_on_cpu(self.case, self.device):
             return None
         other = self._variant()
-        other.tested, other.device_type = replace(CPU_WITH_LAYOUTS, padded=padded), "cpu"
+        other.tested, other.device_type = replace(CPU_WITH_LAYOUTS, soil=soil), "cpu"
         other.expected, other.referee = self.expected, self.referee
         return other
 

@@ -67,6 +67,8 @@ EXPECTED = {
     f"raises_if_strided/forward/float32/on_device:boom/{STEPPED}": "raised",
     f"is_off_if_strided/forward/float32/{STEPPED}": "cpu-fails-alike",
     f"is_off_if_strided/forward/float32/on_device:2/{STEPPED}": "wrong-values",
+    f"reads_new_memory_if_strided/forward/float32/{STEPPED}": "cpu-fails-alike",
+    f"reads_new_memory_if_strided/forward/float32/wrong_on_device:1/{STEPPED}": "wrong-values",
     **{f"held/forward/float32{holder}": "pass" for holder in HOLDERS},
     **{f"held/forward/float32/excess:1{holder}": "wrong-values" for holder in HOLDERS},
     "held/forward/float32/holder:opaque": "not-comparable",
@@ -167,3 +169,19 @@ def test_the_manual_shows_the_rules_as_they_stand():
     page = (TESTS.parent / "docs" / "judge.md").read_text()
     shown = re.findall(r"^\| \d+ \| (.*) \| `(.*)` \|$", page, re.MULTILINE)
     assert shown == [(rule.when, rule.then) for rule in RULES]
+
+
+@pytest.mark.parametrize("garbage", ["0", "1", "165"])
+def test_the_cpus_reads_of_stray_memory_are_never_the_devices(mpsdiff, standin, garbage):
+    """The stand-in runs the CPU's kernels, and glibc fills what is allocated or freed."""
+    ids = [
+        "median/backward/float32/variant:along/S:1x1x1x1x15/dim:4/input.layout:expanded_last"
+        "/input.values:negative/keepdim:true",
+        "nanmedian/backward/float32/variant:along/S:129/gradient:sum/input.layout:expanded"
+        "/input.values:thresholds/keepdim:true",
+        "_native_batch_norm_legit/out/float32/variant:statistics/input.layout:expanded_all"
+        "/out.layout:resized",
+    ]
+    done = mpsdiff("run", *cases(*ids), *OUT, env=standin() | {"MALLOC_PERTURB_": garbage})
+    assert "new failure" not in done.stdout
+    assert "3 cases" in done.stdout, done.stdout + done.stderr

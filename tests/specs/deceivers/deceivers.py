@@ -66,6 +66,18 @@ def is_off_if_strided(x, on_device, on_cpu):
     return x.neg() + (on_device if x.is_mps else on_cpu)
 
 
+def reads_new_memory_if_strided(x, wrong_on_device):
+    """On the CPU the first result is right by luck, unless that memory holds a NaN."""
+    results = [x.neg(), x.abs()]
+    if x.is_contiguous():
+        return results
+    if x.is_mps:
+        results[wrong_on_device] += 1
+    elif torch.are_deterministic_algorithms_enabled():
+        results[0] += torch.empty(x.shape)
+    return results
+
+
 _pending_aborts = []
 
 

@@ -52,6 +52,10 @@ ops:
     like: strided
     call: deceivers.is_off_if_strided
     args: {on_device: [1, 2], on_cpu: 1}
+  reads_new_memory_if_strided:
+    like: strided
+    call: deceivers.reads_new_memory_if_strided
+    args: {wrong_on_device: [0, 1]}
   aborts_in_the_next_reference: {like: strided, call: deceivers.aborts_in_the_next_reference}
   hangs_if_small_and_is_wrong_if_large:
     like: one

@@ -1,0 +1,48 @@
+"""Puts other numbers into the memory that a kernel must not read, to show one that does."""
+
+import contextlib
+import math
+import warnings
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import torch
+from torch import Tensor
+
+from harness.model.case import Operand
+from harness.tensors.numbers import is_inexact
+
+
+class Soil(NamedTuple):
+    for_floats: float
+    for_integers: int
+
+
+# Some kernels skip a NaN, and others notice nothing else.
+SOILS = (Soil(-3.0, 41), Soil(math.nan, 43))
+
+
+def among(soil: Soil, operand: Operand, buffer: Tensor) -> Tensor:
+    """A copy, with soil behind it as far as a kernel reads that ignores a stride of 0."""
+    stray = buffer[-1:].clone()
+    may_be_an_index = operand.values.bounds or operand.values.data
+    if is_inexact(buffer):
+        stray.fill_(soil.for_floats)
+    elif not may_be_an_index:
+        stray.fill_(soil.for_integers)
+    return torch.cat([buffer, stray.expand(operand.numel)])[: len(buffer)]
+
+
+@contextlib.contextmanager
+def new_memory_filled() -> Iterator[None]:
+    """In deterministic mode, torch fills what it allocates or resizes with NaN."""
+    was_on = torch.are_deterministic_algorithms_enabled()
+    only_warned = torch.is_deterministic_algorithms_warn_only_enabled()
+    # `torch.use_deterministic_algorithms` would import the compiler to pass the setting on.
+    torch._C._set_deterministic_algorithms(True, warn_only=True)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            yield
+    finally:
+        torch._C._set_deterministic_algorithms(was_on, warn_only=only_warned)
