@@ -64,7 +64,7 @@ SWEEPS = (
     Sweep("nightly", EVERY, BOTH, sweeps.far_layouts),
     Sweep("nightly", CLASS, FORWARD, sweeps.boundaries),
     Sweep("nightly", EVERY, FORWARD, sweeps.long_sums),
-    Sweep("nightly", LEAD, FORWARD, sweeps.every_length),
+    Sweep("nightly", LEAD, BOTH, sweeps.every_length),
     Sweep("nightly", MAJOR, FORWARD, sweeps.one_long_size_among_wide_ones),
     Sweep("nightly", MAJOR, BACKWARD, sweeps.all_sizes_at_once),
     Sweep("nightly", LEAD, FORWARD, sweeps.millions_of_elements),

@@ -67,6 +67,13 @@ def test_ci_gives_every_operand_every_layout_forward_and_backward():
     assert ("backward", "bias", "stepped") in found
 
 
+def test_nightly_tries_every_length_backward_as_well():
+    cases = planned(tier="nightly", ops=["neg"], dtypes=["float32"])
+    found = {(case.check, case.operands[0].shape) for case in cases}
+    shapes = [(length,) for length in (255, 256, 257, 65535, 65536, 65537)]
+    assert set(itertools.product(["forward", "backward"], shapes)) <= found
+
+
 def test_a_spec_edit_keeps_the_id_and_changes_the_digest(tmp_path):
     (tmp_path / "edited.yaml").write_text(
         SAMPLE_SPECS.read_text().replace("{M: [4, 1, 0]", "{M: [6, 1, 0]")
