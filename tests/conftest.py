@@ -1,3 +1,4 @@
+import faulthandler
 import functools
 import os
 import shutil
@@ -16,6 +17,13 @@ settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=100
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def disarmed_watchdog():
+    """A generated script sets a timer that ends a hang. Left set, it would end pytest later."""
+    yield
+    faulthandler.cancel_dump_traceback_later()
 
 
 def standin_environment(macos="15.1", faults=(), catalogue=()):

@@ -1,6 +1,5 @@
 """Scripts build what the harness builds, and judge every kind of case."""
 
-import faulthandler
 import os
 import re
 import subprocess
@@ -48,7 +47,6 @@ def executed(script, **scope):
     try:
         exec(script, scope)
     finally:
-        faulthandler.cancel_dump_traceback_later()
         torch._C._set_deterministic_algorithms(False)
     return scope
 
