@@ -8,12 +8,15 @@ from collections.abc import Iterator
 
 from harness.model.outcome import Outcome
 
+# Not torch's `run_tests`: where the variable CI is set, that needs the package xmlrunner.
 _FILE = """\
 {heading}
 # To keep the bug fixed, paste the method into TestMPS in test/test_mps.py.
+import unittest
+
 import torch
 import torch.nn.functional as F
-from torch.testing._internal.common_utils import TestCase, run_tests
+from torch.testing._internal.common_utils import TestCase
 
 
 class TestMPS(TestCase):
@@ -22,7 +25,7 @@ class TestMPS(TestCase):
 
 
 if __name__ == "__main__":
-    run_tests()
+    unittest.main()
 """
 CONFTEST = "conftest.py"
 CONFTEST_TEXT = """\

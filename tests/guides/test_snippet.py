@@ -39,7 +39,8 @@ def test_the_workaround_is_for_the_trigger_alone_and_was_tried(found):
 def test_the_test_fails_with_the_bug_and_the_script_passes_without(found, standin):
     (test,) = found[1].glob("test_*.py")
     command = [sys.executable, test]
-    broken = subprocess.run(command, env=os.environ | standin(faults=BUG), capture_output=True)
+    in_ci = os.environ | {"CI": "true"}  # torch's testing code behaves otherwise there
+    broken = subprocess.run(command, env=in_ci | standin(faults=BUG), capture_output=True)
     assert broken.returncode == 1 and b"Mismatched elements" in broken.stderr
     script = str(found[1] / "repro.py")
     assert verdicts([script], os.environ | standin()) == {script: "passes"}
