@@ -87,6 +87,8 @@ ops:
   stft:
     dtypes: [float32, complex]
     forms: [function, method]
+    # It frames the input with as_strided, whose derivative shares a gradient evenly among elements that overlap.
+    strides: read
     avoid: {values: nonfinite, when: F > 16, reason: *paired}
     sizes: {B: [[2], scalar, [1]], L: [40, 17], F: {choices: [8, 15], max: 4097, boundaries: [400]}}
     require: [F <= L, not (complex and onesided)]
