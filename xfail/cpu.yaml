@@ -1,4 +1,4 @@
-# Bugs of torch's own CPU kernels, which `--device cpu` finds. Observed with torch 2.13 on x86-64 Linux.
+# Bugs of torch's own CPU kernels, which `--device cpu` finds. Observed with torch 2.13.0 and 2.14.1 on x86-64 Linux.
 version: 1
 entries:
   - op:
@@ -22,6 +22,7 @@ entries:
     reason: A transposed out= gets other values than a contiguous one.
   - op: nn.functional.embedding_bag
     where: {variant: by-frequency, gradient: {not: none}}
+    when: {torch: "<2.14"}
     expect: wrong-values
     reason: With scale_grad_by_freq, a row's gradient is divided by the count of another row.
   - op: kron
@@ -243,6 +244,7 @@ entries:
     reason: With no terms, the result keeps the shape of an input that should have been broadcast.
   - op: nn.functional.group_norm
     where: {variant: bias-alone}
+    when: {torch: "<2.14"}
     expect: raised
     reason: With a bias and no weight, the bias's gradient raises "tensor does not have a device".
   - op: [nn.functional.pixel_shuffle, nn.functional.pixel_unshuffle]
@@ -294,6 +296,7 @@ entries:
     reason: With wrap, the diagonals after the first are placed as if the matrix were contiguous.
   - op: [nn.functional.group_norm, aten.group_norm]
     where: {input.layout: [channels_last, channels_last_chunk], wrt: [weight, bias, weight+bias]}
+    when: {torch: "<2.14"}
     expect: crash
     message: SIGSEGV
     reason: The channels-last backward crashes unless the input's gradient is wanted too.
