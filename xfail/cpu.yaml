@@ -339,7 +339,12 @@ entries:
     ceiling: 256
     reason: Along a stride of 0 the terms go into one running sum in float32, whose roundings all lean one way.
 
-  # These depend on the processor, so they may pass.
+  # These depend on the processor or on what lies in memory, so they may pass.
+  - op: nn.functional.multi_margin_loss
+    where: {B: 0, reduction: mean}
+    expect: [wrong-values, wrong-nonfinite]
+    flaky: true
+    reason: The mean loss of an empty batch is memory that was never written.
   - op: _weight_int8pack_mm
     where: {dtype: bfloat16, weight.layout: offset}
     expect: crash

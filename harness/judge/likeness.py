@@ -57,11 +57,8 @@ def _reads_stray_memory(experiment: Experiment, on_cpu: Experiment) -> bool:
 
     Left to chance, that memory may hold what is right, or what spoils another output first.
     """
-    case, fault = experiment.case, experiment.comparison
+    fault = experiment.comparison
     if not _has_wrong_numbers(fault):
-        return False
-    is_as_the_reference = all(each.layout.is_contiguous(each.shape) for each in case.operands)
-    if is_as_the_reference and not _has_wrong_numbers(on_cpu.comparison):
         return False
     trials = [on_cpu]
     for soil in SOILS:

@@ -51,7 +51,7 @@ def compare(case: Case, actual: Observation, expected: Observation, referee: Ref
         if not identical(got[output], wanted):
             allowance = allowance_for(case, output, expected)
             outcome = compare_one(output, got[output], wanted, referee, allowance)
-            if _is_near_miss_of_a_watched_sum(case, outcome, allowance):
+            if _is_near_miss_of_a_sum(outcome, allowance):
                 allowance = replace(allowance, nudges=_MORE_NUDGES)
                 outcome = compare_one(output, got[output], wanted, referee, allowance)
             if outcome.status is Status.FAIL:
@@ -131,11 +131,11 @@ def chose_otherwise(case: Case, actual: Observation, expected: Observation) -> b
     return False
 
 
-def _is_near_miss_of_a_watched_sum(case: Case, outcome: Outcome, allowance: Allowance) -> bool:
-    """Where a sum cancels, its bound rests on the four random nudges alone. Among a model's
-    thousands of channels, there is one that all four happen to move little."""
-    is_watched_sum = case.refusals.watched and allowance.rule == "accumulating"
-    return is_watched_sum and outcome.status is Status.FAIL and 1 < outcome.share < _NEAR
+def _is_near_miss_of_a_sum(outcome: Outcome, allowance: Allowance) -> bool:
+    """Where a sum cancels, or lies at a ReLU's kink, its bound rests on the four random nudges
+    alone. Among thousands of elements, there is one that all four happen to move little."""
+    is_near_miss = outcome.status is Status.FAIL and 1 < outcome.share < _NEAR
+    return is_near_miss and allowance.rule == "accumulating"
 
 
 def _as_tensor(number: float) -> Tensor:

@@ -117,6 +117,7 @@ _REFUSALS = {
         r"can't be cast to the desired output type",
         r"value cannot be converted to type",
         r"type promoting not supported",
+        r"Unexpected floating ScalarType in at::autocast::prioritize",  # one half under the other
         r"converting complex scalar to non-complex type",
         rf"\bonly (supports?|(supported|implemented|defined) for) (floating|{_DTYPE}\b)",
         r"\bsupported only for floating",

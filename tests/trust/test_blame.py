@@ -185,3 +185,39 @@ def test_the_cpus_reads_of_stray_memory_are_never_the_devices(mpsdiff, standin, 
     done = mpsdiff("run", *cases(*ids), *OUT, env=standin() | {"MALLOC_PERTURB_": garbage})
     assert "new failure" not in done.stdout
     assert "3 cases" in done.stdout, done.stdout + done.stderr
+
+
+def test_a_result_that_the_cpu_never_writes_is_no_reference(tmp_path, mpsdiff, standin):
+    """For an empty batch, the CPU leaves the mean as it was allocated. The device gives NaN."""
+    catalogue = tmp_path / "mended.py"
+    catalogue.write_text(
+        "from standin.faults import fault\n"
+        "@fault(0, 'nn.functional.multi_margin_loss', 'multi_margin_loss', None)\n"
+        "def mean_of_nothing(c):\n"
+        "    return c.run().fill_(float('nan'))\n"
+    )
+    empty, full = (
+        f"nn.functional.multi_margin_loss/{rest}"
+        for rest in ("outside/float32/B:0", "forward/float32")
+    )
+    mended = {"STANDIN_CATALOGUE": str(catalogue), "MALLOC_PERTURB_": "255"}  # fills with zeros
+
+    mpsdiff("run", *cases(empty, full), *OUT, env=standin(faults=["mean-of-nothing"]) | mended)
+
+    outcomes = outcomes_in(tmp_path)
+    assert outcomes[empty].reason is Reason.CPU_FAILS_ALIKE
+    assert outcomes[full].status is Status.FAIL
+
+
+def test_honest_answers_of_the_nightly_tier_raise_no_alarm(tmp_path, mpsdiff, standin):
+    other_half = "dot/autocast/float32/autocast:bfloat16/input.dtype:float16"
+    # The stand-in's attention rounds otherwise than the CPU's, and so crosses one ReLU's kink.
+    kink = (
+        "nn.TransformerEncoderLayer/backward/bfloat16/N:1028/activation:relu/batch_first:false"
+        "/src.layout:chunk/src.values:ascending/src_key_padding_mask:tensor.N.L.bool"
+    )
+
+    mpsdiff("run", *cases(other_half, kink), *OUT, env=standin())
+
+    outcomes = outcomes_in(tmp_path)
+    assert (outcomes[other_half].status, outcomes[kink].status) == (Status.REFUSED, Status.PASS)
