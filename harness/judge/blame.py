@@ -301,7 +301,7 @@ def _undefined(experiment: Experiment) -> Outcome | None:
 
 
 @_rule("The CPU, given the same layouts, has the same failure.", "reference-failed")
-def _cpu_fails_alike(experiment: Experiment) -> Outcome | None:
+def cpu_fails_alike(experiment: Experiment) -> Outcome | None:
     if not fail_alike(experiment):
         return None
     fault = experiment.comparison

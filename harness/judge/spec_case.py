@@ -16,7 +16,7 @@ from harness.execution.observation import Answer, NotComparable, Observation
 from harness.execution.soiling import Soil
 from harness.execution.targets import Absent, BadTarget
 from harness.judge import elements, errors, flushing, metadata, statistics, values
-from harness.judge.blame import judge
+from harness.judge.blame import cpu_fails_alike, judge
 from harness.judge.experiment import Experiment
 from harness.judge.referee import coarsest_eps, nudged
 from harness.judge.references import CpuAnswers, References
@@ -220,6 +220,7 @@ class SpecExperiment(Experiment):
         again.expected, again.referee = self.expected, self.referee
         outcome = again.comparison
         if outcome.status is Status.FAIL:
+            outcome = cpu_fails_alike(again) or outcome
             outcome.own_evidence().second_call = True
             return replace(outcome, detail=f"in the second call: {outcome.detail}")
         first, second = self.actual, again.actual
@@ -232,7 +233,7 @@ class SpecExperiment(Experiment):
         return None
 
     def _variant(self) -> "SpecExperiment":
-        other = SpecExperiment(self.case, self.device)
+        other = SpecExperiment(self.case, self.device, self._may_blame_the_cpu)
         other.shapes = self.shapes
         return other
 

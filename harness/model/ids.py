@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import NamedTuple
 
 from harness.model.errors import InputError
@@ -103,6 +104,7 @@ def shape_label(shape: tuple[int, ...]) -> str:
     return "x".join(map(str, shape)) or "scalar"
 
 
+@lru_cache(maxsize=1024)  # planning asks for the same few, millions of times
 def parse_shape(label: str) -> tuple[int, ...] | None:
     if label == "scalar":
         return ()

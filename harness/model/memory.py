@@ -6,6 +6,8 @@ from harness.model.case import Case
 _COPIES = 7
 # A workspace, such as an unfolded convolution, can be many times a kernel's operands and results.
 _WORKSPACE = 64
+# Some ops copy a view's whole buffer, as `torch.save` and `slice_scatter` do.
+_WHOLE_BUFFERS = 4
 ALWAYS_AT_HAND = 2**28  # bytes that a working machine can spare for one case
 
 
@@ -14,4 +16,4 @@ def estimate(case: Case) -> int:
 
 
 def greatest_need(case: Case, result_bytes: int = 0) -> int:
-    return _WORKSPACE * (case.operand_bytes + result_bytes) + case.unfilled_bytes
+    return _WORKSPACE * (case.operand_bytes + result_bytes) + _WHOLE_BUFFERS * case.unfilled_bytes

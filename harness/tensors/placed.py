@@ -149,11 +149,22 @@ def filled_parts(operand: Operand) -> tuple[Shape, Layout]:
 def _spread_out(operand: Operand, stored: Tensor) -> tuple[Tensor, Tensor]:
     """A far layout's whole buffer, and its filled parts."""
     shape, parts = filled_parts(operand)
-    whole = stored.new_empty(operand.layout.buffer_length(operand.shape))
+    whole = _unfilled(stored, operand.layout.buffer_length(operand.shape))
     filled = whole.as_strided(shape, parts.strides, parts.offset)
     for place, part in zip(filled, stored.view(shape)):
         place.copy_(part)
     return whole, filled
+
+
+def _unfilled(like: Tensor, length: int) -> Tensor:
+    """In deterministic mode, torch would fill it."""
+    settings: Any = torch.utils.deterministic
+    before = settings.fill_uninitialized_memory
+    settings.fill_uninitialized_memory = False
+    try:
+        return like.new_empty(length)
+    finally:
+        settings.fill_uninitialized_memory = before
 
 
 def _guards(operand: Operand, elements: Tensor, length: int) -> Tensor:

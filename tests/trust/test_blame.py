@@ -22,6 +22,7 @@ from tests.engine.support import OUT, cases, outcomes_in
 
 FOLDER = TESTS / "specs" / "deceivers"
 DECEIVERS = ["--specs", FOLDER, "--import", FOLDER / "deceivers.py"]
+LUCK = [TESTS / "trust" / "luck.py"]
 MIXED = "y.dtype:float16"
 STEPPED = "x.layout:stepped"
 HOLDERS = [
@@ -189,24 +190,31 @@ def test_the_cpus_reads_of_stray_memory_are_never_the_devices(mpsdiff, standin, 
 
 def test_a_result_that_the_cpu_never_writes_is_no_reference(tmp_path, mpsdiff, standin):
     """For an empty batch, the CPU leaves the mean as it was allocated. The device gives NaN."""
-    catalogue = tmp_path / "mended.py"
-    catalogue.write_text(
-        "from standin.faults import fault\n"
-        "@fault(0, 'nn.functional.multi_margin_loss', 'multi_margin_loss', None)\n"
-        "def mean_of_nothing(c):\n"
-        "    return c.run().fill_(float('nan'))\n"
-    )
     empty, full = (
         f"nn.functional.multi_margin_loss/{rest}"
         for rest in ("outside/float32/B:0", "forward/float32")
     )
-    mended = {"STANDIN_CATALOGUE": str(catalogue), "MALLOC_PERTURB_": "255"}  # fills with zeros
+    device = standin(faults=["mean-is-nan"], catalogue=LUCK)
 
-    mpsdiff("run", *cases(empty, full), *OUT, env=standin(faults=["mean-of-nothing"]) | mended)
+    mpsdiff("run", *cases(empty, full), *OUT, env=device | {"MALLOC_PERTURB_": "255"})  # zeros
 
     outcomes = outcomes_in(tmp_path)
     assert outcomes[empty].reason is Reason.CPU_FAILS_ALIKE
     assert outcomes[full].status is Status.FAIL
+
+
+def test_a_second_call_is_blamed_as_a_first_is(tmp_path, mpsdiff, standin):
+    """The CPU's median misreads a stride of 0, and stray memory can make it right by luck."""
+    expanded = "median/sequence/float32/variant:along/S:129/history:repeat/input.layout:expanded"
+    plain = "median/sequence/float32/variant:along/history:repeat"
+    device = standin(faults=["only-the-first-median-is-right"], catalogue=LUCK)
+
+    mpsdiff("run", *cases(expanded, plain), *OUT, env=device)
+
+    outcomes = outcomes_in(tmp_path)
+    assert outcomes[expanded].reason is Reason.CPU_FAILS_ALIKE
+    assert outcomes[plain].status is Status.FAIL
+    assert outcomes[expanded].known.second_call and outcomes[plain].known.second_call
 
 
 def test_honest_answers_of_the_nightly_tier_raise_no_alarm(tmp_path, mpsdiff, standin):
