@@ -245,7 +245,8 @@ class SpecExperiment(Experiment):
         wide = widened(tensor)
         # An exact op compares its input with a threshold as it is, with no rounding on the way.
         is_decisive = operand.values.marks and self.case.comparison.rule == "exact"
-        if not nudge or not operand.kind.is_tensor or is_decisive:
+        is_a_label = operand.values.recipe == "signs"  # which an op may test with `== 1`
+        if not nudge or not operand.kind.is_tensor or is_decisive or is_a_label:
             return wide
         eps = coarsest_eps([operand.dtype, self.case.autocast])
         moved = nudged(wide, eps, nudge, operand.values.seed, operand.values.phase)

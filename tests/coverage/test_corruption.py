@@ -26,3 +26,9 @@ def test_it_names_the_spec_that_cannot_fail(tmp_path):
     assert missed.startswith("loose bfloat16: grad of input (gross)")
     assert classes[0].startswith("float32: 3 of 3 gross, 3 of 3 small")
     assert summary.startswith("1 of 3 pairs")
+
+
+def test_labels_of_one_and_minus_one_do_not_widen_the_bound():
+    ops = ["--op", "nn.functional.*_embedding_loss"]
+    done = subprocess.run([sys.executable, BENCHMARK, *ops], capture_output=True, text=True)
+    assert done.returncode == 0, done.stdout + done.stderr
