@@ -139,6 +139,9 @@ ops:
 
   addmv:
     like: scaled_product
+    unplanned:
+      when: alpha == 0 and beta == 0 and mat.dtype == torch.bfloat16 and M * K > 4096
+      reason: &unwritten The CPU hands so large a product to oneDNN, which then leaves the result as uninitialised memory.
     args:
       input: {shape: [M], accepts: broadcast}
       mat: {shape: [M, K], avoid: *skipped}
@@ -177,6 +180,9 @@ ops:
   baddbmm:
     like: scaled_product
     cost: B * M * N
+    unplanned:
+      when: alpha == 0 and beta == 0 and batch1.dtype == torch.bfloat16 and B * M * K * N > 4096
+      reason: *unwritten
     args:
       input: {shape: [B, M, N], accepts: broadcast}
       batch1: {shape: [B, M, K], avoid: *skipped}

@@ -357,11 +357,6 @@ entries:
     message: SIGSEGV
     flaky: true
     reason: The channels-last backward crashes on a padded image of one column.
-  - op: [baddbmm, addmv]
-    where: {dtype: bfloat16, alpha: zero, beta: zero}
-    expect: [wrong-values, wrong-nonfinite]
-    flaky: true
-    reason: With alpha=0 a large product ignores beta, so with beta=0 the result is memory that was never written.
   - op: nn.LSTM
     where: {check: autocast}
     expect: raised
