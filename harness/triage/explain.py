@@ -36,7 +36,7 @@ def explain(finding: Finding, rule: Rule) -> None:
             finding.dtypes = dtype_words(part.failing)
     finding.explanation += [
         *_trigger_sentences(triggers, rule),
-        *filter(None, (_bound_sentence(each) for each in triggers)),
+        *filter(None, (_bound_sentence(each, rule) for each in triggers)),
         *filter(None, (_scope_sentence(fact, rule) for fact in SCOPES)),
         *_exceptions(rule),
     ]
@@ -119,14 +119,16 @@ def call_words(call: Call) -> str:
     return " ".join(filter(None, [f"`{case.describe()[0]}`", described, *unusual]))
 
 
-def _bound_sentence(part: Part) -> str:
+def _bound_sentence(part: Part, rule: Rule) -> str:
     """Where a count passes just beyond a threshold."""
     condition = part.condition
     if not isinstance(condition, Range) or condition.fact.scale is not Scale.COUNT:
         return ""
     least, greatest = part.failing[0], part.failing[-1]
-    below = [each for each in part.passing if 0 < each < least]
-    above = [each for each in part.passing if each > greatest]
+    also_failing = {each.facts.get(condition.fact) for each in rule.others}
+    passing = [each for each in part.passing if each not in also_failing]
+    below = [each for each in passing if 0 < each < least]
+    above = [each for each in passing if each > greatest]
     if not below:
         return ""
     subject = condition.fact.subject

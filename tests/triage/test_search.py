@@ -105,6 +105,19 @@ def test_two_bugs_in_one_op_are_two_findings_and_neither_slips_into_the_other():
     assert cases["`mat2` has a storage offset"].operands[0].shape == (2, 1)
 
 
+def test_a_size_is_not_said_to_pass_beside_a_call_that_fails_with_it():
+    def strikes(case):
+        left, right = case.operands
+        is_short = left.shape[1:] in ((0,), (1,))
+        return right.layout.offset > (3 if is_short else 0)
+
+    found, _ = triaged([wrong(strikes)], "mm")
+
+    sentences = [each for _, finding in found for each in finding.explanation]
+    assert any(each.startswith("Other calls fail too") for each in sentences)
+    assert not any("passes at 1," in each for each in sentences)
+
+
 def test_the_dtypes_and_the_form_are_named():
     [(_, finding)], _ = triaged([wrong(lambda case: case.in_place and "int" in case.dtype)], "ceil")
     assert "Fails only in every integer dtype; passes in every float dtype." in finding.explanation
