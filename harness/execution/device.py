@@ -99,7 +99,7 @@ def present_device(name: str | None, progress: Progress | None = None) -> Device
     if complaint := device.complaint():
         raise NoDevice(
             f"the device {name} is absent or cannot allocate ({complaint}). "
-            "Choose another with --device."
+            "Choose another with --device, or with --mpsdiff-device under pytest."
         )
     return device
 

@@ -82,7 +82,8 @@ def next_steps(tally: Tally, run: Path, settings: Settings) -> Iterator[str]:
         triage += _repeated("--python", [settings.child.python or ""])
         steps[shlex.join(triage)] = "a small script and a report for each bug"
     if can_list and (has_news or tally.unexpected_passes()):
-        steps[f"mpsdiff xfail update {path}{lists} --write"] = "expect the same from now on"
+        purpose = "expect the same from now on" if has_news else "retire the entries that pass"
+        steps[f"mpsdiff xfail update {path}{lists} --write"] = purpose
     steps[f"mpsdiff report {path}{lists} --out site"] = "the matrix"
     if not has_news and settings.selection.tier == "smoke" and not settings.selection.cases:
         steps["the same with --tier ci"] = "other layouts, sizes and kinds of value"

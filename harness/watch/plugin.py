@@ -11,6 +11,7 @@ import pytest
 
 from harness.model.errors import Exit, InputError
 from harness.model.paths import shown
+from harness.model.text import counted, printable
 from harness.watch.settings import FLAGS, WatchSettings, watch_settings_from
 
 if TYPE_CHECKING:
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
     from harness.watch.watcher import Watcher
 
 _FOLDER = "mpsdiff_watch_folder"  # among what xdist hands to a worker
+_OWN_FAILURE = "mpsdiff_own_failure"  # on a test's report, which xdist hands back whole
 _SELECTING_OPTIONS = ("keyword", "markexpr", "deselect", "lf", "stepwise")
 _FLAGS = {name: keywords for name, keywords in FLAGS.items() if name != "screen"}
 
@@ -166,6 +168,8 @@ class _WatchPlugin:
             return
         terminalreporter.section("mpsdiff watch")
         terminalreporter.write_line(self.report.text)
+        for line in _own_failures(terminalreporter.stats.get("xfailed", [])):
+            terminalreporter.write_line(line)
         if self.report.findings and self.report.out:
             run = shlex.quote(shown(self.report.out / RUN))
             command = f"mpsdiff xfail update {run} --write"
@@ -204,5 +208,22 @@ def _mark(report: pytest.TestReport, meetings: "list[Meeting]") -> None:
         report.outcome, report.longrepr = "failed", news
         vars(report).pop("wasxfail", None)
     elif meetings and not news and report.when != "teardown" and not report.skipped:
+        if report.failed:
+            setattr(report, _OWN_FAILURE, _error_line(report))
         report.outcome = "skipped"
         report.wasxfail = "; ".join(f"{each.headline}: {each.excuse}" for each in meetings)
+
+
+def _error_line(report: pytest.TestReport) -> str:
+    crash = getattr(report.longrepr, "reprcrash", None)
+    message: str = crash.message if crash else report.longreprtext
+    return message.partition("\n")[0]
+
+
+def _own_failures(excused: list[pytest.TestReport]) -> Iterator[str]:
+    """Only a reader can tell whether the listed fault made these fail."""
+    failed = [each for each in excused if hasattr(each, _OWN_FAILURE)]
+    if failed:
+        yield f"Excused by a listed fault, {counted(len(failed), 'test')} also failed:"
+    for report in failed:
+        yield printable(f"   {report.nodeid}: {getattr(report, _OWN_FAILURE)}")

@@ -45,9 +45,10 @@ def test_each_test_that_meets_a_fault_fails_until_it_is_listed(mpsdiff, standin,
 
     assert mpsdiff("xfail", "update", "out/watched.jsonl", "--write").returncode == 0
     assert mpsdiff("lint", "xfail").returncode == 0
-    done = python(*watch, "mpsdiff.watch.plugin", cwd=tmp_path, env=env)
+    done = python(*watch, "mpsdiff.watch.plugin", "-p", "xdist", "-n1", cwd=tmp_path, env=env)
     assert done.returncode == 0, done.stdout
     assert "1 passed, 5 xfailed" in done.stdout
+    assert "1 test also failed:\n   test_library.py::test_that_notices: " in done.stdout
     assert "No new faulty op" in done.stdout
 
 
