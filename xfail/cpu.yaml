@@ -357,6 +357,11 @@ entries:
     message: SIGSEGV
     flaky: true
     reason: The channels-last backward crashes on a padded image of one column.
+  - op: nn.functional.conv1d
+    where: {dtype: float32, C: ">=8193", K: 1, weight.layout: [channels_last, channels_last_chunk]}
+    expect: wrong-nonfinite
+    flaky: true
+    reason: Where the only window lies in the padding, oneDNN's channels-last kernel reads scratch space that was never written.
   - op: nn.LSTM
     where: {check: autocast}
     expect: raised

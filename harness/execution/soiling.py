@@ -1,7 +1,9 @@
 """Puts other numbers into the memory that a kernel must not read, to show one that does."""
 
 import contextlib
+import ctypes
 import math
+import os
 import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -21,6 +23,9 @@ class Soil(NamedTuple):
 # Some kernels skip a NaN, and others notice nothing else.
 SOILS = (Soil(-3.0, 41), Soil(math.nan, 43))
 
+_M_PERTURB = -6  # glibc's option: fill new memory with the complement of this value's low byte
+_ALL_BITS_SET = 0x100  # which is a NaN in every float dtype
+
 
 def among(soil: Soil, operand: Operand, buffer: Tensor) -> Tensor:
     """A copy, with soil behind it as far as a kernel reads that ignores a stride of 0."""
@@ -35,6 +40,27 @@ def among(soil: Soil, operand: Operand, buffer: Tensor) -> Tensor:
 
 @contextlib.contextmanager
 def new_memory_filled() -> Iterator[None]:
+    with _filled_by_torch(), _filled_by_malloc():
+        yield
+
+
+@contextlib.contextmanager
+def _filled_by_malloc() -> Iterator[None]:
+    """For what torch leaves unfilled: most ops' results, and oneDNN's scratch space."""
+    set_option = getattr(ctypes.CDLL(None), "mallopt", None)
+    if set_option is None:  # as on macOS
+        yield
+        return
+    usual = os.environ.get("MALLOC_PERTURB_", "")
+    set_option(_M_PERTURB, _ALL_BITS_SET)
+    try:
+        yield
+    finally:
+        set_option(_M_PERTURB, int(usual) if usual.isdecimal() else 0)
+
+
+@contextlib.contextmanager
+def _filled_by_torch() -> Iterator[None]:
     """In deterministic mode, torch fills what it allocates or resizes with NaN."""
     was_on = torch.are_deterministic_algorithms_enabled()
     only_warned = torch.is_deterministic_algorithms_warn_only_enabled()

@@ -1,6 +1,7 @@
 """Nothing but a right answer passes, and nothing but its own fault is blamed on the CPU."""
 
 import csv
+import platform
 import re
 
 import pytest
@@ -215,6 +216,34 @@ def test_a_second_call_is_blamed_as_a_first_is(tmp_path, mpsdiff, standin):
     assert outcomes[expanded].reason is Reason.CPU_FAILS_ALIKE
     assert outcomes[plain].status is Status.FAIL
     assert outcomes[expanded].known.second_call and outcomes[plain].known.second_call
+
+
+SCRATCH = """\
+import torch
+def padded_sum(x):
+    if x.device.type != "cpu":
+        return x * torch.nan
+    scratch = torch.empty(0).set_(torch.UntypedStorage(16384))
+    return x if x.is_contiguous() else x + 0 * scratch[100]
+"""
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="no other malloc fills on request")
+def test_scratch_space_that_torch_does_not_fill_is_stray_memory_too(tmp_path, mpsdiff, standin):
+    """The CPU is right by luck for a strided input, since its scratch space holds zeros."""
+    (tmp_path / "scratch.py").write_text(SCRATCH)
+    (tmp_path / "scratch.yaml").write_text(
+        "version: 2\nops:\n  padded_sum: {call: scratch.padded_sum, args: {x: {shape: [8]}}}\n"
+    )
+    own = "--specs", "scratch.yaml", "--import", "scratch.py"
+    plain = "padded_sum/forward/float32"
+    strided = f"{plain}/{STEPPED}"
+
+    mpsdiff("run", *own, *cases(plain, strided), *OUT, env=standin() | {"MALLOC_PERTURB_": "255"})
+
+    outcomes = outcomes_in(tmp_path)
+    assert outcomes[strided].reason is Reason.CPU_FAILS_ALIKE
+    assert outcomes[plain].status is Status.FAIL
 
 
 def test_honest_answers_of_the_nightly_tier_raise_no_alarm(tmp_path, mpsdiff, standin):
