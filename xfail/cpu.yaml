@@ -362,6 +362,11 @@ entries:
     expect: wrong-nonfinite
     flaky: true
     reason: Where the only window lies in the padding, oneDNN's channels-last kernel reads scratch space that was never written.
+  - op: nn.functional.conv1d
+    where: {dtype: bfloat16, gradient: {not: none}, stride: ">=8"}
+    expect: wrong-nonfinite
+    flaky: true
+    reason: For the weight's gradient, oneDNN reads one stride past the last window and multiplies that by zero.
   - op: nn.LSTM
     where: {check: autocast}
     expect: raised

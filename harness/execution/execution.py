@@ -4,7 +4,7 @@ import contextlib
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
@@ -143,6 +143,9 @@ class Execution:
         if operand.name not in self.placed:
             upload = self._upload_for(operand) if guarded and self.side.strided else None
             elements = self._converted(operand) if self.side.convert else None
+            if self.side.soil and self.side.soil.packs:
+                elements = elements_of(operand)
+                operand = replace(operand, layout=layout.contiguous(operand.shape))
             placed = self.placed[operand.name] = Placed(operand, elements, upload)
             if not guarded:
                 placed.value = placed.value.to(self.side.device)

@@ -18,24 +18,28 @@ from harness.tensors.numbers import is_inexact
 class Soil(NamedTuple):
     for_floats: float
     for_integers: int
+    packs: bool = False  # the operands are made contiguous, as in a kernel's own copies
 
 
 # Some kernels skip a NaN, and others notice nothing else.
-SOILS = (Soil(-3.0, 41), Soil(math.nan, 43))
+FINITE = Soil(-3.0, 41)
+NAN = Soil(math.nan, 43)
+
+_OVERREAD = 2**16  # elements. A vectorized kernel may read a whole stride or tile too far
 
 _M_PERTURB = -6  # glibc's option: fill new memory with the complement of this value's low byte
 _ALL_BITS_SET = 0x100  # which is a NaN in every float dtype
 
 
 def among(soil: Soil, operand: Operand, buffer: Tensor) -> Tensor:
-    """A copy, with soil behind it as far as a kernel reads that ignores a stride of 0."""
+    """A copy, with soil behind it further than a kernel reads that ignores a stride of 0."""
     stray = buffer[-1:].clone()
     may_be_an_index = operand.values.bounds or operand.values.data
     if is_inexact(buffer):
         stray.fill_(soil.for_floats)
     elif not may_be_an_index:
         stray.fill_(soil.for_integers)
-    return torch.cat([buffer, stray.expand(operand.numel)])[: len(buffer)]
+    return torch.cat([buffer, stray.expand(operand.numel + _OVERREAD)])[: len(buffer)]
 
 
 @contextlib.contextmanager

@@ -3,7 +3,7 @@
 from itertools import pairwise
 
 from harness.execution.observation import Observation
-from harness.execution.soiling import SOILS
+from harness.execution.soiling import FINITE, NAN
 from harness.judge import values
 from harness.judge.experiment import Experiment
 from harness.judge.referee import NO_REFEREE
@@ -18,7 +18,12 @@ def fail_alike(experiment: Experiment) -> bool:
     on_cpu = experiment.with_the_cpu_as_device()
     if on_cpu is None:
         return False
-    return _has_the_same_failure(experiment, on_cpu) or _reads_stray_memory(experiment, on_cpu)
+    return (
+        _has_the_same_failure(experiment, on_cpu)
+        or _reads_stray_memory(experiment, on_cpu)
+        or _spreads_a_stray_nan(experiment, packs=False)
+        or _spreads_a_stray_nan(experiment, packs=True)
+    )
 
 
 def _has_the_same_failure(experiment: Experiment, on_cpu: Experiment) -> bool:
@@ -61,13 +66,28 @@ def _reads_stray_memory(experiment: Experiment, on_cpu: Experiment) -> bool:
     if not _has_wrong_numbers(fault):
         return False
     trials = [on_cpu]
-    for soil in SOILS:
+    for soil in (FINITE, NAN):
         trials.append(experiment.with_the_cpu_as_device(soil) or on_cpu)
         if not any(_has_wrong_numbers(trial.comparison) for trial in trials):
             return False
     changing = _outputs_that_change(trials)
     fails_there = any(_place(trial.comparison) == _place(fault) for trial in trials)
     return fault.known.result in changing or (fails_there and bool(changing))
+
+
+def _spreads_a_stray_nan(experiment: Experiment, packs: bool) -> bool:
+    """A stray number that a kernel multiplies by zero shows only if it is a NaN.
+
+    No soil lies behind a kernel's own copy of a strided operand. With `packs` it needs no copy.
+    """
+    fault = experiment.comparison
+    if fault.kind is not Kind.WRONG_NONFINITE:
+        return False
+    spoiled = experiment.with_the_cpu_as_device(NAN._replace(packs=packs))
+    if spoiled is None or spoiled.comparison.kind is not Kind.WRONG_NONFINITE:
+        return False
+    clean = experiment.with_the_cpu_as_device(FINITE._replace(packs=packs))
+    return clean is not None and fault.known.result in _outputs_that_change([clean, spoiled])
 
 
 def _has_wrong_numbers(outcome: Outcome) -> bool:

@@ -218,32 +218,38 @@ def test_a_second_call_is_blamed_as_a_first_is(tmp_path, mpsdiff, standin):
     assert outcomes[expanded].known.second_call and outcomes[plain].known.second_call
 
 
-SCRATCH = """\
+STRAY_READERS = """\
 import torch
-def padded_sum(x):
-    if x.device.type != "cpu":
-        return x * torch.nan
-    scratch = torch.empty(0).set_(torch.UntypedStorage(16384))
-    return x if x.is_contiguous() else x + 0 * scratch[100]
+def on_the_cpu(kernel):
+    return lambda x: kernel(x) if x.device.type == "cpu" else x * torch.nan
+@on_the_cpu
+def sound(x):
+    return x.clone()
+@on_the_cpu
+def reads_scratch(x):
+    return x + 0 * torch.empty(0).set_(torch.UntypedStorage(16384))[100]
+@on_the_cpu
+def reads_past_its_copy(x):
+    behind = torch.empty(0).set_(x.contiguous().untyped_storage())[200:201]
+    return x + 0 * behind.sum()
 """
 
 
 @pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="no other malloc fills on request")
-def test_scratch_space_that_torch_does_not_fill_is_stray_memory_too(tmp_path, mpsdiff, standin):
-    """The CPU is right by luck for a strided input, since its scratch space holds zeros."""
-    (tmp_path / "scratch.py").write_text(SCRATCH)
-    (tmp_path / "scratch.yaml").write_text(
-        "version: 2\nops:\n  padded_sum: {call: scratch.padded_sum, args: {x: {shape: [8]}}}\n"
-    )
-    own = "--specs", "scratch.yaml", "--import", "scratch.py"
-    plain = "padded_sum/forward/float32"
-    strided = f"{plain}/{STEPPED}"
+def test_a_cpu_that_is_right_only_by_what_memory_holds_is_blamed(tmp_path, mpsdiff, standin):
+    """The device gives NaN. The CPU's stray numbers are finite, and it multiplies them by zero."""
+    ops = "sound", "reads_scratch", "reads_past_its_copy"
+    specs = [f"  {op}: {{call: stray.{op}, args: {{x: {{shape: [8]}}}}}}" for op in ops]
+    (tmp_path / "stray.py").write_text(STRAY_READERS)
+    (tmp_path / "stray.yaml").write_text("\n".join(["version: 2", "ops:", *specs]))
+    own = "--specs", "stray.yaml", "--import", "stray.py"
+    ids = [f"{op}/forward/float32{laid}" for op in ops for laid in ("", f"/{STEPPED}")]
 
-    mpsdiff("run", *own, *cases(plain, strided), *OUT, env=standin() | {"MALLOC_PERTURB_": "255"})
+    mpsdiff("run", *own, *cases(*ids), *OUT, env=standin() | {"MALLOC_PERTURB_": "255"})
 
     outcomes = outcomes_in(tmp_path)
-    assert outcomes[strided].reason is Reason.CPU_FAILS_ALIKE
-    assert outcomes[plain].status is Status.FAIL
+    assert [outcomes[each].status for each in ids[:2]] == [Status.FAIL] * 2
+    assert [outcomes[each].reason for each in ids[2:]] == [Reason.CPU_FAILS_ALIKE] * 4
 
 
 def test_honest_answers_of_the_nightly_tier_raise_no_alarm(tmp_path, mpsdiff, standin):
