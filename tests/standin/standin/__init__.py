@@ -1,5 +1,6 @@
 """A test double for a Mac: an `mps` device and a macOS version, on Linux. See README.md."""
 
+import atexit
 import ctypes
 import fcntl
 import hashlib
@@ -10,6 +11,7 @@ import platform
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 SOURCE = Path(__file__).with_name("device.cpp")
@@ -49,6 +51,27 @@ class _TorchImport(importlib.abc.MetaPathFinder):
         torch._C._mps_get_core_count = lambda: 8
         torch.UntypedStorage.mps = lambda storage: _on_the_device(torch, storage)
         faults.install()
+        atexit.register(_wait_for_autograd)
+
+
+def _wait_for_autograd() -> None:
+    """After `backward()` returns, the device's thread frees a Python object of torch's.
+
+    On a busy machine it may still be waiting for the GIL when Python exits, and the process aborts.
+    """
+    threads = [each for each in Path("/proc/self/task").iterdir() if "autograd" in _stat(each)]
+    for _ in range(100 if threads else 0):  # a planted hang never ends
+        time.sleep(0.01)
+        if not any(") R " in _stat(each) for each in threads):
+            return
+
+
+def _stat(thread: Path) -> str:
+    """Its name in brackets, and then R if it could run."""
+    try:
+        return (thread / "stat").read_text()
+    except OSError:  # it has ended
+        return ""
 
 
 def _on_the_device(torch, storage):
