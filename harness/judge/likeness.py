@@ -1,9 +1,11 @@
 """Whether the CPU has the device's very failure, and not just one of its kind."""
 
+from collections.abc import Callable
+from functools import cache
 from itertools import pairwise
 
 from harness.execution.observation import Observation
-from harness.execution.soiling import FINITE, NAN
+from harness.execution.soiling import FINITE, NAN, Soil
 from harness.judge import values
 from harness.judge.experiment import Experiment
 from harness.judge.referee import NO_REFEREE
@@ -13,16 +15,20 @@ from harness.model.messages import Raised
 from harness.model.outcome import Outcome
 from harness.model.status import Status
 
+_Soiled = Callable[[Soil], Experiment | None]  # the call on the CPU, made once for each soil
+
 
 def fail_alike(experiment: Experiment) -> bool:
     on_cpu = experiment.with_the_cpu_as_device()
     if on_cpu is None:
         return False
+    fault = experiment.comparison
+    soiled = cache(experiment.with_the_cpu_as_device)
     return (
         _has_the_same_failure(experiment, on_cpu)
-        or _reads_stray_memory(experiment, on_cpu)
-        or _spreads_a_stray_nan(experiment, packs=False)
-        or _spreads_a_stray_nan(experiment, packs=True)
+        or _reads_stray_memory(fault, on_cpu, soiled)
+        or _spreads_a_stray_nan(fault, soiled, packs=False)
+        or _spreads_a_stray_nan(fault, soiled, packs=True)
     )
 
 
@@ -57,17 +63,16 @@ def _same_values(experiment: Experiment, got: Observation, own: Observation) -> 
     return found.status is not Status.FAIL
 
 
-def _reads_stray_memory(experiment: Experiment, on_cpu: Experiment) -> bool:
+def _reads_stray_memory(fault: Outcome, on_cpu: Experiment, soiled: _Soiled) -> bool:
     """If so, the CPU's garbage changes with its surroundings, and no device could match it.
 
     Left to chance, that memory may hold what is right, or what spoils another output first.
     """
-    fault = experiment.comparison
     if not _has_wrong_numbers(fault):
         return False
     trials = [on_cpu]
     for soil in (FINITE, NAN):
-        trials.append(experiment.with_the_cpu_as_device(soil) or on_cpu)
+        trials.append(soiled(soil) or on_cpu)
         if not any(_has_wrong_numbers(trial.comparison) for trial in trials):
             return False
     changing = _outputs_that_change(trials)
@@ -75,18 +80,17 @@ def _reads_stray_memory(experiment: Experiment, on_cpu: Experiment) -> bool:
     return fault.known.result in changing or (fails_there and bool(changing))
 
 
-def _spreads_a_stray_nan(experiment: Experiment, packs: bool) -> bool:
+def _spreads_a_stray_nan(fault: Outcome, soiled: _Soiled, packs: bool) -> bool:
     """A stray number that a kernel multiplies by zero shows only if it is a NaN.
 
     No soil lies behind a kernel's own copy of a strided operand. With `packs` it needs no copy.
     """
-    fault = experiment.comparison
     if fault.kind is not Kind.WRONG_NONFINITE:
         return False
-    spoiled = experiment.with_the_cpu_as_device(NAN._replace(packs=packs))
+    spoiled = soiled(NAN._replace(packs=packs))
     if spoiled is None or spoiled.comparison.kind is not Kind.WRONG_NONFINITE:
         return False
-    clean = experiment.with_the_cpu_as_device(FINITE._replace(packs=packs))
+    clean = soiled(FINITE._replace(packs=packs))
     return clean is not None and fault.known.result in _outputs_that_change([clean, spoiled])
 
 

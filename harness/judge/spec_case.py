@@ -148,6 +148,9 @@ class SpecExperiment(Experiment):
     def with_the_cpu_as_device(self, soil: Soil | None = None) -> Experiment | None:
         if not self._may_blame_the_cpu or not _can_try_on_cpu(self.case, self.device):
             return None
+        is_packed = all(each.layout.name == "contiguous" for each in self.case.operands)
+        if soil and soil.packs and is_packed:
+            return None
         other = self._variant()
         other.tested, other.device_type = replace(CPU_WITH_LAYOUTS, soil=soil), "cpu"
         other.expected, other.referee = self.expected, self.referee
