@@ -16,7 +16,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from triage_rules import STANDIN, use_standin
+from triage_rules import use_standin
 
 from harness.isolation.runner import Runner
 from harness.model.case import Case
@@ -30,6 +30,7 @@ from harness.triage.regression import regression_test
 from harness.triage.search import Found, Search
 from harness.triage.suspects import suspects_in
 from harness.triage.trials import Trials
+from tests.replays import CATALOGUE, RECENT
 
 TRIGGERS = json.loads(Path(__file__).with_name("triage_triggers.json").read_text())
 HANG_SECONDS = 5
@@ -58,7 +59,7 @@ for path in sys.argv[1:]:
 def batches(prefixes: list[str]) -> list[dict[str, str]]:
     """Each maps replays to their ops."""
     found: list[tuple[set[str], dict[str, str]]] = []
-    for function in ast.parse((STANDIN / "catalogue.py").read_text()).body:
+    for function in ast.parse(CATALOGUE.read_text() + RECENT.read_text()).body:
         if not getattr(function, "decorator_list", None):
             continue
         name = function.name.replace("_", "-")
@@ -114,7 +115,8 @@ def write_test(name: str, found: Found, cases: Cases, runner: Runner, folder: Pa
         print(f"{name}: {finding.outcome.id}", flush=True)
         return
     text = " ".join([*finding.explanation, finding.kernel])
-    is_named = all(re.search(pattern, text) for pattern in TRIGGERS[name]["says"])
+    patterns = TRIGGERS[name]["says"] if name in TRIGGERS else []
+    is_named = all(re.search(pattern, text) for pattern in patterns)
     print(f"{name}{'' if is_named else ' (trigger not named)'}: {text}", flush=True)
 
 
@@ -132,14 +134,14 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         folder = arguments.keep or Path(scratch)
         for batch in batches(arguments.prefixes):
-            use_standin(list(batch))
+            use_standin(list(batch), RECENT)
             with Runner(ChildOptions("mps"), timeout=4 * HANG_SECONDS) as runner:
                 for name, op in batch.items():
                     if found := first_finding(op, arguments, cases, runner):
                         write_test(name, found, cases, runner, folder)
                     else:
                         missed.append(name)
-        use_standin([])
+        use_standin([], RECENT)
         paths = sorted(folder.glob("*.py"))
         done = subprocess.run(
             [sys.executable, "-c", _FORKS, *paths], stdout=subprocess.PIPE, text=True

@@ -36,6 +36,7 @@ from harness.watch.journal import read_record
 from harness.watch.report import End, Report
 from harness.watch.settings import WatchSettings
 from harness.workaround import FILE, Subject, Trial, work_around
+from tests.replays import RECENT
 
 SECONDS = 20  # after which a fork counts as hung
 PLATFORM = Platform("mps", str(torch.__version__), os.environ["STANDIN_MACOS"])
@@ -138,6 +139,7 @@ def verdict_on(fault: faults.Fault) -> tuple[str, str]:
 
 
 def main(names: list[str]) -> int:
+    os.environ["STANDIN_CATALOGUE"] = str(RECENT)
     torch.set_num_threads(1)
     # What each fork would otherwise load for itself.
     torch.testing.assert_close(torch.ones(1), torch.ones(1))
