@@ -47,11 +47,11 @@ templates:
     avoid:
       values: nonfinite
       reason: A term whose cosine is zero may be left out of a real result, or multiplied by zero.
-  # Complex input gets the deepest plan.
+  # A real input takes another kernel, which fills in the other half of the spectrum.
   complex:
     variants:
       complex: {dtypes: complex}
-      real: {dtypes: [float32, int64, bool], from_tier: ci}
+      real: {dtypes: [float32, int64, bool]}
 
   shift:
     dtypes: all

@@ -1,11 +1,10 @@
 # ATen overloads with an MPS kernel that no public function calls. `mpsdiff coverage` finds them.
-# The ops of nn.functional try these kernels in depth; here it is the destination that is new.
+# The ops of nn.functional try these kernels at more sizes; here it is the destination that is new.
 version: 2
 templates:
   overload:
     dtypes: float32
     differentiable: false
-    from_tier: ci
     sizes: {N: [2, 1], C: [3, 1]}
   out: {like: overload, forms: [function, out], checks: [out]}
   # A backward kernel takes its destination under another name than out.

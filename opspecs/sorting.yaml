@@ -69,7 +69,7 @@ templates:
     compare: exact
     differentiable: false
     args:
-      input: {shape: any, values: [ties, ordinary, zeros, ones, rows, limits, infinite, huge, level, ascending]}
+      input: {shape: any, values: [ties, ordinary, positive, negative, zeros, ones, rows, limits, infinite, huge, level, ascending]}
       return_inverse: [true, false]
       return_counts: [true, false]
 

@@ -34,6 +34,18 @@ def levels_of(space: Space) -> list[Level]:
     ]
 
 
+def levels_beside_sizes(space: Space) -> list[Level]:
+    factors = _Factors(space)
+    return [
+        *factors.calls(),
+        *(level for level in factors.arguments() if not isinstance(level, Length)),
+        *factors.dtypes(),
+        *factors.broadcasts(),
+        *factors.layouts(),
+        *factors.values(),
+    ]
+
+
 def has_geometry(spec: Spec) -> bool:
     """Whether rows may make up their own free shapes."""
     size = spec.sizes.get(FREE_SHAPE)

@@ -5,24 +5,34 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 from typing import NamedTuple
 
-from harness.model.ids import axis_of
 from harness.model.steps import Step
 from harness.plan import factors, sizes
+from harness.plan.cost import cost_of
 from harness.plan.covering import Covering, Depth
 from harness.plan.dice import PLAINEST, Dice
-from harness.plan.levels import Level, OfOperands
+from harness.plan.levels import Level, OfOperands, OneOf
 from harness.plan.resolve import Resolution
 from harness.plan.sketch import Sketch
 from harness.plan.space import Space, Trial
+from harness.plan.widths import wide_steps
 
 _DRAWS = 4  # at a row's labels, before it takes the plainest
 _DEARER = 1.25  # than the plainest, for a dear row
-_WORK_FOR_AN_ELEMENT = 8
 _FOR_AN_AXIS = 2  # times the greatest cost, where a long axis and many slices must meet
 
 
 def covering_rows(space: Space, depth: Depth, seed: str | None) -> Iterator[Trial]:
-    return _Rows(space, _adjusted(depth, space), seed).trials()
+    return _Rows(space, _adjusted(depth, space), seed).trials(factors.levels_of(space))
+
+
+def wide_rows(space: Space, depth: Depth, seed: str | None) -> Iterator[Trial]:
+    """In each, all the sizes are moderately large. The other factors vary as in any row."""
+    if factors.axis_argument(space.spec):  # its other rows pair each length with many slices
+        return
+    depth = _adjusted(depth, space)
+    if steps := wide_steps(space.axes, depth.usual_cost):
+        wide = OneOf(factor="width", steps=tuple(steps))
+        yield from _Rows(space, depth, seed, wide).trials(factors.levels_beside_sizes(space))
 
 
 def _adjusted(depth: Depth, space: Space) -> Depth:
@@ -43,35 +53,16 @@ class _Call(NamedTuple):
     cost: int
 
 
-def _cost_of(call: Resolution) -> int:
-    """A spec's `cost` is written for one long size. Two of them may multiply, as in an outer
-    product; where more do, it is mostly in the work and not in the result."""
-    lengths = sorted(call.lengths(), reverse=True)
-    work = math.prod(lengths)
-    if lengths and _may_square_a_size(call):
-        work = max(work, lengths[0] ** 2)
-    return max(call.cost(), math.prod(lengths[:2]), work // _WORK_FOR_AN_ELEMENT)
-
-
-def _may_square_a_size(call: Resolution) -> bool:
-    """An argument can, as `full_matrices` does. A shipped spec says so in its `cost`."""
-    spec = call.spec
-    if spec.written_for or spec.cost:
-        return False
-    others = spec.arguments.keys() - {factors.axis_argument(spec)}
-    return any(axis_of(name) in call.id.point for name in others)
-
-
 class _Rows:
-    def __init__(self, space: Space, depth: Depth, seed: str | None) -> None:
+    def __init__(self, space: Space, depth: Depth, seed: str | None, *fixed: Level) -> None:
         self.space = space
         self.depth = depth
+        self.fixed = fixed  # what every row has
         self.dice = Dice(f"{space.spec.op}{space.spec.steps}{space.dtype}{depth.strength}{seed}")
         # Most trials add a layout or some values to a call that is known already.
         self._plainest = lru_cache(maxsize=32)(partial(self._shaped, dice=PLAINEST))
 
-    def trials(self) -> Iterator[Trial]:
-        levels = factors.levels_of(self.space)
+    def trials(self, levels: list[Level]) -> Iterator[Trial]:
         if self.depth.strength == 1:  # the cases that change one thing have these for each dtype
             levels = [level for level in levels if not level.blinds]
         for row in Covering(levels, self.depth, self._cost, self.dice).rows():
@@ -105,12 +96,12 @@ class _Rows:
     def _shaped(self, levels: tuple[Level, ...], dice: Dice) -> _Call | None:
         axes = self.space.axes
         sketch = Sketch(axes, dice, axes.check, needs=dict(self.space.base.step))
-        for level in levels:
+        for level in (*self.fixed, *levels):
             sketch.needs |= level.needs
             level.sketch(sketch)
         step = sketch.step(self.depth.greatest_cost)
         found = None if step is None else axes.attempt(step, check=sketch.check)
-        return _Call(found, _cost_of(found)) if found else None
+        return _Call(found, cost_of(found)) if found else None
 
 
 def _takes(call: _Call, row: Sequence[Level]) -> bool:

@@ -17,7 +17,7 @@ _WIDTHS = [40, 48, 80, 96, 160, 320, 768]  # of heads and channels
 EVERY = sorted(
     {*_POWERS, *(power + 1 for power in _POWERS), 31, 255, 1023, 32767, 65535, 2**17 + 1, *_WIDTHS}
 )
-SOME = [17, 64, 1025, 65537]
+SOME = [64, 1025, 65537]  # one of each class past that of the listed sizes
 
 CI_ELEMENTS = 300_000
 NIGHTLY_ELEMENTS = 1_400_000

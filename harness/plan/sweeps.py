@@ -1,6 +1,7 @@
 """The sweeps that `tiers.py` names. Each takes the default call along one axis."""
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 
 from harness.model import dtypes, layout
 from harness.model.steps import Step, along, crossed
@@ -10,6 +11,7 @@ from harness.spec.arguments import FREE_SHAPE
 
 _MOST_UNFILLED = 9 * 2**30  # bytes: 2^31 of int64 would fit few machines
 _MANY_SLICES = 2**22 + 1
+_SORTED = {"ascending", "descending"}
 
 
 def default_call(space: Space) -> Iterable[Step]:
@@ -75,6 +77,11 @@ def scalar_operands_for_each_argument(space: Space) -> Iterable[Step]:
 
 def values(space: Space) -> Iterable[Step]:
     return space.axes.values_together(space.base)
+
+
+def unsorted_values(space: Space) -> Iterable[Step]:
+    """Order tries a kernel's algorithm, which its dtypes share."""
+    return (step for step in values(space) if _SORTED.isdisjoint(step.values()))
 
 
 def sharpest_values(space: Space) -> Iterable[Step]:
@@ -153,6 +160,15 @@ def boundaries(space: Space) -> Iterable[Step]:
 
 def a_length_of_each_class(space: Space) -> Iterable[Step]:
     return space.ci_sizes(sizes.SOME)
+
+
+def a_long_draw(space: Space) -> Iterable[Step]:
+    """Past 2^16. Any other case of a random op is smaller, since it makes many calls."""
+    if space.spec.comparison.rule != "random":
+        return ()
+    length = 2**16 + 1
+    steps = (sizes.enabling(space.axes, name, length, 2 * length) for name in space.spec.sizes)
+    return islice(filter(None, steps), 1)
 
 
 def every_length(space: Space) -> Iterable[Step]:

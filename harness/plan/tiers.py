@@ -1,4 +1,4 @@
-"""What each tier adds to the one before, as two tables. Each check adds its own cases too."""
+"""What each tier adds to the one before, as three tables. Each check adds its own cases too."""
 
 from collections.abc import Callable, Iterable, Iterator
 from enum import Enum
@@ -9,7 +9,7 @@ from harness.checks import Check
 from harness.model.steps import Step
 from harness.plan import sweeps
 from harness.plan.covering import Depth
-from harness.plan.rows import covering_rows
+from harness.plan.rows import covering_rows, wide_rows
 from harness.plan.space import Role, Space, Trial
 
 LEAD, MAJOR, CLASS, EVERY = Role.LEAD, Role.MAJOR, Role.CLASS, Role.EVERY
@@ -38,7 +38,8 @@ SWEEPS = (
     Sweep("ci", EVERY, BOTH, sweeps.default_call),
     Sweep("ci", EVERY, FORWARD, sweeps.stated_dtypes),
     Sweep("ci", CLASS, FORWARD, sweeps.arguments),
-    Sweep("ci", CLASS, FORWARD, sweeps.values),
+    Sweep("ci", LEAD, FORWARD, sweeps.values),
+    Sweep("ci", CLASS, FORWARD, sweeps.unsorted_values),
     Sweep("ci", EVERY, FORWARD, sweeps.sharpest_values),
     Sweep("ci", EVERY, FORWARD, sweeps.extreme_numbers),
     Sweep("ci", EVERY, FORWARD, sweeps.lazy_conjugates),
@@ -53,6 +54,7 @@ SWEEPS = (
     Sweep("ci", CLASS, FORWARD, sweeps.commonest_mixes),
     Sweep("ci", LEAD, FORWARD, sweeps.a_length_of_each_class),
     Sweep("ci", CLASS, FORWARD, sweeps.long_sums),
+    Sweep("ci", LEAD, FORWARD, sweeps.a_long_draw),
     Sweep("nightly", EVERY, BACKWARD, sweeps.listed_sizes),
     Sweep("nightly", EVERY, FORWARD, sweeps.values),
     Sweep("nightly", CLASS, FORWARD, sweeps.values_of_each_operand),
@@ -64,6 +66,7 @@ SWEEPS = (
     Sweep("nightly", EVERY, BOTH, sweeps.far_layouts),
     Sweep("nightly", CLASS, FORWARD, sweeps.boundaries),
     Sweep("nightly", EVERY, FORWARD, sweeps.long_sums),
+    Sweep("nightly", EVERY, FORWARD, sweeps.a_long_draw),
     Sweep("nightly", LEAD, BOTH, sweeps.every_length),
     Sweep("nightly", MAJOR, FORWARD, sweeps.one_long_size_among_wide_ones),
     Sweep("nightly", MAJOR, BACKWARD, sweeps.all_sizes_at_once),
@@ -82,6 +85,17 @@ ROWS = {
         EVERY: Depth(strength=2, most_rows=100, usual_cost=50_000, greatest_cost=1_400_000),
     },
 }
+# The same, with all the sizes moderately large. That is one more class in each combination.
+WIDE_ROWS = {
+    "ci": {
+        LEAD: Depth(strength=1, most_rows=6, usual_cost=100_000, greatest_cost=200_000),
+        EVERY: Depth(strength=1, most_rows=1, usual_cost=100_000, greatest_cost=200_000),
+    },
+    "nightly": {
+        LEAD: Depth(strength=2, most_rows=40, usual_cost=100_000, greatest_cost=200_000),
+        EVERY: Depth(strength=1, most_rows=6, usual_cost=100_000, greatest_cost=200_000),
+    },
+}
 DRAWN_ROWS = ROWS["nightly"][EVERY]  # in each further round of `--seed` with `--budget`
 
 
@@ -96,10 +110,10 @@ def trials(space: Space, tier: str) -> Iterator[Trial]:
 
 
 def row_trials(space: Space, tier: str, seed: str | None) -> Iterator[Trial]:
-    for role, depth in ROWS.get(tier, {}).items():
-        if space.role <= role:
-            return covering_rows(space, depth, seed)
-    return iter(())
+    for table, rows in ((ROWS, covering_rows), (WIDE_ROWS, wide_rows)):
+        depths = [depth for role, depth in table.get(tier, {}).items() if space.role <= role]
+        if depths:
+            yield from rows(space, depths[0], seed)
 
 
 def trials_of(check: Check, space: Space, tier: str) -> Iterator[Trial]:

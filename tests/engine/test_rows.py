@@ -81,6 +81,24 @@ def test_ci_has_each_class_of_length_on_each_axis_and_in_each_dtype():
     assert found == set(itertools.product(range(4), ["float32", "int8", True, False]))
 
 
+def shapes_in_ci(op):
+    plan = Plan(Selection(tier="ci", ops=[op], dtypes=["float32", "float16"]))
+    planned = (case for cell in plan.cells for case in plan.cases(cell))
+    return [(case, case.operands[0].shape) for case in planned if case.operands]
+
+
+@pytest.mark.parametrize("op", ["sin", "add", "bmm"])
+def test_ci_has_all_sizes_large_at_once_in_each_dtype_and_with_strides(op):
+    wide = [case for case, shape in shapes_in_ci(op) if len(shape) > 2 and min(shape) > 5]
+
+    assert {case.dtype for case in wide} == {"float32", "float16"}
+    assert any(not case.operands[0].layout.is_contiguous(case.operands[0].shape) for case in wide)
+
+
+def test_ci_has_a_random_draw_past_16_bits():
+    assert any(math.prod(shape) > 2**16 for _, shape in shapes_in_ci("nn.functional.dropout"))
+
+
 @pytest.fixture(scope="module")
 def night(standin, tmp_path_factory):
     folder = tmp_path_factory.mktemp("rows")
