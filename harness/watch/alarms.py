@@ -71,17 +71,18 @@ class Alarms:
         outcome: Outcome,
         earlier: list[Case],
         values: Invocation | None,
+        is_made_up: bool,
     ) -> None:
-        """`values` is the call on the CPU, as it was before it ran; None if made-up values fail."""
-        outcome.stamped(_with_recipe(case, "your") if values else case)
-        alarm = Alarm(site, case, outcome, has_values=bool(values))
+        """`values` is the call on the CPU, as it was before it ran; None if the case's own fail."""
+        outcome.stamped(_with_recipe(case, "made-up" if is_made_up else "your") if values else case)
+        alarm = Alarm(site, case, outcome, has_values=not is_made_up)
         self.raised[case.op] = alarm
         with contextlib.suppress(OSError):  # a closed pipe must not cost the alarm
             print(f"mpsdiff: {alarm.headline}", file=sys.stderr)
         before = [each for each in earlier if _is_alike(each, case)][-MOST_EARLIER:]
         try:
             exact = with_values(case, values) if values else case
-            alarm.with_values = _as_plain_data(exact) if values else None
+            alarm.with_values = None if is_made_up else _as_plain_data(exact)
             self._add_drafts(alarm, exact, before)
         except Exception as error:  # the alarm itself must not be lost
             alarm.note = f"No script could be written: {messages.summary(error)}"

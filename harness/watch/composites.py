@@ -20,6 +20,7 @@ from harness.live import hooks
 from harness.live.invocation import Invocation
 from harness.live.overloads import RANDOM
 from harness.model.case import Case
+from harness.model.evidence import Role
 from harness.model.ids import parse_id
 from harness.model.outcome import Outcome
 from harness.model.status import Status
@@ -85,7 +86,7 @@ class Composites:
         if signature.excuse == RANDOM:
             self._probe(op, signature.number, site, backward=False)
         if differentiated:
-            self._probe(op, signature.number, self.watcher.sites.in_backward(site), backward=True)
+            self._probe(op, signature.number, site, backward=True)
 
     def _settle_autocast(self, call: Invocation) -> bool:
         """Whether the kernel's dtypes are known. If not, only the calls within are judged."""
@@ -101,7 +102,6 @@ class Composites:
 
     def _probe_in_backward(self, op: Any, number: int, site: int, returned: Any) -> None:
         """Only once the program asks for this gradient."""
-        site = self.watcher.sites.in_backward(site)
         for result in tree_leaves(returned):
             # A view's own node is dropped if the view is written to.
             base = result._base if isinstance(result, Tensor) and result._is_view() else result
@@ -116,7 +116,8 @@ class Composites:
         self._probed.add(probe)
         self._failed_in_round.pop(probe, None)
         case = watcher.cases[number] if backward else _forward_only(watcher.cases[number])
-        outer = watcher.take_off(CPUS_TURN, number, site)
+        in_flight = watcher.sites.in_backward(site) if backward else site
+        outer = watcher.take_off(CPUS_TURN, number, in_flight)
         try:
             self._judge_probe(op, probe, case, site)
         finally:
@@ -125,16 +126,21 @@ class Composites:
     def _judge_probe(self, op: Any, probe: _Probe, case: Case, site: int) -> None:
         watcher = self.watcher
         outcome = self._outcome(case)
+        if case.gradient and outcome.known.role is not Role.RETURNED:
+            site = watcher.sites.in_backward(site)
         if outcome.status is Status.FAIL:
             self._failed_in_round[probe] = watcher.round
-            if watcher.inner_call_fails(op, site, lambda: self._perform(case)):
-                return
+            with watcher.probing():
+                if watcher.inner_call_fails(op, site, lambda: self._perform(case)):
+                    return
             self._faulty.add(probe[0])
         if outcome.status not in (Status.PASS, Status.FAIL, Status.HARNESS_ERROR):
             outcome.detail = f"its probe was {outcome.status}"
         if watcher.alarms.is_news(watcher.sites.all[site], case, outcome):
             with hooks.aside():
-                watcher.alarms.add(watcher.sites.all[site], case, outcome, [], None)
+                watcher.alarms.add(
+                    watcher.sites.all[site], case, outcome, [], None, is_made_up=True
+                )
 
     def _outcome(self, case: Case) -> Outcome:
         try:

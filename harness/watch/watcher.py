@@ -3,7 +3,7 @@
 import contextlib
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -71,6 +71,7 @@ class Watcher:
         self._judged_this_round: list[Signature] = []
         self._suspects: set[str] = set()  # ops of which each call is judged, until one fails
         self._has_met_sought = False
+        self._is_probing = False
         self._calls = 0
         self._flight: _Flight = IDLE, -1, -1
 
@@ -144,6 +145,17 @@ class Watcher:
             again()
         self.nesting.composite, self.nesting.site = before
         return self.alarms.faults > faults
+
+    @contextlib.contextmanager
+    def probing(self) -> Iterator[None]:
+        """Meanwhile the calls are not the program's, and nor are their values."""
+        repairs, self.repairs = self.repairs, None
+        self._is_probing = True
+        try:
+            yield
+        finally:
+            self.repairs = repairs
+            self._is_probing = False
 
     def _describe(self, call: Invocation, differentiated: bool, nested: bool) -> Signature:
         if not self._signatures and self.duties.random_states:
@@ -326,7 +338,8 @@ class Watcher:
         if self.alarms.is_news(self.sites.all[site], case, outcome):
             with hooks.aside():
                 named = self._named(site, call)
-                self.alarms.add(named, case, outcome, self.cases, experiment.operands())
+                values = experiment.operands()
+                self.alarms.add(named, case, outcome, self.cases, values, self._is_probing)
         return outcome
 
     def _is_due_to_an_inner_call(self, experiment: LiveExperiment, site: int) -> bool:

@@ -147,3 +147,23 @@ def test_the_command_and_the_package_load_no_torch():
         "assert 'torch' not in sys.modules",
     ]
     subprocess.run([sys.executable, "-c", "\n".join(lines)], check=True)
+
+
+PROBED = """
+import torch, torch.nn.functional as F
+rows = torch.randn(8, 3).to("mps")[4:].requires_grad_()
+labels = torch.tensor([0, 1, 2, 0]).to("mps")
+(F.cross_entropy(F.layer_norm(rows, [3]), labels) / 4).backward()
+"""
+
+
+def test_a_probes_values_and_calls_are_not_taken_for_the_programs(mpsdiff, standin, tmp_path):
+    (tmp_path / "probed.py").write_text(PROBED)
+    env = standin(faults=["layer-norm-ignores-offset", "nll-loss-ignores-upstream-grad"])
+
+    printed = mpsdiff("watch", "--repair", "--out", "out", "probed.py", env=env).stdout
+
+    assert "aten.layer_norm: wrong-values in forward" in printed
+    assert "aten.nll_loss_backward: wrong-values in backward" in printed
+    assert "made-up values" in printed and "your" not in printed.partition("To go on")[0]
+    assert "aten.nll_loss_backward (1)" in printed
