@@ -8,6 +8,7 @@ from harness.triage.finding import Finding, Reach, Stated
 from harness.triage.rules import facts
 from harness.triage.rules.calls import Call
 from harness.triage.rules.conditions import Range, clauses, in_order, value_words
+from harness.triage.rules.evidence import has_unusual_values
 from harness.triage.rules.facts import DTYPE, FORM, MODE, PASS, SCOPES, Fact, Scale
 from harness.triage.rules.rule import Claim, Part, Rule
 from harness.triage.words import dtype_words, listed, operand_words, quoted
@@ -169,10 +170,22 @@ def _exceptions(rule: Rule) -> Iterator[str]:
     if rule.passes and rule.parts:
         tried = len(rule.passes) + len(rule.failures)
         yield f"Not every such call fails: {len(rule.passes):,} of the {tried:,} tried did not."
+        yield from _unusual_values(rule)
     if rule.others:
         yield f"Other calls fail too, perhaps from another bug, such as {_plainest(rule.others)}."
     if rule.in_backward:
         yield f"Backward fails in other calls too, such as {_plainest(rule.in_backward)}."
+
+
+def _unusual_values(rule: Rule) -> Iterator[str]:
+    """They may do in either operand, which no one condition can say."""
+    is_stated = any(each.condition.fact.scale is Scale.VALUES for each in rule.parts)
+    if is_stated or not all(map(has_unusual_values, rule.failures)):
+        return
+    first = rule.failures[0].facts
+    recipes = (recipe for fact, recipe in first.items() if fact.scale is Scale.VALUES)
+    recipe = next(each for each in recipes if each != "ordinary")
+    yield f"In each that failed, an operand holds something unusual, such as {value_words(recipe)}."
 
 
 def _plainest(calls: list[Call]) -> str:

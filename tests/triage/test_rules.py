@@ -10,6 +10,7 @@ from functools import cache
 import pytest
 
 from harness.model.kinds import Kind
+from harness.plan.selection import Plan, Selection
 from harness.spec.catalog import load_catalog
 from harness.triage.cases import Cases
 from harness.triage.grouping import causes_of
@@ -24,9 +25,9 @@ CASES = Cases(load_catalog([SPECS.with_name("scans.yaml")]), None)
 PLAIN = ["cumsum/forward/float32", "cumsum/forward/float16", "cumsum/forward/float32/dim:0"]
 
 
-def findings(bug, ids, has_device=True):
-    outcomes = {each: outcome_under([bug], CASES.named(each)) for each in ids}
-    trials = Trials(CASES, outcomes, RuledDevice([bug]) if has_device else None)
+def findings(bug, ids, has_device=True, cases=CASES):
+    outcomes = {each: outcome_under([bug], cases.named(each)) for each in ids}
+    trials = Trials(cases, outcomes, RuledDevice([bug]) if has_device else None)
     failures = [each for each in outcomes.values() if each.kind]
     found = []
     for cause in causes_of(suspects_in(trials, failures, lambda _: frozenset())):
@@ -151,3 +152,29 @@ def test_a_crash_past_a_threshold_and_off_a_multiple_is_stated_exactly(threshold
     true = {f"input.size(-1) >= {least}", f"(input.size(-1)) % {modulus} != 0"}
     needed = {each.code for each in finding.rule if each.claim == "only"}
     assert needed == true
+
+
+def test_a_loose_rule_does_not_say_that_a_mode_hides_the_bug():
+    def overflows(case):
+        is_huge = any(each.values.recipe == "huge" for each in case.operands)
+        return is_huge and {each.dtype for each in case.operands} == {"float32"}
+
+    plan = Plan(Selection(tier="ci", ops=["hypot"]))
+    run = [case.id for cell in plan.cells for case in plan.cases(cell)]
+
+    found = findings(wrong(overflows), run, cases=Cases(load_catalog(), None))
+
+    sentences = " ".join(sentence for each in found for sentence in each.explanation)
+    assert "no_grad" not in sentences and "dirty" not in sentences
+    assert "huge values" in sentences
+
+
+def test_a_rule_on_some_operand_takes_in_a_list_of_one():
+    def has_an_offset(case):
+        return any(each.layout.offset and each.numel for each in case.operands)
+
+    rows = [f"stack/forward/float32/tensors{place}.layout:offset" for place in (0, 1)]
+
+    (finding,) = findings(wrong(has_an_offset), rows, cases=Cases(load_catalog(), None))
+
+    assert "another bug" not in " ".join(finding.explanation)

@@ -172,6 +172,10 @@ class Calls:
         if case.gradient:
             yield "gradient", ["random", "sum", *layout.LAYOUTS[1:]]
             yield "wrt", [*(each.name for each in case.operands), "parameters"]
+        if case.grad_mode:
+            yield "grad_mode", ["no_grad", "inference"]
+        if case.history:
+            yield "history", ["repeat", "dirty"]
         if case.destination:
             yield "out.layout", [*layout.WRITABLE, "resized"]
         if spec.init is not None:

@@ -83,7 +83,8 @@ def facts_of(case: Case) -> Facts:
     tensors = [each for each in case.operands if each.kind.is_tensor]
     for operand in case.operands:
         facts.update(_operand_facts(names[operand.name], operand, case))
-    if len(tensors) > 1:
+    has_a_list = any(names[each.name] != each.name for each in tensors)  # which may hold just one
+    if len(tensors) > 1 or has_a_list:
         facts.update(_joint_facts(tensors, case))
     if tensors:
         facts.update(_axis_facts(names[tensors[0].name], tensors[0].shape, case))

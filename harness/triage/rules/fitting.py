@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from harness.triage.rules.conditions import Condition, Flag, OneOf, tightest
-from harness.triage.rules.facts import FORM, FORWARD, PASS, PLAIN, SCOPES, Fact, Facts, Scale
+from harness.triage.rules.facts import FORM, FORWARD, MODE, PASS, PLAIN, SCOPES, Fact, Facts, Scale
 
 _MOST_CONDITIONS = 7
 _BEAM = 12  # partial rules that are kept at each step of the search
@@ -150,6 +150,8 @@ class _Table:
             if failures & ~sum(cases.values()):  # a failure lacks the fact
                 continue
             inside = dict.fromkeys(value for value, mask in cases.items() if mask & failures)
+            if fact is MODE and PLAIN in inside:  # no case is made to show that a mode hides a bug
+                continue
             for condition in tightest(fact, inside, cases):
                 yield condition, self._mask(condition) & self.passes
 
