@@ -20,7 +20,8 @@ _KEPT_CHARACTERS = 4000  # of a script's output
 # It imports torch as the script would, and tells the parent. One process does both, since the
 # import is most of the time. A folder named torch, with no build in it, imports too.
 _RUNNER = """
-import os, runpy, sys
+import atexit, os, runpy, sys, time
+atexit.register(time.sleep, 0.05)  # torch aborts at exit if its autograd thread is still busy
 channel, device, script = sys.argv[1:4]
 sys.path[0] = os.path.dirname(os.path.abspath(script))
 import torch

@@ -4,12 +4,14 @@ No sooner: many scripts set PYTORCH_ENABLE_MPS_FALLBACK first, and torch reads i
 imported.
 """
 
+import atexit
 import contextlib
 import importlib.abc
 import importlib.util
 import os
 import runpy
 import sys
+import time
 from collections.abc import Callable
 from importlib.machinery import ModuleSpec
 from pathlib import Path
@@ -19,6 +21,9 @@ from typing import Any
 from harness.model import package
 from harness.watch import second_pass
 from harness.watch.duties import Duties
+
+# torch aborts at exit if its autograd thread is still clearing up after the last `backward()`.
+_SECONDS_FOR_AUTOGRAD = 0.05
 
 
 class _AfterTorch(importlib.abc.MetaPathFinder):
@@ -51,6 +56,7 @@ def main(name: str, device: str, kind: str, program: str, *arguments: str) -> No
         second_pass.pin_python_randomness(duties.random_states)
     if duties.sought:
         older_files.protect()
+    atexit.register(time.sleep, _SECONDS_FOR_AUTOGRAD)
     sys.argv[:] = [program, *arguments]
     sys.path[0] = os.getcwd() if kind == "module" else str(Path(program).resolve().parent)
     with contextlib.ExitStack() as stack:

@@ -1,8 +1,10 @@
 """The code of every `workaround.py`, from the next paragraph on. mpsdiff never imports it."""
 
+import atexit
 import inspect
 import platform
 import threading
+import time
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -16,6 +18,9 @@ Condition = Callable[[Arguments], bool]
 _libraries: list[torch.library.Library] = []
 _STATISTICS = ("running_mean", "running_var")  # the norms write them, though no schema says so
 _COPIES = ("aten::copy_", "aten::_to_copy", "aten::_copy_from")
+
+# torch aborts at exit if its autograd thread is still clearing up after the last `backward()`.
+atexit.register(time.sleep, 0.05)
 
 
 def reroute(names: list[str], device: str, route: Callable[..., Any], *trigger: Condition) -> None:
