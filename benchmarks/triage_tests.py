@@ -36,6 +36,9 @@ TRIGGERS = json.loads(Path(__file__).with_name("triage_triggers.json").read_text
 HANG_SECONDS = 5
 # Cases of any op go through these, so a replay in one shares its child with no other.
 _PLUMBING = {"copy_", "fill_", "zero_", "sum"}
+# These call many other kernels, whose replays would fail first.
+_COMPOUND = {"optim.Adam", "linalg.lstsq"}
+_ALONE = _PLUMBING | _COMPOUND
 _FORKS = """
 import os, runpy, sys, unittest
 import torch
@@ -67,7 +70,7 @@ def batches(prefixes: list[str]) -> list[dict[str, str]]:
         if not name.startswith(tuple(prefixes) or ""):
             continue
         used = {op, *kernels.split()}
-        free = (each for each in found if not each[0] & used and not (each[0] | used) & _PLUMBING)
+        free = (each for each in found if not each[0] & used and not (each[0] | used) & _ALONE)
         batch = next(free, None)
         if batch is None:
             found.append(batch := (set(), {}))
