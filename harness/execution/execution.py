@@ -104,7 +104,8 @@ class Execution:
     def observe(self) -> Observation:
         before = {name: self._elements(value) for name, value in self.case.call.arguments}
         seen = Observation(arguments=before)
-        with soiling.new_memory_filled() if self.side.soil else contextlib.nullcontext():
+        soil = self.side.soil
+        with soiling.new_memory_filled(soil) if soil else contextlib.nullcontext():
             outputs = self.run()
         for output, value in outputs.items():
             if isinstance(value, Tensor) and output.role is Role.RETURNED:

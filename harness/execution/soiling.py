@@ -18,17 +18,18 @@ from harness.tensors.numbers import is_inexact
 class Soil(NamedTuple):
     for_floats: float
     for_integers: int
+    for_bytes: int  # of what malloc gives
     packs: bool = False  # the operands are made contiguous, as in a kernel's own copies
 
 
 # Some kernels skip a NaN, and others notice nothing else.
-FINITE = Soil(-3.0, 41)
-NAN = Soil(math.nan, 43)
+FINITE = Soil(-3.0, 41, 0x3F)  # that byte makes a finite number in every float dtype
+NAN = Soil(math.nan, 43, 0xFF)
 
 _OVERREAD = 2**16  # elements. A vectorized kernel may read a whole stride or tile too far
 
 _M_PERTURB = -6  # glibc's option: fill new memory with the complement of this value's low byte
-_ALL_BITS_SET = 0x100  # which is a NaN in every float dtype
+_NOT_ZERO = 0x100  # a value of 0 would turn the option off
 
 
 def among(soil: Soil, operand: Operand, buffer: Tensor) -> Tensor:
@@ -43,20 +44,20 @@ def among(soil: Soil, operand: Operand, buffer: Tensor) -> Tensor:
 
 
 @contextlib.contextmanager
-def new_memory_filled() -> Iterator[None]:
-    with _filled_by_torch(), _filled_by_malloc():
+def new_memory_filled(soil: Soil) -> Iterator[None]:
+    with _filled_by_torch(), _filled_by_malloc(soil.for_bytes):
         yield
 
 
 @contextlib.contextmanager
-def _filled_by_malloc() -> Iterator[None]:
+def _filled_by_malloc(byte: int) -> Iterator[None]:
     """For what torch leaves unfilled: most ops' results, and oneDNN's scratch space."""
     set_option = getattr(ctypes.CDLL(None), "mallopt", None)
     if set_option is None:  # as on macOS
         yield
         return
     usual = os.environ.get("MALLOC_PERTURB_", "")
-    set_option(_M_PERTURB, _ALL_BITS_SET)
+    set_option(_M_PERTURB, _NOT_ZERO | (0xFF - byte))
     try:
         yield
     finally:

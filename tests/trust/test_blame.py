@@ -232,6 +232,10 @@ def reads_scratch(x):
 def reads_past_its_copy(x):
     behind = torch.empty(0).set_(x.contiguous().untyped_storage())[200:201]
     return x + 0 * behind.sum()
+def reads_if_strided(x):
+    if x.device.type != "cpu":
+        return torch.cat([x[:1] * torch.nan, x[1:]])
+    return x.clone() if x.is_contiguous() else reads_scratch(x)
 """
 
 
@@ -250,6 +254,21 @@ def test_a_cpu_that_is_right_only_by_what_memory_holds_is_blamed(tmp_path, mpsdi
     outcomes = outcomes_in(tmp_path)
     assert [outcomes[each].status for each in ids[:2]] == [Status.FAIL] * 2
     assert [outcomes[each].reason for each in ids[2:]] == [Reason.CPU_FAILS_ALIKE] * 4
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="no other malloc fills on request")
+def test_the_cpu_is_blamed_where_its_scratch_space_holds_nan_already(tmp_path, mpsdiff, standin):
+    """Its strided kernel gives NaN everywhere, and the device's in one place."""
+    spec = "reads_if_strided: {call: stray.reads_if_strided, args: {x: {shape: [8]}}}"
+    nan_in_new_memory = "import ctypes; ctypes.CDLL(None).mallopt(-6, 256)\n"
+    (tmp_path / "stray.py").write_text(nan_in_new_memory + STRAY_READERS)
+    (tmp_path / "stray.yaml").write_text(f"version: 2\nops:\n  {spec}")
+    own = "--specs", "stray.yaml", "--import", "stray.py"
+    case = f"reads_if_strided/forward/float32/{STEPPED}"
+
+    mpsdiff("run", *own, *cases(case), *OUT, env=standin() | {"MALLOC_PERTURB_": "256"})
+
+    assert outcomes_in(tmp_path)[case].reason is Reason.CPU_FAILS_ALIKE
 
 
 def test_honest_answers_of_the_nightly_tier_raise_no_alarm(tmp_path, mpsdiff, standin):
