@@ -1,5 +1,6 @@
 """Runs the cases that the parent sends, some of them before it has asked for their outcomes."""
 
+import gc
 import time
 import traceback
 from collections.abc import Iterator
@@ -11,6 +12,8 @@ from harness.model.case import Case
 from harness.model.outcome import unjudged
 from harness.model.status import Reason, Status
 from harness.model.wire import CaseReply, RunCases
+
+_MAY_LEAVE_MUCH = 0.01  # seconds: a longer case may have left large tensors in reference cycles
 
 
 class CaseService:
@@ -39,4 +42,8 @@ class CaseService:
             outcome = unjudged(Reason.OWN_ERROR, traceback.format_exc(limit=-4))
         may_have_raised = outcome.status is not Status.PASS or case.refusals.required
         is_broken = may_have_raised and device.complaint()
-        return CaseReply(outcome, healthy=not is_broken, seconds=time.monotonic() - started)
+        seconds = time.monotonic() - started
+        # After a kernel's assertion, freeing a tensor may abort the process.
+        if seconds > _MAY_LEAVE_MUCH and not is_broken:
+            gc.collect(1)
+        return CaseReply(outcome, healthy=not is_broken, seconds=seconds)
