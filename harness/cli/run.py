@@ -9,6 +9,7 @@ from harness.model import collecting
 from harness.model.errors import InputError
 from harness.plugin import options
 
+_SHORT_QUEUES = "--maxschedchunk=1"  # with more, cells pile up behind a worker's slow one
 _BARE_PYTEST = (
     f"-c{os.devnull}",
     "--rootdir=.",
@@ -67,10 +68,10 @@ def _run(arguments: argparse.Namespace) -> int:
 def _xdist_words(workers: str | None, gateways: list[str] | None) -> list[str]:
     if gateways:
         where = [f"--tx={spec}" for spec in gateways]
-        return ["-p", "xdist.plugin", "--dist=load", "--maxschedchunk=2", *where]
+        return ["-p", "xdist.plugin", "--dist=load", _SHORT_QUEUES, *where]
     if workers is None or workers in ("0", "1"):
         return []
-    return ["-p", "xdist.plugin", "-n", workers, "--maxschedchunk=2"]
+    return ["-p", "xdist.plugin", "-n", workers, _SHORT_QUEUES]
 
 
 def _shut_out_the_users_pytest_setup() -> None:
