@@ -27,23 +27,14 @@ def levels_of(space: Space) -> list[Level]:
         *factors.free_shape(),
         *factors.sizes(),
         *factors.arguments(),
-        *factors.dtypes(),
-        *factors.broadcasts(),
-        *factors.layouts(),
-        *factors.values(),
+        *factors.operands(),
     ]
 
 
 def levels_beside_sizes(space: Space) -> list[Level]:
     factors = _Factors(space)
-    return [
-        *factors.calls(),
-        *(level for level in factors.arguments() if not isinstance(level, Length)),
-        *factors.dtypes(),
-        *factors.broadcasts(),
-        *factors.layouts(),
-        *factors.values(),
-    ]
+    arguments = (level for level in factors.arguments() if not isinstance(level, Length))
+    return [*factors.calls(), *arguments, *factors.operands()]
 
 
 def has_geometry(spec: Spec) -> bool:
@@ -149,6 +140,9 @@ class _Factors:
         return OneOf(
             factor=factor, steps=steps, needs=context.step if context else {}, blinds=blinds
         )
+
+    def operands(self) -> list[Level]:
+        return [*self.dtypes(), *self.broadcasts(), *self.layouts(), *self.values()]
 
     def dtypes(self) -> Iterator[Level]:
         for name, context in self._first_contexts():
