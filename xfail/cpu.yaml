@@ -109,16 +109,11 @@ entries:
     expect: imprecise
     ceiling: 64
     reason: &serial_mean Unless the input is contiguous, each channel's mean is one running sum in float32.
-  - op: [nn.functional.batch_norm, _batch_norm_with_update]
-    where:
-      dtype: float32
-      input.layout: [channels_last, overlapping]
-      input.values: [ascending, descending]
-      N: ">=32"
-      variant: {not: eval}
-    expect: imprecise
-    ceiling: 4
-    reason: *serial_mean
+  - op: matmul
+    where: {check: out, other: tensor.K.N, out.layout: channels_last}
+    expect: raised
+    message: must match the size of tensor b
+    reason: A batch times one matrix is folded into one product, which is then copied into a strided out= in the wrong shape.
   - op: [_native_batch_norm_legit, nn.BatchNorm1d, nn.BatchNorm2d]
     where:
       dtype: float32

@@ -1,4 +1,4 @@
-# Where CUDA really differs from the CPU. Observed with torch 2.11 on an NVIDIA H200.
+# Where CUDA really differs from the CPU. Observed with torch 2.11 on an NVIDIA H100 and an H200.
 version: 1
 entries:
   - op: [mm, bmm, matmul, __rmatmul__, mv, dot, vdot, inner, addmm, addmv, addbmm, baddbmm, einsum, tensordot, linalg.multi_dot, nn.functional.linear]
@@ -11,101 +11,175 @@ entries:
     reason: CUDA has no integer pooling.
   - op: [nn.functional.avg_pool1d, nn.functional.avg_pool2d]
     where: {gradient: {not: none}, input.layout: {not: [contiguous, offset]}}
+    when: &seen {torch: "2.11"}
     expect: wrong-values
     reason: The channels-last kernel gives a wrong gradient for padded windows.
   - op: nn.functional.avg_pool2d
     where: {check: out, out.layout: {not: [none, contiguous, offset, resized]}}
+    when: *seen
     expect: [wrong-values, wrote-outside]
     reason: The kernel ignores the strides of out.
   - op: nn.functional.adaptive_max_pool3d
     where: {dtype: halves, gradient: {not: none}, size: ">=128"}
+    when: *seen
     expect: imprecise
     ceiling: 4
     flaky: true
     reason: The gradient is summed by atomic additions in half precision.
   - op: [nn.functional.batch_norm, nn.functional.instance_norm, native_batch_norm, _native_batch_norm_legit]
     where: {weight: null, gradient: {not: none}, bias: {not: null}}
-    expect: raised
+    when: *seen
+    expect: [raised, wrong-error]
+    message: [tensor does not have a device, returned an invalid gradient]
     reason: With a bias and no weight, backward raises "tensor does not have a device".
+  - op: [nn.functional.batch_norm, nn.functional.instance_norm, native_batch_norm, _native_batch_norm_legit]
+    where: {weight: null, gradient: {not: none}, bias: {not: null}, C: 1}
+    when: *seen
+    expect: wrong-values
+    reason: With a bias, no weight and one channel, the bias's gradient is wrong.
+  - op: [nn.functional.layer_norm, native_layer_norm]
+    where: {weight: null, gradient: {not: none}, size: ">=65536"}
+    when: *seen
+    expect: raised
+    message: returned an invalid gradient
+    reason: With a bias, no weight and over 65,536 rows, the bias's gradient is empty.
+  - op: [nn.functional.batch_norm, _batch_norm_with_update, nn.BatchNorm1d, nn.BatchNorm2d, nn.BatchNorm3d]
+    where: {layout: [offset, unsqueezed]}
+    when: *seen
+    expect: raised
+    message: misaligned address
+    reason: cuDNN's channels-last kernels are chosen for operands that are not aligned as they need.
+  - op: nn.functional.batch_norm
+    where: {variant: mixed, P: scalar, size: ">=65536"}
+    when: *seen
+    expect: [imprecise, wrong-values]
+    ceiling: 4
+    max_fraction: 0.01
+    reason: With a strided half input, the mean is rounded to half precision before it is applied.
   - op: nn.functional.batch_norm
     where: {variant: [training, mixed], running_mean.layout: [stepped, unsqueezed]}
-    expect: wrong-values
+    when: *seen
+    expect: [wrong-values, wrong-nonfinite, imprecise]
+    ceiling: 100
     reason: cuDNN updates a contiguous copy of a strided running mean, and the update is lost.
   - op: nn.functional.batch_norm
     where: {variant: [training, mixed], running_var.layout: [stepped, unsqueezed]}
-    expect: wrong-values
+    when: *seen
+    expect: [wrong-values, wrong-nonfinite, imprecise]
+    ceiling: 100
     reason: cuDNN updates a contiguous copy of a strided running variance, and the update is lost.
   - op: [nn.functional.batch_norm, nn.functional.instance_norm]
     where: {mixed: true}
+    when: *seen
     expect: did-not-raise
     reason: Running statistics of two dtypes, which the CPU refuses, are accepted and give wrong results.
   - op: [native_batch_norm, _native_batch_norm_legit]
     where: {check: out, out.layout: {not: [none, contiguous, offset, resized]}}
+    when: *seen
     expect: raised
     reason: A strided out for the saved statistics trips an internal assertion.
   - op: _batch_norm_with_update
     where: {layout: {not: [contiguous, offset]}}
+    when: *seen
     expect: raised
     reason: It hands strided tensors to cuDNN, which refuses them.
   - op: nn.functional.group_norm
     where: {P: scalar, dtype: halves, size: ">=1024"}
+    when: *seen
     expect: imprecise
     ceiling: 4
     reason: The mean and the inverse deviation are rounded to half precision before they are applied.
-  - op: nn.functional.group_norm
+  - op: [nn.functional.group_norm, native_group_norm]
     where: {G: ">=65536", gradient: {not: none}}
+    when: *seen
     expect: raised
     reason: Backward launches a grid that is too large when there are 65,536 groups.
   - op: nn.functional.channel_shuffle
     where: {input.layout: {not: [contiguous, offset]}}
+    when: *seen
     expect: raised
     reason: It calls view on an input that is not contiguous.
   - op: nn.functional.channel_shuffle
     where: {gradient: {not: [none, random, sum]}}
+    when: *seen
     expect: raised
     reason: It calls view on a gradient that is not contiguous.
   - op: nn.functional.channel_shuffle
     where: {C: 1}
+    when: *seen
     expect: wrong-metadata
     reason: With one channel to a group, the result is a view of the input.
   - op: nn.functional.channel_shuffle
     where: {R: 1}
+    when: *seen
     expect: wrong-metadata
     reason: With one group, the result is a view of the input.
   - op: nn.functional.embedding
     where: {variant: renormalized, empty: true}
+    when: *seen
     expect: raised
     reason: With max_norm and no indices, a kernel is launched on an empty grid.
   - op: nn.functional.embedding
     where: {scale_grad_by_freq: true, empty: true, gradient: {not: none}}
+    when: *seen
     expect: raised
     reason: With scale_grad_by_freq and no indices, backward launches a kernel on an empty grid.
   - op: nn.functional.embedding
     where: {variant: renormalized, weight.layout: {not: [contiguous, offset]}}
+    when: *seen
     expect: [wrong-values, wrote-outside]
     reason: With max_norm, the weight's strides are misread.
   - op: nn.functional.interpolate
     where: {variant: antialiased, B: 0}
+    when: *seen
     expect: raised
     reason: An empty batch launches a kernel on an empty grid.
+  - case:
+      - nn.functional.interpolate/outside/float32/variant:antialiased/input.shape:empty_first
+      - nn.functional.group_norm/outside/float32/C:0
+    when: *seen
+    expect: raised
+    reason: An empty input launches a kernel on an empty grid.
+  - op: nn.functional.scaled_dot_product_attention
+    where: {dtype: float32, layout: [offset, unsqueezed]}
+    when: *seen
+    expect: raised
+    run: false
+    reason: The fused kernels fault on operands that are not aligned, and each fault stalls the whole GPU.
   - op: [nn.functional.scaled_dot_product_attention, aten.scaled_dot_product_attention]
-    where: {layout: [offset, narrowed, overlapping, unsqueezed, chunk, transposed]}
+    where: {layout: [offset, narrowed, overlapping, unsqueezed, chunk, transposed, detached]}
+    when: *seen
     expect: [raised, wrong-values, wrong-nonfinite]
     reason: The fused kernels are chosen for operands that are not aligned as they need, and then fault or misread them.
   - op: [nn.functional.scaled_dot_product_attention, aten.scaled_dot_product_attention]
     where: {gradient: [offset, narrowed, overlapping, unsqueezed, chunk]}
+    when: *seen
     expect: [raised, wrong-values, wrong-nonfinite]
     reason: The fused backward kernels fault on an incoming gradient that is not aligned.
   - op: [nn.functional.scaled_dot_product_attention, aten.scaled_dot_product_attention]
     where: {dtype: halves, attn_mask.values: [rows, zeros]}
+    when: *seen
     expect: wrong-values
     reason: In half precision, a row that a boolean mask hides entirely attends to the keys, where it should give zeros.
   - op: [nn.RNN, nn.GRU, nn.LSTM]
     where: {layout: {not: [contiguous, offset]}}
+    when: *seen
     expect: raised
     reason: cuDNN refuses an initial state that is not contiguous.
-  - op: [nn.RNN, nn.GRU, nn.LSTM]
+  - op: [nn.RNN, nn.GRU, nn.LSTM, nn.utils.rnn.PackedSequence]
+    when: *seen
+    expect: [raised, wrong-error]
+    message: Inference tensors cannot be saved for backward
+    flaky: true
+    reason: cuDNN's dropout state is made once. If that is in inference mode, every later call that needs a gradient raises.
+  - op: [nn.RNN, nn.GRU, nn.LSTM, nn.utils.rnn.PackedSequence]
     where: {module_mode: eval, gradient: {not: none}}
+    when: *seen
+    expect: raised
+    reason: cuDNN has no backward in eval mode.
+  - op: [nn.RNN, nn.GRU, nn.LSTM]
+    where: {module_mode: eval, check: slope}
+    when: *seen
     expect: raised
     reason: cuDNN has no backward in eval mode.
   - op: [nn.RNN, nn.GRU, nn.LSTM]
@@ -114,21 +188,37 @@ entries:
     reason: cuDNN has no second derivative.
   - op: [nn.RNN, nn.GRU, nn.LSTM]
     where: {check: autocast, autocast: bfloat16}
+    when: *seen
     expect: wrong-metadata
     reason: Under bfloat16 autocast, the results are float16.
   - op: nn.TransformerEncoderLayer
     where: {module_mode: eval, grad_mode: [no_grad, inference], activation: gelu}
+    when: *seen
     expect: imprecise
     ceiling: 100
-    reason: The fast path fuses the tanh approximation of GELU, where the exact one was asked for.
+    reason: &tanh The fast path fuses the tanh approximation of GELU, where the exact one was asked for.
+  - op: nn.TransformerEncoderLayer
+    where: {variant: dropout, module_mode: eval, grad_mode: [no_grad, inference]}
+    when: *seen
+    expect: wrong-values
+    flaky: true
+    reason: *tanh
   - op: [linalg.eig, linalg.eigvals]
     where: {A.layout: {not: [contiguous, offset]}}
+    when: *seen
     expect: wrote-outside
     reason: A column-major input is overwritten.
   - op: linalg.ldl_solve
     where: {K: ">=1024"}
+    when: *seen
     expect: [raised, wrong-values]
     reason: With very many right-hand sides, cuSOLVER raises or returns wrong values.
+  - op: linalg.ldl_solve
+    when: *seen
+    expect: raised
+    message: CUSOLVER_STATUS_INVALID_VALUE
+    flaky: true
+    reason: After some earlier calls, cuSOLVER refuses a valid one.
   - op: [angle, igamma, igammac]
     where: {dtype: halves}
     expect: unsupported
@@ -143,49 +233,60 @@ entries:
     reason: The kernel is chosen by the dtype of out=, not by that of the operands.
   - op: [atan, atanh]
     where: {dtype: complex64, input.values: small}
+    when: *seen
     expect: imprecise
     ceiling: 1000
     reason: Near zero one component has an absolute error of about eps, and so few correct digits.
   - op: pow
     where: {input.shape: cpu_scalar, gradient: {not: none}}
+    when: *seen
     expect: raised
     reason: The forward takes a 0-d CPU base, but the exponent's gradient then mixes devices.
   - op: __rpow__
     where: {other.shape: cpu_scalar, gradient: {not: none}}
+    when: *seen
     expect: raised
     reason: The forward takes a 0-d CPU base, but the exponent's gradient then mixes devices.
   - op: [logical_and, logical_or, logical_xor]
     where: {input.shape: cpu_scalar}
+    when: *seen
     expect: raised
     reason: The result is allocated on the first operand's device, so a 0-d CPU tensor only works as the second.
   - op: [logical_and, logical_or, logical_xor]
     where: {dtype: complex64, other.shape: cpu_scalar}
+    when: *seen
     expect: raised
     reason: The complex kernel fails an internal assertion on a 0-d CPU tensor.
   - op: lerp
     where: {input.shape: cpu_scalar}
+    when: *seen
     expect: raised
     reason: A 0-d CPU tensor fails an internal assertion, instead of working or being refused.
   - op: lerp
     where: {end.shape: cpu_scalar}
+    when: *seen
     expect: raised
     reason: A 0-d CPU tensor fails an internal assertion, instead of working or being refused.
   - op: nn.functional.smooth_l1_loss
     where: {shape: cpu_scalar}
+    when: *seen
     expect: raised
     reason: A 0-d CPU tensor fails an internal assertion, instead of working or being refused.
   - op: nn.functional.multilabel_margin_loss
     where: {C: ">32", gradient: {not: none}}
+    when: *seen
     expect: wrong-values
     flaky: true
     reason: With more classes than a warp has threads, the gradient of a row's last label can come out as 0.
   - op: nn.functional.nll_loss
     where: {variant: images, dtype: halves, size: ">=1024", reduction: [mean, sum]}
+    when: *seen
     expect: [imprecise, wrong-values, wrong-nonfinite]
     ceiling: 1000
     reason: The losses and the weights of a batch of images are summed in the half dtype itself, so the sums stall.
   - op: [nn.functional.nll_loss, nn.functional.cross_entropy]
     where: {B: scalar, target: ignored, reduction: mean}
+    when: *seen
     expect: wrong-nonfinite
     reason: The mean over one unbatched, ignored target is 0, where the CPU and a batch of one give NaN.
   - op: [histogram, histogramdd]
@@ -197,31 +298,38 @@ entries:
     reason: CUDA reduces bool by sum alone.
   - op: _chunk_cat
     where: {check: out, out.layout: {not: [none, contiguous, offset, resized]}}
+    when: *seen
     expect: [wrong-values, wrote-outside]
     reason: out= is written as if it were contiguous.
   - op: multinomial
     where: {check: out, replacement: true, out.layout: {not: [none, contiguous, offset, resized]}}
+    when: *seen
     expect: [wrong-values, wrote-outside]
     reason: With replacement, out= is written as if it were contiguous.
   - op: nonzero_static
     where: {check: out, out.layout: resized}
+    when: *seen
     expect: wrong-metadata
     reason: An out= that has to be resized gets the transposed shape.
   - op: copy_
     where: {dtype: complex64, variant: cast_from_host, src.layout: [conjugated, conjugated_transposed]}
+    when: *seen
     expect: raised
     reason: Uploading a lazily conjugated tensor into a real one trips an internal assert.
   - op: native_dropout
     where: {empty: true}
+    when: *seen
     expect: wrong-metadata
     reason: For an empty input the CPU returns a mask in the input's dtype, and CUDA a bool one.
   - op: poisson
     where: {input: large}
+    when: *seen
     expect: wrong-values
     reason: At rates from 10 up, a call's draws are correlated with those of the call before it.
     flaky: true
   - op: geometric
     where: {size: ">=257"}
+    when: *seen
     expect: wrong-values
     reason: About one draw in 30 million is 0, where the uniform draw behind it is exactly 1.
     flaky: true
@@ -231,16 +339,20 @@ entries:
     reason: The out= overload has a kernel for the CPU alone.
   - op: addmv
     where: {variant: no-terms-broadcast, beta: {not: zero}}
+    when: *seen
     expect: wrong-metadata
     reason: With no terms, the result keeps the shape of an input that should have been broadcast.
   - op: nn.functional.group_norm
     where: {variant: bias-alone}
+    when: *seen
     expect: raised
     reason: With a bias and no weight, the bias's gradient raises "tensor does not have a device".
   - op: nn.functional.interpolate
-    where: {variant: antialiased-column, W: ">=257", gradient: {not: none}}
+    where: {variant: [antialiased, antialiased-column], size: ">=257"}
+    when: *seen
     expect: raised
-    reason: Backward refuses to shrink an image so far, for want of shared memory.
+    message: Too much shared memory required
+    reason: It refuses to shrink an image so far, for want of shared memory.
   - op:
       - ops.aten.upsample_nearest1d_backward
       - ops.aten.upsample_nearest3d_backward
@@ -253,13 +365,256 @@ entries:
     where:
       grad_input.layout:
         [transposed, channels_last, permuted, stepped, stepped_rows, narrowed, chunk, channels_last_chunk, unsqueezed]
+    when: *seen
     expect: [wrong-values, wrote-outside]
     reason: The kernel does not follow the strides of grad_input=.
-  - op: slice_scatter
+  - op: [slice_scatter, select_scatter, diagonal_scatter]
     where: {input.layout: overlapping}
+    when: *seen
     expect: wrong-values
     reason: The result keeps the strides of an input that overlaps itself, so one write changes several elements.
   - op: nn.functional.avg_pool3d
     where: {check: out, out.layout: [channels_last, permuted]}
+    when: *seen
     expect: wrong-values
     reason: An out= whose batch and channel strides do not nest is left unwritten.
+  - op:
+      - ops.aten.upsample_nearest1d
+      - ops.aten._upsample_nearest_exact1d
+      - ops.aten.adaptive_avg_pool2d
+      - ops.aten.reflection_pad1d
+      - ops.aten.reflection_pad2d
+      - ops.aten.col2im
+    where: {check: out, out.layout: {not: [none, contiguous, offset, resized]}}
+    when: *seen
+    expect: [wrong-values, wrote-outside]
+    reason: The kernel does not follow the strides of out=.
+  - op: ops.aten.avg_pool2d_backward
+    where: {input.layout: [channels_last, channels_last_chunk]}
+    when: *seen
+    expect: wrong-values
+    reason: The channels-last kernel gives a wrong gradient for padded windows.
+  - op: [nn.functional.adaptive_avg_pool1d, nn.functional.adaptive_avg_pool2d]
+    where: {C: 1, input.layout: unsqueezed}
+    when: *seen
+    expect: [wrong-values, wrong-nonfinite]
+    reason: The result is wrong for one channel, if that dimension has an unusual stride.
+  - op: nn.functional.adaptive_avg_pool1d
+    where: {input.layout: channels_last, gradient: {not: none}}
+    when: *seen
+    expect: raised
+    message: Couldn't reduce launch bounds
+    reason: The channels-last backward kernel cannot be launched for a very long row.
+  - op: nn.functional.adaptive_avg_pool2d
+    where: {H: ">=65536", output_size: null_4}
+    when: *seen
+    expect: hang
+    run: false
+    reason: For a very tall result, the kernel holds the GPU for up to a minute.
+  - op: linalg.qr
+    where: {variant: degenerate}
+    when: *seen
+    expect: wrong-values
+    reason: For some matrices of low rank, Q is far from orthogonal.
+  - op: [cumsum, masked.cumsum, logcumsumexp, cumulative_trapezoid]
+    where: {dtype: halves, size: ">=1024"}
+    when: *seen
+    expect: [imprecise, wrong-values]
+    ceiling: 100
+    reason: &half_scan A scan keeps its running total in the half dtype itself, and so stalls.
+  - op: cumulative_trapezoid
+    where: {y.dtype: float16, size: ">=1024"}
+    when: *seen
+    expect: [imprecise, wrong-values]
+    ceiling: 100
+    reason: *half_scan
+  - op: [scatter, scatter_reduce, take_along_dim]
+    where: {dtype: halves, I: ">=1024"}
+    when: *seen
+    expect: [imprecise, wrong-values]
+    ceiling: 100
+    flaky: true
+    reason: &half_atomics Terms for one element are summed by atomic additions in half precision, and so stall.
+  - op: nn.functional.pad
+    where: {variant: [replicate1d, replicate2d, replicate3d], dtype: halves, gradient: {not: none}, size: ">=1024"}
+    when: *seen
+    expect: [imprecise, wrong-values]
+    ceiling: 100
+    flaky: true
+    reason: *half_atomics
+  - op: nn.functional.interpolate
+    where: {variant: [linear, bilinear, bicubic, trilinear], dtype: halves, gradient: {not: none}, OW: ">=1024"}
+    when: *seen
+    expect: [imprecise, wrong-values]
+    ceiling: 100
+    flaky: true
+    reason: *half_atomics
+  - op: nn.functional.interpolate
+    where: {variant: [bilinear, bicubic, trilinear], dtype: halves, gradient: {not: none}, OH: ">=1024"}
+    when: *seen
+    expect: [imprecise, wrong-values]
+    ceiling: 100
+    run: false
+    reason: &contended The gradient stalls in atomic additions in half precision, which hold the GPU for up to a minute.
+  - op: nn.functional.interpolate
+    where: {variant: trilinear, dtype: halves, gradient: {not: none}, OD: ">=1024"}
+    when: *seen
+    expect: [imprecise, wrong-values]
+    ceiling: 100
+    run: false
+    reason: *contended
+  - op: nn.functional.grid_sample
+    where: {dtype: float16, mode: bicubic, size: ">=65536"}
+    when: *seen
+    expect: wrong-values
+    reason: The bicubic kernel is wrong in float16 for an image that is wider than that dtype's greatest number.
+  - op: nn.functional.grid_sample
+    where: {variant: nan-grid}
+    when: *seen
+    expect: wrong-nonfinite
+    reason: A NaN in the grid gives 0, where the CPU gives NaN, and the manual says that it counts as -1.
+  - op: [fft.hfft, fft.hfftn]
+    where: {variant: complex, size: ">=128", rank: 1}
+    when: *seen
+    expect: wrong-values
+    reason: At some long lengths the result is wrong for an input that is not quite Hermitian, where the excess should be ignored.
+  - op: fft.*
+    when: *seen
+    expect: crash
+    message: SIGSEGV
+    flaky: true
+    reason: A process that has made many plans now and then dies.
+  - op: linspace
+    where: {dtype: int64, start: 2pow40+1}
+    when: *seen
+    expect: wrong-values
+    reason: The ends of an integer range are rounded to float32.
+  - op: logspace
+    where: {dtype: float16, N: ">=65536"}
+    when: *seen
+    expect: wrong-values
+    reason: The result is wrong for more steps than float16's greatest number.
+  - op: range
+    where: {step: 0.3749996}
+    when: *seen
+    expect: wrong-metadata
+    reason: &range The number of elements is computed from arguments that are rounded to float32.
+  - op: range
+    where: {check: outside}
+    when: *seen
+    expect: wrong-metadata
+    reason: *range
+  - op: nn.functional.conv1d
+    where: {O: ">=65536", K: 1}
+    when: *seen
+    expect: [raised, wrong-values]
+    reason: With a kernel of one element and over 65,535 output channels, cuDNN faults or gives wrong values.
+  - op: nn.functional.conv*
+    where: {check: outside}
+    when: *seen
+    expect: wrong-error
+    message: CUDNN_STATUS_BAD_PARAM
+    reason: A kernel of no elements is not checked for, and reaches cuDNN.
+  - op: nn.functional.embedding_bag
+    where: {dtype: bfloat16, gradient: {not: none}}
+    expect: unsupported
+    reason: CUDA has no bfloat16 gradient for the maximum, or for weights of samples.
+  - op: nn.functional.embedding_bag
+    where: {variant: short-last-offset}
+    when: *seen
+    expect: [wrong-values, imprecise]
+    ceiling: 100
+    reason: The last bag runs to the end of the input, and not to the last offset.
+  - op: nn.functional.scaled_dot_product_attention
+    where: {attn_mask: float-per-query}
+    when: *seen
+    expect: [raised, wrong-values]
+    reason: A mask that broadcasts along the keys is refused in float32, and misread in half precision.
+  - op: nn.functional.scaled_dot_product_attention
+    where: {dtype: halves, attn_mask: bool-per-head, T: "<=9"}
+    when: *seen
+    expect: wrong-values
+    reason: In half precision, a row that a boolean mask hides entirely attends to the keys, where it should give zeros.
+  - op: nn.functional.scaled_dot_product_attention
+    where: {H: ">=65536"}
+    when: *seen
+    expect: raised
+    reason: The fused kernel launches a grid that is too large when there are 65,536 heads.
+  - op: nn.functional.scaled_dot_product_attention
+    where: {dtype: halves, attn_mask.layout: sliced, gradient: {not: none}}
+    when: *seen
+    expect: raised
+    message: mha_graph.execute
+    flaky: true
+    reason: cuDNN's backward fails for some sliced masks.
+  - op: nn.TransformerDecoderLayer
+    where: {tgt_mask.layout: offset}
+    when: *seen
+    expect: raised
+    message: misaligned address
+    reason: The fused attention kernel faults on a mask that is not aligned.
+  - op: [nn.TransformerEncoderLayer, nn.TransformerDecoderLayer]
+    where: {check: outside, dropout: [1, 1.0]}
+    when: *seen
+    expect: wrong-nonfinite
+    reason: Fused attention that drops everything gives NaN.
+  - op: aminmax
+    where: {dim: null, keepdim: true}
+    when: *seen
+    expect: wrong-metadata
+    reason: Over all dimensions, keepdim is ignored.
+  - op: _unique
+    where: {empty: true, return_inverse: false}
+    when: *seen
+    expect: wrong-metadata
+    reason: For an empty input, the inverse that was not asked for has the input's shape.
+  - op: _chunk_cat
+    where: {size: ">=65536"}
+    when: *seen
+    expect: raised
+    reason: It launches a grid that is too large for 65,536 leading rows.
+  - op: bernoulli
+    where: {check: rare, p: 1}
+    when: *seen
+    expect: wrong-values
+    flaky: true
+    reason: With a probability of 1, about one draw in 30 million is 0, where the uniform draw behind it is exactly 1.
+  - op: geometric
+    where: {p: ["1e-08", "5e-09"]}
+    when: *seen
+    expect: wrong-values
+    reason: 1 - p rounds to 1 in float32, and every draw is minus infinity.
+  - case:
+      - cholesky_inverse/outside/float32/input.values:singular
+      - nn.functional.conv2d/outside/float32/variant:depthwise/dilation:0_0
+      - nn.functional.embedding_bag/error/float32/variant:offsets/error:late-first-offset
+      - nn.functional.embedding_bag/outside/float32/variant:*/input.shape:shorter_last
+      - nn.functional.embedding_bag/outside/float32/variant:last-offset/offsets.shape:longer_last
+      - nn.functional.multilabel_margin_loss/outside/float32/target.values:beyond
+      - nn.functional.scaled_dot_product_attention/outside/float32/variant:*/attn_mask:bool/is_causal:true
+    when: *seen
+    expect: did-not-raise
+    reason: CUDA lacks the CPU's check, and gives a result.
+  - case: index_add/outside/float32/input.shape:empty_last
+    when: *seen
+    expect: raised
+    reason: The kernel checks the index of a call with no elements, which the CPU accepts.
+  - case: addmv/outside/float32/variant:terms/form:inplace/input.layout:expanded
+    when: *seen
+    expect: raised
+    reason: An expanded destination is not checked for, and reaches cuBLAS.
+  - case: nn.functional.multilabel_margin_loss/outside/float32/B:0
+    when: *seen
+    expect: wrong-metadata
+    reason: The mean over an empty batch is an empty tensor.
+  - op: nn.functional.channel_shuffle
+    where: {check: outside}
+    when: *seen
+    expect: wrong-metadata
+    reason: Where nothing has to move, the result is a view of the input.
+  - op: nn.functional.interpolate
+    where: {mode: nearest-exact, gradient: {not: none}, size: ">=65536"}
+    when: *seen
+    expect: wrong-values
+    max_fraction: 0.001
+    reason: For a very long input, backward gives the gradient to another pixel than the one that forward read.
