@@ -9,6 +9,9 @@ templates:
       - &magnified
         values: [large, shifted]
         reason: The softmax magnifies the rounding of large scores, and fused gradients rebuild them from a rounded sum.
+      - values: [positive, negative]
+        when: E > 256 and scale is not None
+        reason: Terms of one sign add up to large scores, whose rounding the softmax magnifies.
       - values: nan
         when: attn_mask is not None or is_causal
         reason: A kernel may skip what a mask hides, or give it a weight of zero.

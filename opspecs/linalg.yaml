@@ -324,7 +324,7 @@ ops:
     differentiable: [1]
     sizes: {X: {choices: [2, 0], max: 257}}
     require: &separated [N < 18 or not backward]  # crowded singular values leave their vectors ill-conditioned
-    tolerance: {times: 2, reason: Jacobi sweeps round each entry of a large matrix many more times than bidiagonalization.}
+    tolerance: &swept {times: 2, reason: Jacobi sweeps round each entry of a large matrix many more times than bidiagonalization.}
     args: {full_matrices: [false, true]}
     # The gradient of the singular values' sum is well conditioned however they crowd.
     examples: &crowded
@@ -337,6 +337,7 @@ ops:
     property: svd_v
     differentiable: [1]
     sizes: {N: {choices: [4, 1], max: 65}, X: {choices: [2, 0], max: 65}}
+    tolerance: *swept
     args: {some: [true, false]}
   linalg.svdvals: {like: [oblong, iterative], require: *separated, examples: *crowded}
   svd_lowrank: {like: low_rank}
@@ -366,7 +367,8 @@ ops:
     forms: function
     positional: 2
     differentiable: [0]
-    require: [N > 0, K > 0, numel(B) > 0]
+    require: [K > 0, numel(B) > 0]
+    unplanned: {when: N == 0, reason: "With no unknowns, the CPU gives residuals of zero."}
     sizes: {X: {choices: [2, 0], max: 1025}}
     args:
       other: {shape: ["A[:-1]", K], avoid: *reflected}
@@ -386,6 +388,7 @@ ops:
     property: eig
     differentiable: false  # the order of the eigenvalues decides which gets which gradient
     sizes: {N: {choices: [4, 1, 2], max: 65}}
+    cost: numel(B) * (N * N * 4 + 4096)  # a GPU takes the matrices one by one, and waits for each
     args: {A: {values: [invertible, symmetric]}}
     kernels: {linalg_eig.default: {}}
   linalg.eigvals: *eig

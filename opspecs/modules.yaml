@@ -54,6 +54,10 @@ templates:
 
   transformer_layer:
     like: attending
+    tolerance:
+      times: 2
+      dtypes: float32
+      reason: Over a single key, the gradients of query and key cancel to nothing, in one tensor with that of the value.
     init:
       d_model: H * E
       nhead: H

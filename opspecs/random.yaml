@@ -277,7 +277,7 @@ ops:
         compare: exact
         sizes: {B: [3, 1], K: [4, 1]}
         cost: B * (7 + K)
-        require: [replacement or K == 1]
+        unplanned: {when: K > 1 and not replacement, reason: "Once the one possible category is drawn, any other may follow."}
         args:
           input: {shape: [B, 7], data: [0, 0, 0, 0, 2, 0, 0]}
           num_samples: K

@@ -212,6 +212,7 @@ ops:
         normwise: true
         dtypes: [float32, complex]
         sizes: {B: batch, M: {choices: [4, 1], max: 129}, N: {choices: [3, 5], max: 129}}
+        cost: numel(B) * (M * N * 4 + (4096 if M > 32 or N > 32 else 128))  # a GPU takes larger matrices one by one
         args:
           input: {shape: [B, M, N], values: dominant}
           p: nuc

@@ -125,11 +125,14 @@ ops:
         like: [resized2d, smooth]
         dtypes: float32
         sizes: {H: {choices: [9, 1], max: 1025}, W: {choices: [17, 1], max: 1025}}
-        require: ["size[-1] > 1 if size else W > 1"]  # with_reference.yaml has a result of one column
+        unplanned:
+          when: size[-1] == 1 if size else W == 1
+          reason: The CPU is wrong for a result of one column, which with_reference.yaml has.
         args: {mode: [bilinear, bicubic], antialias: true}
-      # Halving gives every neighbour a weight above zero, and keeping the size copies. So each sum is defined.
+      # Halving gives every neighbour a weight above zero, and keeping the size blends each pixel with itself at most.
       nonfinite:
         checks: [forward]
+        nan_or_infinity: true
         sizes: {P: {choices: [[3, 4], [5], [2, 3, 2]], max: 0}}
         args:
           input:
@@ -284,7 +287,7 @@ ops:
   nn.functional.pixel_unshuffle:
     like: shuffle
     aliases: [pixel_unshuffle, nn.PixelUnshuffle]
-    require: [numel(B) > 0]  # with_reference.yaml has a batch of no images
+    unplanned: {when: numel(input) == 0, reason: "The CPU's shape is wrong for an empty input, which with_reference.yaml has."}
     args:
       input: {shape: [B, C, H * R, W * R]}
       downscale_factor: R

@@ -54,7 +54,13 @@ ops:
     like: running_extremum
     kernels: {cummin.default: {}}
 
-  logcumsumexp: {like: scan, sizes: {S: {choices: any, max: 131073}}}
+  logcumsumexp:
+    like: scan
+    sizes: {S: {choices: any, max: 131073}}
+    tolerance:
+      times: 4
+      dtypes: [float32, complex]
+      reason: The CPU scans in float64. In float32 each step rounds a logarithm, and late steps are too small to count in full.
 
   _logcumsumexp: {like: logcumsumexp, dtypes: float32, forms: [function, out], differentiable: false}
 

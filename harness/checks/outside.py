@@ -42,7 +42,7 @@ class Outside(Check):
         comparison = case.comparison
         if comparison.rule == "random":  # the spec's support is that of its own calls
             comparison = replace(comparison, rule="metadata", support=None)
-        if _writes_twice(case):  # the CPU can object only if it has the same layout
+        if case.writes_twice:  # the CPU can object only if it has the same layout
             comparison = replace(comparison, strides="read")
         return replace(case, refusals=refusals, comparison=comparison)
 
@@ -59,12 +59,8 @@ class Outside(Check):
             torch.backends.cuda.enable_flash_sdp(was_on)
 
     def undefined(self, experiment: SpecExperiment) -> str | None:
-        if _writes_twice(experiment.case):
+        if experiment.case.writes_twice:
             return "elements that share their memory are written in no stated order"
         if not experiment.has_finite_reference():
             return "outside the op's domain, which elements are NaN depends on the formula"
         return None
-
-
-def _writes_twice(case: Case) -> bool:
-    return any(each.written and each.layout.overlaps(each.shape) for each in case.operands)

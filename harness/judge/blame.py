@@ -16,7 +16,7 @@ from harness.judge.experiment import Experiment
 from harness.judge.likeness import fail_alike
 from harness.model import dtypes, memory
 from harness.model.evidence import Aspect, Role
-from harness.model.messages import Category, Raised
+from harness.model.messages import Category, Raised, Topic
 from harness.model.outcome import Outcome, passed, unjudged
 from harness.model.status import Reason, Status
 from harness.tensors.numbers import is_inexact
@@ -107,6 +107,15 @@ def _cpu_asserts(experiment: Experiment) -> Outcome | None:
     return None
 
 
+@_rule("The CPU rejects a generated call only for dividing integers by zero.", "inconclusive")
+def _cpu_divides_by_zero(experiment: Experiment) -> Outcome | None:
+    error = _cpu_error(experiment)
+    if error and error.divides_by_zero and experiment.case.refusals.cpu_decides:
+        detail = "on a GPU, torch does not check an integer division by zero"
+        return replace(unjudged(Reason.UNDEFINED), detail=detail)
+    return None
+
+
 @_rule("The CPU lacks the kernel, its derivative or a deterministic form.", "absent")
 def _cpu_lacks_it(experiment: Experiment) -> Outcome | None:
     refusals, error = experiment.case.refusals, _cpu_error(experiment)
@@ -159,6 +168,14 @@ def _device_out_of_memory(experiment: Experiment) -> Outcome | None:
 def _device_refuses(experiment: Experiment) -> Outcome | None:
     error = _device_error(experiment)
     if error and errors.may_refuse(experiment.case, error):
+        return unjudged(Reason.DEVICE_REFUSES, str(error))
+    return None
+
+
+@_rule("The device alone refuses to write to elements that share their memory.", "refused")
+def _device_refuses_an_overlap(experiment: Experiment) -> Outcome | None:
+    case, error = experiment.case, _device_error(experiment)
+    if error and error.is_about(Topic.OVERLAP) and case.writes_twice and not _cpu_error(experiment):
         return unjudged(Reason.DEVICE_REFUSES, str(error))
     return None
 

@@ -18,6 +18,8 @@ from harness.tensors.numbers import FLUSHED_DTYPES, finite, rms, widened
 K_SINGLE = {"elementwise": 8, "accumulating": 16}
 K_HALF = {"elementwise": 2, "accumulating": 4}
 HALF_EPS = 1e-4  # a dtype whose eps is above this is a half
+SHORT_SUM = 256  # terms, whose roundings k allows for in any order
+LONGEST_RUN = 2**16  # terms that an honest kernel may add one by one, in single precision
 CANCELLED = 2**-12  # a gradient this much smaller than its terms may have cancelled
 RESOLVED = 1 / 8  # the reference's error, over the true value, below which it has not
 
@@ -34,6 +36,8 @@ class Allowance:
     signed_zeros: bool = False
     nan_or_infinity: bool = False  # one result that is not finite is as good as another
     subtracted: float = 0.0  # the size of the numbers that the op's usual formula subtracts
+    summands: int = 1  # the most terms that one element may be the sum of
+    repeats: bool = False  # many of those terms are equal, and so are rounded the same way
     order: float = 0.0  # of the matrix, where errors are normwise
     terms: float = 0.0  # the size of the terms behind a gradient, which may cancel to nothing
     spread: float = 1.0  # the share of them that one element gets: 1/n in a mean of n
@@ -52,7 +56,12 @@ class Bound:
         self.size = finite(self.truth.abs())
         self.own_error = finite((self.reference - self.truth).abs())
         self.eps = max(info.eps, allowance.eps)
-        self.k = (K_HALF if self.eps > HALF_EPS else K_SINGLE)[allowance.rule] * allowance.times
+        is_half = self.eps > HALF_EPS
+        self.k = (K_HALF if is_half else K_SINGLE)[allowance.rule] * allowance.times
+        # The roundings of a running sum add up as a random walk does, unless they are all alike.
+        length = 1.0 if is_half else _length_in_short_sums(allowance.summands)
+        self._walk = math.sqrt(length)
+        self._drift = length if allowance.repeats else self._walk
         self.underflow = info.tiny if reference.dtype in FLUSHED_DTYPES else info.tiny * info.eps
         self._truths = truths
         self._largest = float(self.size.max())
@@ -73,7 +82,7 @@ class Bound:
         if moved is not None:
             distance = finite((widened(moved) - self.truth).abs())
             self._sensitivity = torch.maximum(self._sensitivity, distance)
-            self.widths = self.k * (self._terms + self._sensitivity)
+            self.widths = self.k * (self._terms + self._walk * self._sensitivity)
         return True
 
     @property
@@ -103,9 +112,10 @@ class Bound:
         return Tolerance(_rounded_up(best.rtol), _rounded_up(best.atol))
 
     def _cheap_terms(self, allowance: Allowance) -> Tensor:
-        terms = self.eps * self.size + self.underflow + self.own_error + self._lost
+        rounding = self._drift * self.eps
+        terms = rounding * self.size + self.underflow + self.own_error + self._lost
         if allowance.rule == "accumulating":
-            terms += self.eps * self._typical_size + self._typical_error
+            terms += rounding * self._typical_size + self._typical_error
             terms += self.eps * allowance.order / 8 * self._largest
         return terms
 
@@ -120,6 +130,10 @@ class Bound:
         if is_resolved:  # the CPU finds it in this dtype, so zeros must not pass
             return min(self.eps * terms, largest / (4 * self.k))
         return self.eps * terms
+
+
+def _length_in_short_sums(summands: int) -> float:
+    return min(max(summands, SHORT_SUM), LONGEST_RUN) / SHORT_SUM
 
 
 def _rounded_up(number: float) -> float:

@@ -71,7 +71,8 @@ def unordered(arguments: Given, results: list[Tensor]) -> Invariants:
 @_in_float64
 def qr(arguments: Given, results: list[Tensor]) -> Invariants:
     q, r = results
-    found = {"R^H R": r.mH @ r, "R below its diagonal": r.tril(-1)}
+    square = r[..., : r.size(-2)]  # for a wide R, the whole of R^H R could take gigabytes
+    found = {"R^H R": square.mH @ r, "R below its diagonal": r.tril(-1)}
     return found if q.dim() < 2 else found | {"Q R": q @ r, "Q^H Q": q.mH @ q}
 
 

@@ -148,8 +148,7 @@ class SpecExperiment(Experiment):
     def with_the_cpu_as_device(self, soil: Soil | None = None) -> Experiment | None:
         if not self._may_blame_the_cpu or not _can_try_on_cpu(self.case, self.device):
             return None
-        is_packed = all(each.layout.name == "contiguous" for each in self.case.operands)
-        if soil and soil.packs and is_packed:
+        if soil and soil.packs and _is_packed(self.case):
             return None
         other = self._variant()
         other.tested, other.device_type = replace(CPU_WITH_LAYOUTS, soil=soil), "cpu"
@@ -323,6 +322,10 @@ def _can_try_on_cpu(case: Case, device: Device) -> bool:
     if device.type == "cpu" or checks.named(case.check).changes_dtypes:
         return False
     return not case.call.reference or case.call.target.startswith("torch.")
+
+
+def _is_packed(case: Case) -> bool:
+    return all(each.layout.name == "contiguous" for each in case.operands)
 
 
 def _wrong(output: Output, aspect: Aspect, words: str) -> Outcome:

@@ -14,6 +14,7 @@ from torch import Tensor
 CALLS = 64
 Z = 7.0  # an honest statistic passes this with a chance under 2 exp(-Z^2 / 2), which is 5e-11
 _QUANTILES = (0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
+_LEAST_ROUNDING = 2**-17  # a module with dropout computes, and so is off by many roundings
 _SINGLES = 16  # elements at each end that are followed one by one
 
 
@@ -71,10 +72,11 @@ def _statistics(both: Tensor, eps: float) -> Iterator[_Statistics]:
     floor = 0.01 + 4 * eps
     # What rounding is measured against: small draws get no absolute allowance.
     unit = min(float(flat[CALLS:].abs().max()), 1.0)
-    yield from _shares(flat, eps, unit, floor)
+    rounding = max(eps, _LEAST_ROUNDING) if eps else 0.0
+    yield from _shares(flat, rounding, unit, floor)
     yield from _parities(flat, eps, floor)
     yield _single_elements(flat, floor, 64 * eps * unit)
-    yield from _agreements(_signs(both, eps, unit), 2 * floor)
+    yield from _agreements(_signs(both, rounding, unit), 2 * floor)
     repeated = torch.cat([side == side.roll(1, 0) for side in flat.split(CALLS)])
     yield _one("the share of values that repeat the previous call", repeated, 0.25)
     if eps < 1e-4 and flat.size(1) > 1:  # halves have too few values for this to mean anything

@@ -20,7 +20,9 @@ from harness.tensors.nested import named_tensors
 from harness.tensors.numbers import is_inexact, magnitudes, rms, same_bits
 
 _NEAR = 4  # times the bound
+_FEW = 1 / 8  # of the elements
 _MORE_NUDGES = 29
+_FEW_VALUES = ("ties", "level", "thresholds")  # recipes
 
 
 def identical(one: Any, other: Any) -> bool:
@@ -51,7 +53,7 @@ def compare(case: Case, actual: Observation, expected: Observation, referee: Ref
         if not identical(got[output], wanted):
             allowance = allowance_for(case, output, expected)
             outcome = compare_one(output, got[output], wanted, referee, allowance)
-            if _is_near_miss_of_a_sum(outcome, allowance):
+            if _may_lack_a_nudge(outcome, allowance):
                 allowance = replace(allowance, nudges=_MORE_NUDGES)
                 outcome = compare_one(output, got[output], wanted, referee, allowance)
             if outcome.status is Status.FAIL:
@@ -103,6 +105,8 @@ def allowance_for(case: Case, output: Output, expected: Observation) -> Allowanc
         signed_zeros=comparison.signed_zeros and not is_gradient,
         nan_or_infinity=comparison.nan_or_infinity,
         subtracted=subtracted,
+        summands=_summands(case, output, expected) if rule == "accumulating" else 1,
+        repeats=_has_equal_terms(case, output),
         order=_order(case),
         terms=expected.largest_rms if is_gradient else 0.0,
         spread=spread,
@@ -131,16 +135,46 @@ def chose_otherwise(case: Case, actual: Observation, expected: Observation) -> b
     return False
 
 
-def _is_near_miss_of_a_sum(outcome: Outcome, allowance: Allowance) -> bool:
+def _may_lack_a_nudge(outcome: Outcome, allowance: Allowance) -> bool:
     """Where a sum cancels, or lies at a ReLU's kink, its bound rests on the four random nudges
-    alone. Among thousands of elements, there is one that all four happen to move little."""
-    is_near_miss = outcome.status is Status.FAIL and 1 < outcome.share < _NEAR
-    return is_near_miss and allowance.rule == "accumulating"
+    alone. Among thousands of elements, there is one that all four happen to move little. If it has
+    only a few terms, they may all move alike, and leave it where it is."""
+    if outcome.status is not Status.FAIL or outcome.share <= 1 or allowance.rule != "accumulating":
+        return False
+    evidence = outcome.known
+    are_few = evidence.wrong <= _FEW * math.prod(evidence.shape)
+    return outcome.share < _NEAR or are_few or allowance.repeats
 
 
 def _as_tensor(number: float) -> Tensor:
     """A Python float stands for a float32, since that is the most that MPS computes in."""
     return torch.tensor(number, dtype=torch.float32)
+
+
+def _summands(case: Case, output: Output, seen: Observation) -> int:
+    """The most terms that may be added up on the way to one element of the output."""
+    sizes = [each.numel for each in case.operands]
+    if output.role is Role.GRADIENT:
+        sizes += [seen.values[each].numel() for each in seen.returned]
+    largest = max(sizes, default=1)
+    counts = [1]
+    if output.role is not Role.INVARIANT:
+        value = seen.values.get(output)
+        counts.append(largest // max(value.numel(), 1) if isinstance(value, Tensor) else largest)
+    if case.comparison.rule == "accumulating":
+        counts += [length for each in case.operands for length in each.shape]
+        # As in a norm, whose weight has an element for each sum.
+        counts += [largest // each.numel for each in case.operands if each.shape and each.numel]
+    return max(counts)
+
+
+def _has_equal_terms(case: Case, output: Output) -> bool:
+    if output.role is Role.GRADIENT and case.gradient and case.gradient.incoming == "sum":
+        return True
+    return any(
+        each.layout.overlaps(each.shape) or each.values.recipe in _FEW_VALUES
+        for each in case.operands
+    )
 
 
 def _order(case: Case) -> float:

@@ -194,6 +194,11 @@ class Case:
         return [operand for _, value in self.call.arguments for operand in operands_in(value)]
 
     @property
+    def writes_twice(self) -> bool:
+        """Whether it writes to an operand whose elements share their memory."""
+        return any(each.written and each.layout.overlaps(each.shape) for each in self.operands)
+
+    @property
     def is_plain(self) -> bool:
         """Whether every axis is at its default: ordinary values, at a small size."""
         return trusted_id(self.id).point.keys() <= {"variant", "seed"}

@@ -24,6 +24,8 @@ class Topic(Word):
 
     DTYPES = "dtypes"
     DEVICES = "devices"
+    BROADCASTING = "broadcasting"
+    OVERLAP = "overlap"  # of the elements that are to be written
 
 
 def _any_of(*patterns: str, flags: int = re.IGNORECASE) -> re.Pattern[str]:
@@ -85,6 +87,7 @@ _INTERNAL = _any_of(
     r"misaligned address",
     r"_STATUS_[A-Z_]+",
     r"invalid configuration",
+    r"could not create a primitive",  # oneDNN's
     flags=0,
 )
 _NO_DERIVATIVE = _any_of(
@@ -139,6 +142,11 @@ _REFUSALS = {
         r"MPS device expected",
         r"Tensor is not on the MPS device",
     ),
+    Topic.BROADCASTING: _any_of(
+        r"^The expanded size of the tensor \(\d+\) must match the existing size",
+        r"^output with shape \[.*\] doesn't match the broadcast shape",
+    ),
+    Topic.OVERLAP: _any_of(r"element of the written-to tensor refers to a single memory location"),
 }
 _GPU_FAULT = _any_of(
     r"command buffer exited with error status",
@@ -201,6 +209,10 @@ class Raised:
     @property
     def takes_fewer_dtypes(self) -> bool:
         return self.category is Category.ARGUMENT and bool(_FEWER_DTYPES.search(self.message))
+
+    @property
+    def divides_by_zero(self) -> bool:
+        return self.message == "ZeroDivisionError"
 
     @property
     def lacks_determinism(self) -> bool:

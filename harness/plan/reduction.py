@@ -44,7 +44,9 @@ def _changes(case_id: CaseId) -> Changes:
 
 
 def _droppable(case_id: CaseId) -> list[str]:
-    return sorted(axis for axis, _ in _changes(case_id) if axis not in _IDENTITY)
+    """A check with a test of its own stays: its sizes may be far too large for any other."""
+    kept = (*_IDENTITY, _CHECK) if checks.named(case_id.check).aspect else _IDENTITY
+    return sorted(axis for axis, _ in _changes(case_id) if axis not in kept)
 
 
 def _without(case_id: CaseId, axis: str) -> CaseId:

@@ -85,9 +85,10 @@ def loosest_comparison(variants: Sequence[Spec]) -> Comparison | None:
     known = [spec.comparison for spec in variants if spec.comparison.rule in _STRICTNESS]
     if not known:
         return None
+    rule = max((each.rule for each in known), key=_STRICTNESS.index)
     return Comparison(
-        rule=max((each.rule for each in known), key=_STRICTNESS.index),
-        referee=all(each.referee for each in known),
+        rule=rule,
+        referee=all(each.referee for each in known if each.rule == rule),
         tolerance=max(each.tolerance for each in known),
         cancellation=any(each.cancellation for each in known),
         nan_or_infinity=any(each.nan_or_infinity for each in known),

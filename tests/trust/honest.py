@@ -1,0 +1,46 @@
+"""Kernels that are right, and do their work otherwise than the CPU's."""
+
+import torch
+from standin.faults import fault
+
+OVERLAP = "more than one element of the written-to tensor refers to a single memory location"
+
+
+@fault(0, "cumsum", "cumsum", None)
+def one_running_sum_in_float32(c):
+    totals = c.self.detach().cpu().numpy().cumsum(c.dim, dtype="float32")
+    return c.run().copy_(torch.from_numpy(totals))
+
+
+@fault(0, "std", "std", None)
+def two_passes_in_float32(c):
+    values = c.self.cpu()
+    centred = values - values.mean(c.dim, keepdim=True)
+    variance = centred.square().sum(c.dim) / (values.size(c.dim[0]) - 1)
+    return c.run().copy_(variance.sqrt())
+
+
+@fault(0, "linalg.qr", "linalg_qr", None)
+def factors_of_the_other_sign(c):
+    return tuple(-factor for factor in c.run())
+
+
+@fault(0, "masked_fill", "masked_fill_", None)
+def expands_the_mask_first(c):
+    c.mask.expand(c.self.shape)
+
+
+@fault(0, "index_put", "index_put_ _index_put_impl_", None)
+def will_not_write_twice(c):
+    if 0 in c.self.stride():
+        raise RuntimeError(f"unsupported operation: {OVERLAP}")
+
+
+@fault(0, "tanh", "tanh tanh_", None)
+def a_fused_tanh(c):
+    return c.run().add_(3e-6)
+
+
+@fault(0, "unravel_index", "floor_divide remainder", None)
+def divides_by_zero_unchecked(c):
+    return c.run(other=c.other + (c.other == 0))

@@ -1,0 +1,63 @@
+"""A kernel that only adds in another order, or refuses in other words, raises no alarm."""
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from harness.model.status import Status
+from tests.conftest import TESTS
+from tests.engine.support import OUT, cases, outcomes_in
+from tests.trust.test_blame import status_of
+
+HONEST = [TESTS / "trust" / "honest.py"]
+EXPECTED = {
+    "one-running-sum-in-float32": {
+        "cumsum/forward/float32/S:65540x4/dim:0": Status.PASS,
+        "cumsum/forward/float32/S:65540x4/dim:0/input.values:positive": Status.PASS,
+        "cumsum/forward/float32/S:65540x4/dim:0/input.layout:expanded": Status.PASS,
+    },
+    "two-passes-in-float32": {
+        "std/forward/float32/S:2x512x2x3/input.values:thresholds": Status.INCONCLUSIVE,
+    },
+    "factors-of-the-other-sign": {
+        "linalg.qr/forward/float32/A:wide/B:scalar/N:2/X:65600": Status.PASS,
+    },
+    "expands-the-mask-first": {"masked_fill/inplace/float32/input.shape:ones": Status.REFUSED},
+    "will-not-write-twice": {
+        "index_put/outside/float32/variant:accumulate/form:inplace/input.layout:expanded": (
+            Status.REFUSED
+        ),
+    },
+    "a-fused-tanh": {"nn.RNN/forward/float32/variant:dropout": Status.PASS},
+    "divides-by-zero-unchecked": {"unravel_index/outside/int64/shape:0_0_0": Status.INCONCLUSIVE},
+}
+
+
+def test_honest_kernels_raise_no_alarm(tmp_path, mpsdiff, standin):
+    expected = {case: status for each in EXPECTED.values() for case, status in each.items()}
+    device = standin(faults=list(EXPECTED), catalogue=HONEST)
+
+    mpsdiff("run", *cases(*expected), "--max-memory", "4GB", *OUT, env=device)
+
+    assert {case: each.status for case, each in outcomes_in(tmp_path).items()} == expected
+
+
+@given(st.integers(2, 2**16), st.integers(0, 99))
+def test_a_running_sum_passes_at_any_length_and_one_without_a_term_does_not(length, seed):
+    terms = torch.randn(length, generator=torch.Generator().manual_seed(seed))
+    terms[-1] = 1
+    totals = torch.from_numpy(terms.numpy().cumsum(dtype="float32"))
+    add_up = torch.ops.aten.sum.default
+
+    assert status_of(add_up, (terms,), totals[-1]) is Status.PASS
+    assert status_of(add_up, (terms,), totals[-2]) is Status.FAIL
+
+
+@pytest.mark.parametrize("length", [300, 4096, 65540])
+def test_a_long_product_in_half_precision_is_still_caught(length):
+    generator = torch.Generator().manual_seed(0)
+    left, right = (torch.randn(size, generator=generator) for size in ((8, length), (length, 8)))
+    rounded = left.half().float() @ right.half().float()
+
+    assert status_of(torch.ops.aten.mm.default, (left, right), rounded) is Status.FAIL
