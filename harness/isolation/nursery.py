@@ -1,6 +1,7 @@
 """Starts children, and gives up on a device on which none will start any more."""
 
 import time
+from dataclasses import replace
 
 from harness.isolation.child import Child
 from harness.model.errors import InputError
@@ -28,7 +29,7 @@ class Nursery:
             child = self._spare or Child(self.options)
             self._spare = Child(self.options) if self.keeps_a_spare else None
             try:
-                child.ready()
+                greeting = child.ready()
             except BaseException as error:
                 child.kill()
                 if not isinstance(error, InputError) or not self._has_worked:
@@ -38,6 +39,8 @@ class Nursery:
                 time.sleep(pause)
             else:
                 self._has_worked = True
+                # Were the GPU lost, the next child would find the CPU to be the best device.
+                self.options = replace(self.options, device=self.options.device or greeting.device)
                 return child
 
     def prepare(self) -> None:

@@ -109,6 +109,20 @@ def test_a_child_that_eats_memory_is_stopped(mpsdiff, standin, tmp_path):
     assert found == [Kind.CRASH, Status.PASS, Status.NOT_RUN]
 
 
+def test_a_gpu_that_vanishes_is_not_replaced_by_the_cpu(mpsdiff, standin, tmp_path):
+    (tmp_path / "vanishes.py").write_text(
+        "import pathlib, torch\n"
+        "if pathlib.Path('broken.happened').exists():\n"
+        "    torch.backends.mps.is_available = lambda: False\n"
+    )
+    selection = "--op", "exp", "--tier", "ci", "--import", "vanishes.py"
+
+    done = mpsdiff("run", *SAMPLE, *selection, *OUT, env=standin(faults=["gpu-stays-broken"]))
+
+    assert done.returncode == 2 and "stays broken" in done.stderr
+    assert not read_run(tmp_path / "run.jsonl").is_complete
+
+
 def test_a_gpu_that_stays_broken_stops_the_run(mpsdiff, standin, tmp_path):
     done = mpsdiff(
         "run",
