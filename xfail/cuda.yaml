@@ -478,12 +478,12 @@ entries:
     when: *seen
     expect: wrong-values
     reason: At some long lengths the result is wrong for an input that is not quite Hermitian, where the excess should be ignored.
-  - op: fft.*
+  - op: [fft.irfft*, fft.hfft*]
     when: *seen
     expect: crash
     message: SIGSEGV
     flaky: true
-    reason: A process that has made many plans now and then dies.
+    reason: At some long lengths the CPU's own transform damages the process, which may die later, in the device's turn.
   - op: linspace
     where: {dtype: int64, start: 2pow40+1}
     when: *seen

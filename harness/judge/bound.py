@@ -59,9 +59,9 @@ class Bound:
         is_half = self.eps > HALF_EPS
         self.k = (K_HALF if is_half else K_SINGLE)[allowance.rule] * allowance.times
         # The roundings of a running sum add up as a random walk does, unless they are all alike.
-        length = 1.0 if is_half else _length_in_short_sums(allowance.summands)
-        self._walk = math.sqrt(length)
-        self._drift = length if allowance.repeats else self._walk
+        self._length = 1.0 if is_half else _length_in_short_sums(allowance.summands)
+        self._walk = math.sqrt(self._length)
+        self._drift = self._length if allowance.repeats else self._walk
         self.underflow = info.tiny if reference.dtype in FLUSHED_DTYPES else info.tiny * info.eps
         self._truths = truths
         self._largest = float(self.size.max())
@@ -82,7 +82,7 @@ class Bound:
         if moved is not None:
             distance = finite((widened(moved) - self.truth).abs())
             self._sensitivity = torch.maximum(self._sensitivity, distance)
-            self.widths = self.k * (self._terms + self._walk * self._sensitivity)
+            self.widths = self.k * (self._terms + self._sensitive_terms())
         return True
 
     @property
@@ -112,12 +112,18 @@ class Bound:
         return Tolerance(_rounded_up(best.rtol), _rounded_up(best.atol))
 
     def _cheap_terms(self, allowance: Allowance) -> Tensor:
-        rounding = self._drift * self.eps
-        terms = rounding * self.size + self.underflow + self.own_error + self._lost
+        terms = self._drift * self.eps * self.size + self.underflow + self.own_error + self._lost
         if allowance.rule == "accumulating":
-            terms += rounding * self._typical_size + self._typical_error
+            terms += self.eps * self._typical_size + self._typical_error
             terms += self.eps * allowance.order / 8 * self._largest
         return terms
+
+    def _sensitive_terms(self) -> Tensor:
+        """A long sum may pass through totals as large as the tensor's typical element, and then
+        cancel. The sensitivity tells whether this element has enough terms for that."""
+        of_large_totals = (self._drift - 1) * self.eps * self._typical_size
+        of_its_terms = self._length * math.sqrt(SHORT_SUM) * self._sensitivity
+        return self._walk * self._sensitivity + of_its_terms.clamp(max=of_large_totals)
 
     def _cancelled(self, allowance: Allowance) -> float:
         """A gradient that is far smaller than its terms keeps their rounding errors."""

@@ -15,6 +15,7 @@ EXPECTED = {
     "one-running-sum-in-float32": {
         "cumsum/forward/float32/S:65540x4/dim:0": Status.PASS,
         "cumsum/forward/float32/S:65540x4/dim:0/input.values:positive": Status.PASS,
+        "cumsum/forward/float32/S:65540x4/dim:0/input.values:descending": Status.PASS,
         "cumsum/forward/float32/S:65540x4/dim:0/input.layout:expanded": Status.PASS,
     },
     "two-passes-in-float32": {
@@ -52,6 +53,13 @@ def test_a_running_sum_passes_at_any_length_and_one_without_a_term_does_not(leng
 
     assert status_of(add_up, (terms,), totals[-1]) is Status.PASS
     assert status_of(add_up, (terms,), totals[-2]) is Status.FAIL
+
+
+def test_a_long_scan_is_held_to_its_first_elements():
+    terms = 1 + torch.rand(2**16, generator=torch.Generator().manual_seed(0))
+    shifted = terms.cumsum(0) + 0.25
+
+    assert status_of(torch.ops.aten.cumsum.default, (terms, 0), shifted) is Status.FAIL
 
 
 @pytest.mark.parametrize("length", [300, 4096, 65540])
