@@ -241,7 +241,7 @@ ops:
   log_normal:
     like: [refill, slow]
     method: log_normal_
-    support: {above: 0, below: inf}
+    support: {above: 0, greatest: 1e38}  # in float16 that rounds to infinity, as one honest draw in 4 million does
     args: {mean: [default, -1], std: [default, 0.25]}
 
   nn.init.trunc_normal_:

@@ -386,6 +386,23 @@ entries:
     link: https://github.com/pytorch/pytorch/blob/v2.13.0/torch/_refs/linalg/__init__.py
     evidence: source
 
+  - op: [linalg.lu_solve, lu_solve]
+    where: {check: out, out.dtype: int32}
+    when: {torch: ">=2.12, <=2.13"}
+    expect: did-not-raise
+    reason: The MPS kernel, which is written in Python, does not check the dtype of out=.
+    link: https://github.com/pytorch/pytorch/blob/v2.13.0/torch/_refs/linalg/__init__.py
+    evidence: source
+
+  - op: [linalg.lu_solve, lu_solve]
+    where: {check: out, out.layout: negated}
+    when: {torch: ">=2.12, <=2.13"}
+    expect: raised
+    message: cloned_mutable_input.is_same
+    reason: With a lazily negated out=, the MPS kernel, which is written in Python, trips an internal assertion.
+    link: https://github.com/pytorch/pytorch/blob/v2.13.0/torch/_refs/linalg/__init__.py
+    evidence: source
+
   - op: [linalg.solve, linalg.solve_ex]
     where: {check: backward, A: tensor.N.N}
     when: {torch: ">=2.12, <=2.13"}
