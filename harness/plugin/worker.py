@@ -39,7 +39,7 @@ class WorkerSetup:
     deadline: float | None = None
     finished_cells: list[str] = field(default_factory=list)
     recorded_ids: list[str] = field(default_factory=list)  # of the other cells
-    folder: str | None = None  # for the locks on the memory budget
+    folder: str | None = None  # for the locks that the workers share
 
 
 class Fatal(NamedTuple):

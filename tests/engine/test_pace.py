@@ -61,6 +61,13 @@ def test_a_case_that_needs_all_the_memory_gets_its_turn_among_workers(mpsdiff, s
     assert outcomes_in(tmp_path)[large].status is Status.PASS
 
 
+def test_workers_give_the_device_a_bad_index_one_at_a_time(mpsdiff, standin, tmp_path):
+    ids = ["gather/error/float32/error:bad-index", "take/error/float32/error:bad-index"]
+    env = standin(faults=["two-calls-at-once-are-fatal"])
+    mpsdiff("run", *cases(*ids), "-n", "2", *OUT, env=env)
+    assert [outcomes_in(tmp_path)[each].status for each in ids] == [Status.PASS] * 2
+
+
 def test_cells_that_another_plugin_skips_leave_no_outcome(standin, tmp_path):
     (tmp_path / "conftest.py").write_text(
         "import pytest\n"
