@@ -178,11 +178,6 @@ entries:
     expect: raised
     reason: cuDNN has no backward in eval mode.
   - op: [nn.RNN, nn.GRU, nn.LSTM]
-    where: {module_mode: eval, check: slope}
-    when: *seen
-    expect: raised
-    reason: cuDNN has no backward in eval mode.
-  - op: [nn.RNN, nn.GRU, nn.LSTM]
     where: {check: double-backward}
     expect: unsupported
     reason: cuDNN has no second derivative.
@@ -368,7 +363,7 @@ entries:
     when: *seen
     expect: [wrong-values, wrote-outside]
     reason: The kernel does not follow the strides of grad_input=.
-  - op: [slice_scatter, select_scatter, diagonal_scatter]
+  - op: [slice_scatter, select_scatter]
     where: {input.layout: overlapping}
     when: *seen
     expect: wrong-values
