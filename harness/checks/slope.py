@@ -51,7 +51,7 @@ class Slope(Check):
     def resolve(self, labels: Resolution, case: Case) -> Case:
         if case.comparison.rule != "random" or case.dtype != "float32":
             raise NoSuchCase("only a random op in float32 has this check")
-        if case.in_place or any(each.layout.overlaps(each.shape) for each in case.operands):
+        if case.in_place or any(each.overlaps for each in case.operands):
             raise NoSuchCase("the operands must keep the values that they are given")
         # The distribution is for the other checks.
         return replace(case, comparison=replace(case.comparison, rule="metadata"))

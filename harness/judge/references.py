@@ -82,7 +82,7 @@ def _without_layouts(value: Any) -> Hashable:
         return tuple(map(_without_layouts, value))
     if not isinstance(value, Operand):
         return repr(value)
-    shares_values = value.layout.overlaps(value.shape)
+    shares_values = value.overlaps
     return (
         value.name,
         value.shape,

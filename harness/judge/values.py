@@ -106,7 +106,7 @@ def allowance_for(case: Case, output: Output, expected: Observation) -> Allowanc
         nan_or_infinity=comparison.nan_or_infinity,
         subtracted=subtracted,
         summands=_summands(case, output, expected) if rule == "accumulating" else 1,
-        repeats=_has_equal_terms(case, output),
+        repeats=rule == "accumulating" and _has_equal_terms(case, output),
         order=_order(case),
         terms=expected.largest_rms if is_gradient else 0.0,
         spread=spread,
@@ -171,10 +171,7 @@ def _summands(case: Case, output: Output, seen: Observation) -> int:
 def _has_equal_terms(case: Case, output: Output) -> bool:
     if output.role is Role.GRADIENT and case.gradient and case.gradient.incoming == "sum":
         return True
-    return any(
-        each.layout.overlaps(each.shape) or each.values.recipe in _FEW_VALUES
-        for each in case.operands
-    )
+    return any(each.overlaps or each.values.recipe in _FEW_VALUES for each in case.operands)
 
 
 def _order(case: Case) -> float:

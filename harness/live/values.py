@@ -24,7 +24,7 @@ def with_values(case: Case, call: Invocation) -> Case:
     values = {}
     for operand in case.operands:
         tensor = tensors[operand.name]
-        if operand.layout.overlaps(operand.shape):
+        if operand.overlaps:
             tensor = tensor.as_strided((operand.layout.span(operand.shape),), (1,))
         data: Any = fetch(tensor).flatten()
         values[operand.name] = Values("data", data=data)

@@ -65,6 +65,11 @@ class Operand:
     def numel(self) -> int:
         return math.prod(self.shape)
 
+    @property
+    def overlaps(self) -> bool:
+        """Whether some of its elements share their memory."""
+        return self.layout.overlaps(self.shape)
+
     def bytes_in(self, layout: Layout) -> int:
         return max(self.numel, layout.buffer_length(self.shape)) * dtypes.ITEM_SIZES[self.dtype]
 
@@ -196,7 +201,7 @@ class Case:
     @property
     def writes_twice(self) -> bool:
         """Whether it writes to an operand whose elements share their memory."""
-        return any(each.written and each.layout.overlaps(each.shape) for each in self.operands)
+        return any(each.written and each.overlaps for each in self.operands)
 
     @property
     def is_plain(self) -> bool:

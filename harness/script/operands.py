@@ -84,7 +84,7 @@ class OperandWriter:
         if spelled and len(spelled) <= SHORT:
             return _Base(spelled)
         shape = operand.shape
-        if operand.layout.overlaps(shape):
+        if operand.overlaps:
             shape = (operand.layout.span(shape),)
         made = recipes.make(operand.values, shape, operand.dtype)
         text = elements.formula(self.source, operand.values, made)
@@ -111,7 +111,7 @@ def _filled(operand: Operand, view: View, name: str, values: str, guard: Tensor)
     steps = view.steps + _lazily(operand)
     if not steps:
         return _Base(values)
-    if operand.layout.overlaps(operand.shape):
+    if operand.overlaps:
         start = operand.layout.offset
         span = operand.layout.span(operand.shape)
         if math.prod(view.base) == span:

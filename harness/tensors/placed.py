@@ -38,7 +38,7 @@ class Damage(NamedTuple):
 
 def elements_of(operand: Operand) -> Tensor:
     """Its values, contiguous on the CPU. The caller must not change them."""
-    layout = operand.layout if operand.layout.overlaps(operand.shape) else None
+    layout = operand.layout if operand.overlaps else None
     return _made_once(_elements, operand, layout)
 
 
@@ -69,7 +69,7 @@ def guarded_buffer(operand: Operand, elements: Tensor) -> Tensor:
     length = operand.layout.buffer_length(operand.shape)
     buffer = _guards(operand, elements, length)
     stored = _lazily(operand, elements)
-    if operand.layout.overlaps(operand.shape):
+    if operand.overlaps:
         addresses = _view(operand, torch.arange(length)).flatten()
         bits(buffer)[addresses] = bits(stored.flatten())
     else:
