@@ -78,7 +78,7 @@ def main(folder: Path) -> None:
         first = next(case for case in cases if case.op == smoked)
         variants = []
         for case in cases:
-            entry = capture.variant(case) | ({} if case is first else {"from_tier": "ci"})
+            entry = capture.planned_variant(case) | ({} if case is first else {"from_tier": "ci"})
             variants.append(
                 (case, entry | ({"dtypes": "floats"} if dtypes.is_float(case.dtype) else {}))
             )

@@ -107,7 +107,9 @@ ops:
       scaled_dot_product_attention.default: {whole: true, autocast: lowers}
       _scaled_dot_product_*: {private_results: true}
       _scaled_dot_product_*backward*: {private_results: false, unjudged: probed}
-      "*attention*": {tf32: cublas}
+      "*attention*":
+        tf32: cublas
+        finite: Fused kernels skip or rescale terms, which decides where a NaN or an infinity ends up.
 
   nn.functional.multi_head_attention_forward:
     positional: 13

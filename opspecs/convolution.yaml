@@ -160,7 +160,9 @@ ops:
         args:
           input: {shape: [B, 4, H, W]}
     kernels:
-      convolution*: {winograd: true}
+      convolution*:
+        winograd: true
+        finite: Winograd and FFT kernels spread a NaN over a tile, and turn an infinity into NaN.
       "*conv*": {tf32: cudnn}
 
   nn.functional.conv3d:

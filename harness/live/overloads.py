@@ -81,7 +81,7 @@ class Overloads:
     def _describe(self, op: OpOverload) -> Overload:
         schema = op._schema
         name = schema.name.partition("::")[2]
-        spec = self._spec(name, op._overloadname) if op.namespace == "aten" else KernelSpec()
+        spec = self._specs.of(name, op._overloadname) if op.namespace == "aten" else KernelSpec()
         decomposes = op.has_kernel_for_dispatch_key(torch._C.DispatchKey.CompositeImplicitAutograd)
         written = [each.name for each in schema.arguments if _is_written(each)]
         view = spec.view or (op.is_view and not decomposes) or torch.Tag.inplace_view in op.tags
@@ -105,19 +105,10 @@ class Overloads:
             listwise=spec.listwise and "Tensor scalars" not in str(schema),
         )
 
-    def _spec(self, name: str, overload: str) -> KernelSpec:
-        fields: dict[str, Any] = {}
-        for kernel in self._specs.stated:
-            if kernel.names(name, overload):
-                stated = kernel.fields
-                within = {**fields.get("within", {}), **stated.get("within", {})}
-                fields |= {**stated, "within": within}
-        return KernelSpec(**fields)
-
     def _comparison(self, op: OpOverload, name: str) -> Comparison:
         """That of the op whose name the overload has."""
         name = name.removeprefix("_foreach_")
-        if self._spec(name, op._overloadname).copies:
+        if self._specs.of(name, op._overloadname).copies:
             return Comparison("exact")
         name = re.sub("^(linalg|special|fft)_", r"\1.", name.strip("_"))
         known = self._specs.comparisons

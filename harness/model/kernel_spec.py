@@ -47,6 +47,7 @@ class KernelSpec:
     within: Mapping[str, tuple[float, float]] = field(default_factory=dict)
     indexes: tuple[str, ...] = ()
     capture: bool = True
+    finite: str | None = None  # why a captured spec gives it no NaN and no infinity
     fixed: Mapping[str, str] = field(default_factory=dict)  # argument -> why no case varies it
     property: str | None = None  # that of the spec which names the kernel
 
@@ -64,3 +65,12 @@ class KernelSpecs:
     stated: tuple[StatedKernel, ...] = ()
     # By op: the loosest comparison among its variants, since an overload may be any of them.
     comparisons: Mapping[str, Comparison] = field(default_factory=dict)
+
+    def of(self, name: str, overload: str) -> KernelSpec:
+        """All that is said of one of ATen's overloads. A later spec has the last word."""
+        fields: dict[str, Any] = {}
+        for kernel in self.stated:
+            if kernel.names(name, overload):
+                within = {**fields.get("within", {}), **kernel.fields.get("within", {})}
+                fields |= {**kernel.fields, "within": within}
+        return KernelSpec(**fields)

@@ -10,6 +10,7 @@ from typing import Any
 
 from harness.model import dtypes, layout
 from harness.model.case import (
+    NONFINITE_RECIPES,
     Arguments,
     Call,
     Case,
@@ -159,6 +160,9 @@ class Resolution(TensorResolution):
             return self._attribute(*name.split("."))
         if name in self._choices and name not in ("dtype", "device"):
             return self._shapes(self._argument(name))
+        if name == "finite":
+            given = operands_in(tuple(map(self._argument, self._choices)))
+            return not any(each.values.recipe in NONFINITE_RECIPES for each in given)
         return {
             "dtype": Constant(self.dtype),
             "device": Constant("device"),

@@ -63,6 +63,7 @@ READERS: dict[str, Callable[[Node, str], Any]] = {
     "within": _ranges,
     "indexes": _names,
     "capture": Node.boolean,
+    "finite": Node.string,
     "fixed": _reasons,
 }
 

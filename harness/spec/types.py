@@ -15,7 +15,9 @@ TIERS = ("smoke", "ci", "nightly")
 FORMS = ("function", "method", "operator", "inplace", "out")
 
 # What an expression may name, besides the spec's own sizes and arguments.
-CONTEXT = ("dtype", "device", "check", "form", "backward", "floating", "integral", "complex")
+CONTEXT = (
+    "dtype", "device", "check", "form", "backward", "floating", "integral", "complex", "finite",
+)  # fmt: skip
 # The harness's own axes in an id, which no argument may be named after.
 RESERVED = (
     "variant", "example", "error", "seed", "form", "gradient", "wrt", "after", "history",

@@ -14,7 +14,7 @@ from harness.model.case import Case, Comparison, Constant, Operand, Values
 from harness.model.kernel_spec import TF32_TOLERANCE, WINOGRAD
 from harness.model.layout import Layout
 from harness.model.wire import ChildOptions
-from harness.spec.catalog import FORMAT_VERSION
+from harness.spec.catalog import FORMAT_VERSION, shipped_kernel_specs
 from harness.watch import thinning
 from harness.watch.journal import Transcript
 from harness.watch.settings import CAPTURE_HEADING
@@ -32,7 +32,7 @@ def write_capture(record: Transcript, path: Path, budget: int) -> str:
     if not kept:
         return f"No call could be captured, so {path} was not written."
     name = re.sub(r"[^A-Za-z0-9_]+", "_", path.stem)[:40]
-    text = spec_text([(case, variant(case)) for case in kept], name, CAPTURE_HEADING)
+    text = spec_text([(case, planned_variant(case)) for case in kept], name, CAPTURE_HEADING)
     path.write_text(text, encoding="utf-8")
     done = f"Captured {len(kept)} of {len(ranked)} distinct calls in {path}, without their values."
     if not refused:
@@ -77,6 +77,14 @@ def _variant_lines(label: str, entry: Keys) -> Iterator[str]:
     yield "        args:"
     for name, value in entry["args"].items():
         yield f"          {name}: {_flow(value)}"
+
+
+def planned_variant(case: Case) -> Keys:
+    """For a spec whose values the planner will vary."""
+    name, overload = case.call.target.split(".")[-2:]
+    reason = shipped_kernel_specs().of(name, overload).finite
+    unplanned = {"unplanned": {"when": "not finite", "reason": reason}} if reason else {}
+    return variant(case) | unplanned
 
 
 def variant(case: Case) -> Keys:

@@ -213,6 +213,7 @@ ops:
         positional: 4
         compare: accumulating
         differentiable: false
+        unplanned: {when: not finite, reason: 'Fused kernels skip or rescale terms, which decides where a NaN or an infinity ends up.'}
         args:
           query: {shape: [2, 4, 19, 64], strides: [14592, 64, 768, 1]}
           key: {shape: [2, 4, 19, 64]}
@@ -225,6 +226,7 @@ ops:
         positional: 4
         compare: accumulating
         differentiable: false
+        unplanned: {when: not finite, reason: 'Fused kernels skip or rescale terms, which decides where a NaN or an infinity ends up.'}
         from_tier: ci
         args:
           query: {shape: [2, 4, 1, 64], strides: [768, 64, 256, 1]}
@@ -237,6 +239,7 @@ ops:
         dtypes: floats
         positional: 6
         compare: accumulating
+        unplanned: {when: not finite, reason: 'Fused kernels skip or rescale terms, which decides where a NaN or an infinity ends up.'}
         from_tier: ci
         args:
           query: {shape: [2, 4, 19, 64], strides: [14592, 64, 768, 1]}

@@ -45,6 +45,7 @@ ops:
         positional: 11
         compare: accumulating
         differentiable: false
+        unplanned: {when: not finite, reason: 'Winograd and FFT kernels spread a NaN over a tile, and turn an infinity into NaN.'}
         from_tier: ci
         args:
           grad_output: {shape: [2, 256, 4, 4]}
@@ -65,6 +66,7 @@ ops:
         compare: accumulating
         tolerance: {times: 2, reason: Winograd and FFT algorithms round a 3x3 weight gradient more than a direct sum does.}
         differentiable: false
+        unplanned: {when: not finite, reason: 'Winograd and FFT kernels spread a NaN over a tile, and turn an infinity into NaN.'}
         from_tier: ci
         args:
           grad_output: {shape: [2, 64, 16, 16]}
@@ -84,6 +86,7 @@ ops:
         positional: 11
         compare: accumulating
         differentiable: false
+        unplanned: {when: not finite, reason: 'Winograd and FFT kernels spread a NaN over a tile, and turn an infinity into NaN.'}
         from_tier: ci
         args:
           grad_output: {shape: [2, 128, 8, 8]}
@@ -103,6 +106,7 @@ ops:
         positional: 11
         compare: accumulating
         differentiable: false
+        unplanned: {when: not finite, reason: 'Winograd and FFT kernels spread a NaN over a tile, and turn an infinity into NaN.'}
         from_tier: ci
         args:
           grad_output: {shape: [2, 64, 32, 32]}
@@ -122,6 +126,7 @@ ops:
         positional: 11
         compare: accumulating
         differentiable: false
+        unplanned: {when: not finite, reason: 'Winograd and FFT kernels spread a NaN over a tile, and turn an infinity into NaN.'}
         from_tier: ci
         args:
           grad_output: {shape: [2, 512, 2, 2]}
@@ -142,6 +147,7 @@ ops:
         compare: accumulating
         tolerance: {times: 2, reason: Winograd and FFT algorithms round a 3x3 weight gradient more than a direct sum does.}
         differentiable: false
+        unplanned: {when: not finite, reason: 'Winograd and FFT kernels spread a NaN over a tile, and turn an infinity into NaN.'}
         from_tier: ci
         args:
           grad_output: {shape: [2, 256, 4, 4]}
@@ -161,6 +167,7 @@ ops:
         positional: 11
         compare: accumulating
         differentiable: false
+        unplanned: {when: not finite, reason: 'Winograd and FFT kernels spread a NaN over a tile, and turn an infinity into NaN.'}
         from_tier: ci
         args:
           grad_output: {shape: [2, 256, 4, 4]}
@@ -181,6 +188,7 @@ ops:
         dtypes: floats
         positional: 9
         compare: accumulating
+        unplanned: {when: not finite, reason: 'Winograd and FFT kernels spread a NaN over a tile, and turn an infinity into NaN.'}
         args:
           input: {shape: [2, 3, 64, 64], grad: false}
           weight: {shape: [64, 3, 7, 7], range: [-0.12, 0.12]}
@@ -197,6 +205,7 @@ ops:
         positional: 9
         compare: accumulating
         tolerance: {times: 2, reason: Winograd and FFT algorithms round a 3x3 weight gradient more than a direct sum does.}
+        unplanned: {when: not finite, reason: 'Winograd and FFT kernels spread a NaN over a tile, and turn an infinity into NaN.'}
         from_tier: ci
         args:
           input: {shape: [2, 64, 16, 16]}
@@ -213,6 +222,7 @@ ops:
         dtypes: floats
         positional: 9
         compare: accumulating
+        unplanned: {when: not finite, reason: 'Winograd and FFT kernels spread a NaN over a tile, and turn an infinity into NaN.'}
         from_tier: ci
         args:
           input: {shape: [2, 64, 16, 16]}
@@ -229,6 +239,7 @@ ops:
         dtypes: floats
         positional: 9
         compare: accumulating
+        unplanned: {when: not finite, reason: 'Winograd and FFT kernels spread a NaN over a tile, and turn an infinity into NaN.'}
         from_tier: ci
         args:
           input: {shape: [2, 64, 16, 16]}
@@ -246,6 +257,7 @@ ops:
         positional: 9
         compare: accumulating
         tolerance: {times: 2, reason: Winograd and FFT algorithms round a 3x3 weight gradient more than a direct sum does.}
+        unplanned: {when: not finite, reason: 'Winograd and FFT kernels spread a NaN over a tile, and turn an infinity into NaN.'}
         from_tier: ci
         args:
           input: {shape: [2, 256, 4, 4]}
@@ -262,6 +274,7 @@ ops:
         dtypes: floats
         positional: 9
         compare: accumulating
+        unplanned: {when: not finite, reason: 'Winograd and FFT kernels spread a NaN over a tile, and turn an infinity into NaN.'}
         from_tier: ci
         args:
           input: {shape: [2, 128, 8, 8]}
@@ -278,6 +291,7 @@ ops:
         dtypes: floats
         positional: 9
         compare: accumulating
+        unplanned: {when: not finite, reason: 'Winograd and FFT kernels spread a NaN over a tile, and turn an infinity into NaN.'}
         from_tier: ci
         args:
           input: {shape: [2, 256, 4, 4]}

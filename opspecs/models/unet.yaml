@@ -9,6 +9,7 @@ ops:
         positional: 11
         compare: accumulating
         differentiable: false
+        unplanned: {when: not finite, reason: 'Winograd and FFT kernels spread a NaN over a tile, and turn an infinity into NaN.'}
         from_tier: ci
         args:
           grad_output: {shape: [2, 4, 8, 8]}
@@ -28,6 +29,7 @@ ops:
         positional: 11
         compare: accumulating
         differentiable: false
+        unplanned: {when: not finite, reason: 'Winograd and FFT kernels spread a NaN over a tile, and turn an infinity into NaN.'}
         from_tier: ci
         args:
           grad_output: {shape: [2, 64, 8, 8]}
@@ -48,6 +50,7 @@ ops:
         compare: accumulating
         tolerance: {times: 2, reason: Winograd and FFT algorithms round a 3x3 weight gradient more than a direct sum does.}
         differentiable: false
+        unplanned: {when: not finite, reason: 'Winograd and FFT kernels spread a NaN over a tile, and turn an infinity into NaN.'}
         from_tier: ci
         args:
           grad_output: {shape: [2, 64, 8, 8]}
@@ -176,6 +179,7 @@ ops:
         dtypes: floats
         positional: 9
         compare: accumulating
+        unplanned: {when: not finite, reason: 'Winograd and FFT kernels spread a NaN over a tile, and turn an infinity into NaN.'}
         from_tier: ci
         args:
           input: {shape: [2, 4, 8, 8], grad: false}
@@ -192,6 +196,7 @@ ops:
         dtypes: floats
         positional: 9
         compare: accumulating
+        unplanned: {when: not finite, reason: 'Winograd and FFT kernels spread a NaN over a tile, and turn an infinity into NaN.'}
         from_tier: ci
         args:
           input: {shape: [2, 64, 4, 4]}
@@ -208,6 +213,7 @@ ops:
         dtypes: floats
         positional: 9
         compare: accumulating
+        unplanned: {when: not finite, reason: 'Winograd and FFT kernels spread a NaN over a tile, and turn an infinity into NaN.'}
         from_tier: ci
         args:
           input: {shape: [2, 64, 8, 8]}
@@ -286,6 +292,7 @@ ops:
         dtypes: floats
         positional: 3
         compare: accumulating
+        unplanned: {when: not finite, reason: 'Fused kernels skip or rescale terms, which decides where a NaN or an infinity ends up.'}
         from_tier: ci
         args:
           query: {shape: [2, 2, 16, 64], strides: [2048, 64, 128, 1]}
@@ -296,6 +303,7 @@ ops:
         dtypes: floats
         positional: 3
         compare: accumulating
+        unplanned: {when: not finite, reason: 'Fused kernels skip or rescale terms, which decides where a NaN or an infinity ends up.'}
         from_tier: ci
         args:
           query: {shape: [2, 2, 16, 64], strides: [2048, 64, 128, 1]}

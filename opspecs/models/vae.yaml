@@ -9,6 +9,7 @@ ops:
         positional: 11
         compare: accumulating
         differentiable: false
+        unplanned: {when: not finite, reason: 'Winograd and FFT kernels spread a NaN over a tile, and turn an infinity into NaN.'}
         from_tier: ci
         args:
           grad_output: {shape: [1, 3, 24, 24]}
@@ -29,6 +30,7 @@ ops:
         compare: accumulating
         tolerance: {times: 2, reason: Winograd and FFT algorithms round a 3x3 weight gradient more than a direct sum does.}
         differentiable: false
+        unplanned: {when: not finite, reason: 'Winograd and FFT kernels spread a NaN over a tile, and turn an infinity into NaN.'}
         from_tier: ci
         args:
           grad_output: {shape: [1, 32, 24, 24]}
@@ -48,6 +50,7 @@ ops:
         positional: 11
         compare: accumulating
         differentiable: false
+        unplanned: {when: not finite, reason: 'Winograd and FFT kernels spread a NaN over a tile, and turn an infinity into NaN.'}
         from_tier: ci
         args:
           grad_output: {shape: [1, 32, 24, 24]}
@@ -67,6 +70,7 @@ ops:
         positional: 11
         compare: accumulating
         differentiable: false
+        unplanned: {when: not finite, reason: 'Winograd and FFT kernels spread a NaN over a tile, and turn an infinity into NaN.'}
         from_tier: ci
         args:
           grad_output: {shape: [1, 64, 12, 12]}
@@ -86,6 +90,7 @@ ops:
         positional: 11
         compare: accumulating
         differentiable: false
+        unplanned: {when: not finite, reason: 'Winograd and FFT kernels spread a NaN over a tile, and turn an infinity into NaN.'}
         from_tier: ci
         args:
           grad_output: {shape: [1, 4, 12, 12]}
@@ -175,6 +180,7 @@ ops:
         dtypes: floats
         positional: 9
         compare: accumulating
+        unplanned: {when: not finite, reason: 'Winograd and FFT kernels spread a NaN over a tile, and turn an infinity into NaN.'}
         from_tier: ci
         args:
           input: {shape: [1, 3, 24, 24], grad: false}
@@ -191,6 +197,7 @@ ops:
         dtypes: floats
         positional: 9
         compare: accumulating
+        unplanned: {when: not finite, reason: 'Winograd and FFT kernels spread a NaN over a tile, and turn an infinity into NaN.'}
         from_tier: ci
         args:
           input: {shape: [1, 32, 25, 25]}
@@ -207,6 +214,7 @@ ops:
         dtypes: floats
         positional: 9
         compare: accumulating
+        unplanned: {when: not finite, reason: 'Winograd and FFT kernels spread a NaN over a tile, and turn an infinity into NaN.'}
         from_tier: ci
         args:
           input: {shape: [1, 4, 12, 12]}
@@ -224,6 +232,7 @@ ops:
         positional: 9
         compare: accumulating
         tolerance: {times: 2, reason: Winograd and FFT algorithms round a 3x3 weight gradient more than a direct sum does.}
+        unplanned: {when: not finite, reason: 'Winograd and FFT kernels spread a NaN over a tile, and turn an infinity into NaN.'}
         from_tier: ci
         args:
           input: {shape: [1, 64, 24, 24]}
@@ -240,6 +249,7 @@ ops:
         dtypes: floats
         positional: 9
         compare: accumulating
+        unplanned: {when: not finite, reason: 'Winograd and FFT kernels spread a NaN over a tile, and turn an infinity into NaN.'}
         from_tier: ci
         args:
           input: {shape: [1, 64, 24, 24]}
@@ -329,6 +339,7 @@ ops:
         dtypes: floats
         positional: 3
         compare: accumulating
+        unplanned: {when: not finite, reason: 'Fused kernels skip or rescale terms, which decides where a NaN or an infinity ends up.'}
         from_tier: ci
         args:
           query: {shape: [1, 1, 144, 64], strides: [9216, 64, 64, 1]}
