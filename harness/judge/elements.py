@@ -144,9 +144,11 @@ class _Piece:
         shares = error / bound.widths
         while finite(shares).max() > ENOUGH_ROOM and bound.widen():
             shares = error / bound.widths
-        if self._both_are_lost(bound, error):
+        exceeds = bool((shares > 1).any())
+        # Beside a truth of nothing any rounding is far, so there the bound is asked first.
+        if self._both_are_lost(bound, error) and (exceeds or not bound.truth_is_nothing):
             return unjudged(Reason.FAR_REFERENCE)
-        if (shares > 1).any():
+        if exceeds:
             return self._exceeded(bound, error, shares)
         if bound.admits_zeros and not bound.truth_is_nothing:
             return unjudged(Reason.WIDE_BOUND)
@@ -155,9 +157,7 @@ class _Piece:
     def _both_are_lost(self, bound: Bound, error: Tensor) -> bool:
         """Whether the CPU is far from the truth too, and about as far as the device."""
         both_far = is_far(self.reference, bound.truth) and is_far(self.actual, bound.truth)
-        if not both_far or bound.truth_is_nothing:
-            return False
-        return bool(error.max() <= bound.k * bound.own_error.max())
+        return both_far and bool(error.max() <= bound.k * bound.own_error.max())
 
     def _error(self, truth: Tensor, differs: Tensor) -> Tensor:
         """The distance from the truth. It is infinite for a wrong NaN or infinity."""

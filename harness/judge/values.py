@@ -153,16 +153,16 @@ def _as_tensor(number: float) -> Tensor:
 
 def _summands(case: Case, output: Output, seen: Observation) -> int:
     """The most terms that may be added up on the way to one element of the output."""
-    sizes = [each.numel for each in case.operands]
+    shapes = [each.shape for each in case.operands]
     if output.role is Role.GRADIENT:
-        sizes += [seen.values[each].numel() for each in seen.returned]
-    largest = max(sizes, default=1)
+        shapes += [tuple(seen.values[each].shape) for each in seen.returned]
+    largest = max(map(math.prod, shapes), default=1)
     counts = [1]
     if output.role is not Role.INVARIANT:
         value = seen.values.get(output)
         counts.append(largest // max(value.numel(), 1) if isinstance(value, Tensor) else largest)
     if case.comparison.rule == "accumulating":
-        counts += [length for each in case.operands for length in each.shape]
+        counts += [length for shape in shapes for length in shape]
         # As in a norm, whose weight has an element for each sum.
         counts += [largest // each.numel for each in case.operands if each.shape and each.numel]
     return max(counts)

@@ -144,6 +144,7 @@ _REFUSALS = {
     ),
     Topic.BROADCASTING: _any_of(
         r"^The expanded size of the tensor \(\d+\) must match the existing size",
+        r"^expand\(.*\): the number of sizes provided \(\d+\) must be greater or equal",
         r"^output with shape \[.*\] doesn't match the broadcast shape",
     ),
     Topic.OVERLAP: _any_of(r"element of the written-to tensor refers to a single memory location"),

@@ -20,6 +20,16 @@ def two_passes_in_float32(c):
     return c.run().copy_(variance.sqrt())
 
 
+@fault(0, "nn.functional.batch_norm", "native_batch_norm_backward", None)
+def rounds_its_mean_otherwise(c):
+    incoming, weight, scale = c.grad_out.cpu(), c.weight.cpu(), c.save_invstd.cpu()
+    mean = c.save_mean.cpu().nextafter(torch.tensor(0.0))
+    normalised = (c.input.cpu() - mean) * scale
+    centred = incoming - incoming.mean(0) - normalised * (incoming * normalised).mean(0)
+    of_input, *others = c.run()
+    return of_input.copy_(centred * scale * weight), *others
+
+
 @fault(0, "linalg.qr", "linalg_qr", None)
 def factors_of_the_other_sign(c):
     return tuple(-factor for factor in c.run())

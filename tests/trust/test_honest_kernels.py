@@ -24,7 +24,13 @@ EXPECTED = {
     "factors-of-the-other-sign": {
         "linalg.qr/forward/float32/A:wide/B:scalar/N:2/X:65600": Status.PASS,
     },
-    "expands-the-mask-first": {"masked_fill/inplace/float32/input.shape:ones": Status.REFUSED},
+    "expands-the-mask-first": {
+        "masked_fill/inplace/float32/input.shape:ones": Status.REFUSED,
+        "masked_fill/inplace/float32/input.shape:scalar": Status.REFUSED,
+    },
+    "rounds-its-mean-otherwise": {
+        "native_batch_norm/backward/float32/C:65600/P:scalar/gradient:sum": Status.INCONCLUSIVE,
+    },
     "will-not-write-twice": {
         "index_put/outside/float32/variant:accumulate/form:inplace/input.layout:expanded": (
             Status.REFUSED
