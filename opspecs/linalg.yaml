@@ -368,7 +368,7 @@ ops:
     positional: 2
     differentiable: [0]
     require: [K > 0, numel(B) > 0]
-    unplanned: {when: N == 0, reason: "With no unknowns, the CPU gives residuals of zero."}
+    unplanned: {when: "A.shape[-1] == 0", reason: "With no unknowns, the CPU gives residuals of zero."}
     sizes: {X: {choices: [2, 0], max: 1025}}
     args:
       other: {shape: ["A[:-1]", K], avoid: *reflected}

@@ -287,7 +287,7 @@ ops:
   nn.functional.pixel_unshuffle:
     like: shuffle
     aliases: [pixel_unshuffle, nn.PixelUnshuffle]
-    unplanned: {when: numel(input) == 0, reason: "The CPU's shape is wrong for an empty input, which with_reference.yaml has."}
+    unplanned: {when: numel(input.shape) == 0, reason: "The CPU's shape is wrong for an empty input, which with_reference.yaml has."}
     args:
       input: {shape: [B, C, H * R, W * R]}
       downscale_factor: R

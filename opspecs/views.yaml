@@ -272,6 +272,9 @@ ops:
   as_strided_scatter:
     like: [movement, window]
     strides: read
+    unplanned:
+      when: stride[0] == stride[1] > 0 and M > 1 and N > 1
+      reason: Elements of src that share a place are written in no stated order.
     args:
       input: {dtype: same}
       src: {shape: [M, N], dtype: same}
