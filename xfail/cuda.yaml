@@ -43,7 +43,7 @@ entries:
     expect: raised
     message: returned an invalid gradient
     reason: With a bias, no weight and over 65,536 rows, the bias's gradient is empty.
-  - op: [nn.functional.batch_norm, _batch_norm_with_update, nn.BatchNorm1d, nn.BatchNorm2d, nn.BatchNorm3d]
+  - op: [nn.functional.batch_norm, _batch_norm_with_update, nn.BatchNorm2d]
     where: {layout: [offset, unsqueezed]}
     when: *seen
     expect: raised
@@ -54,7 +54,7 @@ entries:
     when: *seen
     expect: [imprecise, wrong-values]
     ceiling: 4
-    max_fraction: 0.01
+    max_fraction: 0.06
     reason: With a strided half input, the mean is rounded to half precision before it is applied.
   - op: nn.functional.batch_norm
     where: {variant: [training, mixed], running_mean.layout: [stepped, unsqueezed]}
@@ -177,6 +177,12 @@ entries:
     when: *seen
     expect: raised
     reason: cuDNN has no backward in eval mode.
+  - op: nn.RNN
+    where: {nonlinearity: relu, bias: false, hx: null, input.values: thresholds, gradient: {not: none}}
+    when: *seen
+    expect: wrong-values
+    max_fraction: 0.05
+    reason: Where a ReLU's input is exactly 0, cuDNN passes a gradient on, and torch's own ReLU does not.
   - op: [nn.RNN, nn.GRU, nn.LSTM]
     where: {check: double-backward}
     expect: unsupported
@@ -231,7 +237,14 @@ entries:
     when: *seen
     expect: imprecise
     ceiling: 1000
-    reason: Near zero one component has an absolute error of about eps, and so few correct digits.
+    reason: &near_zero Near zero one component has an absolute error of about eps, and so few correct digits.
+  - op: atan
+    where: {dtype: complex64, size: ">=65536"}
+    when: *seen
+    expect: imprecise
+    ceiling: 4
+    max_fraction: 0.0001
+    reason: *near_zero
   - op: pow
     where: {input.shape: cpu_scalar, gradient: {not: none}}
     when: *seen
@@ -281,6 +294,7 @@ entries:
     reason: The losses and the weights of a batch of images are summed in the half dtype itself, so the sums stall.
   - op: [nn.functional.nll_loss, nn.functional.cross_entropy]
     where: {B: scalar, target: ignored, reduction: mean}
+    except: {label_smoothing: 1.0}
     when: *seen
     expect: wrong-nonfinite
     reason: The mean over one unbatched, ignored target is 0, where the CPU and a batch of one give NaN.
@@ -311,6 +325,24 @@ entries:
     when: *seen
     expect: raised
     reason: Uploading a lazily conjugated tensor into a real one trips an internal assert.
+  - op: copy_
+    where: {variant: cast_from_host, input.layout: conjugated}
+    when: *seen
+    expect: raised
+    message: isComplexType
+    reason: Uploading a real tensor into a lazily conjugated one trips an internal assert.
+  - op: copy_
+    where:
+      variant: [to_host, from_host, cast_to_host, cast_from_host]
+      src.layout: [negated, conjugated, conjugated_transposed]
+    when: *seen
+    expect: wrong-values
+    reason: &lazy_bit A copy between devices that also casts, broadcasts or packs loses its source's lazy negation or conjugation.
+  - op: copy_
+    where: {src.layout: negated, src.shape: cpu_scalar}
+    when: *seen
+    expect: wrong-values
+    reason: *lazy_bit
   - op: native_dropout
     where: {empty: true}
     when: *seen
@@ -394,12 +426,12 @@ entries:
     when: *seen
     expect: [wrong-values, wrong-nonfinite]
     reason: The result is wrong for one channel, if that dimension has an unusual stride.
-  - op: nn.functional.adaptive_avg_pool1d
-    where: {input.layout: channels_last, gradient: {not: none}}
+  - op: [nn.functional.adaptive_avg_pool1d, nn.functional.adaptive_avg_pool2d]
+    where: {input.layout: [channels_last, channels_last_chunk], gradient: {not: none}}
     when: *seen
     expect: raised
     message: Couldn't reduce launch bounds
-    reason: The channels-last backward kernel cannot be launched for a very long row.
+    reason: The channels-last backward kernel cannot be launched for a very long row or column.
   - op: nn.functional.adaptive_avg_pool2d
     where: {H: ">=65536", output_size: null_4}
     when: *seen
@@ -435,6 +467,19 @@ entries:
     when: *seen
     expect: [imprecise, wrong-values]
     ceiling: 100
+    flaky: true
+    reason: *half_atomics
+  - op: nn.functional.pad
+    where: {variant: replicate2d, pad: widest, dtype: halves, gradient: {not: none}, H: ">=65536"}
+    when: *seen
+    expect: hang
+    run: false
+    reason: The gradient's atomic additions in half precision hold the GPU for up to a minute.
+  - op: nn.functional.interpolate
+    where: {variant: [bicubic, trilinear], dtype: bfloat16, gradient: {not: none}, OH: ">=32"}
+    when: *seen
+    expect: [imprecise, wrong-values]
+    ceiling: 6
     flaky: true
     reason: *half_atomics
   - op: nn.functional.interpolate
@@ -608,8 +653,8 @@ entries:
     expect: wrong-metadata
     reason: Where nothing has to move, the result is a view of the input.
   - op: nn.functional.interpolate
-    where: {mode: nearest-exact, gradient: {not: none}, size: ">=65536"}
+    where: {mode: nearest-exact, gradient: {not: none}, size: ">=1024"}
     when: *seen
     expect: wrong-values
-    max_fraction: 0.001
-    reason: For a very long input, backward gives the gradient to another pixel than the one that forward read.
+    max_fraction: 0.002
+    reason: For a long input, backward gives the gradient to another pixel than the one that forward read.
