@@ -13,7 +13,7 @@ import subprocess
 import sys
 import time
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -40,16 +40,23 @@ def planted(name: str) -> dict[str, str]:
     return {"STANDIN_FAULTS": name, "STANDIN_CATALOGUE": str(ROOT / "tests/standin/mishaps.py")}
 
 
+def finished(
+    command: Sequence[str], env: dict[str, str] | None = None
+) -> subprocess.CompletedProcess[str]:
+    done = subprocess.run(
+        command, cwd=SCRATCH.name, env=environment(env), capture_output=True, text=True
+    )
+    if done.returncode > 1:
+        sys.exit(f"{command} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
+    return done
+
+
 def seconds(*command: str, repeats: int = 1, env: dict[str, str] | None = None) -> float:
     times = []
     for _ in range(repeats):
         started = time.perf_counter()
-        done = subprocess.run(
-            command, cwd=SCRATCH.name, env=environment(env), capture_output=True, text=True
-        )
+        finished(command, env)
         times.append(time.perf_counter() - started)
-        if done.returncode > 1:
-            sys.exit(f"{command} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
     return statistics.median(times)
 
 
@@ -140,9 +147,14 @@ def hangs() -> None:
 
 
 def many_workers() -> None:
-    rate = cases_a_second("--tier", "ci", "-n", str(GPU_WORKERS))
-    statuses = Counter(str(each.status) for each in read_run(OUT).outcomes.values())
-    detail = ", ".join(f"{count} {status}" for status, count in statuses.most_common())
+    started = time.perf_counter()
+    done = finished(run("--tier", "ci", "-n", str(GPU_WORKERS)))
+    taken = time.perf_counter() - started
+    recorded = read_run(OUT)
+    rate = len(recorded.outcomes) / taken
+    statuses = Counter(str(each.status) for each in recorded.outcomes.values())
+    counts = ", ".join(f"{count} {status}" for status, count in statuses.most_common())
+    detail = f"{recorded.platform.chip}, exit {done.returncode}: {counts}"
     show(f"ci cases a second with {GPU_WORKERS} workers", rate, "at least 1300", detail)
 
 
