@@ -43,12 +43,18 @@ entries:
     expect: raised
     message: returned an invalid gradient
     reason: With a bias, no weight and over 65,536 rows, the bias's gradient is empty.
-  - op: [nn.functional.batch_norm, _batch_norm_with_update, nn.BatchNorm2d]
-    where: {layout: [offset, unsqueezed]}
+  - op: [nn.functional.batch_norm, _batch_norm_with_update]
+    where: {input.layout: channels_last, layout: offset}
     when: *seen
     expect: raised
-    message: misaligned address
-    reason: cuDNN's channels-last kernels are chosen for operands that are not aligned as they need.
+    run: false
+    reason: &misaligned cuDNN's channels-last kernels fault the GPU on operands that are not aligned as they need.
+  - op: nn.BatchNorm2d
+    where: {input.layout: unsqueezed, P: 1x1}
+    when: *seen
+    expect: raised
+    run: false
+    reason: *misaligned
   - op: nn.functional.batch_norm
     where: {variant: mixed, P: scalar, size: ">=65536"}
     when: *seen
@@ -140,22 +146,24 @@ entries:
     when: *seen
     expect: raised
     reason: An empty input launches a kernel on an empty grid.
-  - op: nn.functional.scaled_dot_product_attention
-    where: {dtype: float32, layout: [offset, unsqueezed]}
-    when: *seen
-    expect: raised
-    run: false
-    reason: The fused kernels fault on operands that are not aligned, and each fault stalls the whole GPU.
   - op: [nn.functional.scaled_dot_product_attention, aten.scaled_dot_product_attention]
-    where: {layout: [offset, narrowed, overlapping, unsqueezed, chunk, transposed, detached]}
+    where: {layout: [offset, narrowed, overlapping, unsqueezed, chunk, detached]}
     when: *seen
     expect: [raised, wrong-values, wrong-nonfinite]
-    reason: The fused kernels are chosen for operands that are not aligned as they need, and then fault or misread them.
+    run: false
+    reason: The fused kernels are chosen for operands that are not aligned as they need, and then fault the GPU or misread them.
+  - op: nn.functional.scaled_dot_product_attention
+    where: {layout: transposed}
+    when: *seen
+    expect: raised
+    message: is not correctly aligned
+    reason: A fused kernel is chosen for a transposed operand, and then refuses its strides.
   - op: [nn.functional.scaled_dot_product_attention, aten.scaled_dot_product_attention]
     where: {gradient: [offset, narrowed, overlapping, unsqueezed, chunk]}
     when: *seen
     expect: [raised, wrong-values, wrong-nonfinite]
-    reason: The fused backward kernels fault on an incoming gradient that is not aligned.
+    run: false
+    reason: The fused backward kernels fault the GPU on an incoming gradient that is not aligned.
   - op: [nn.functional.scaled_dot_product_attention, aten.scaled_dot_product_attention]
     where: {dtype: halves, attn_mask.values: [rows, zeros]}
     when: *seen
@@ -518,6 +526,12 @@ entries:
     when: *seen
     expect: wrong-values
     reason: At some long lengths the result is wrong for an input that is not quite Hermitian, where the excess should be ignored.
+  - op: fft.hfftn
+    where: {variant: real, dtype: float32, S: 2x65540x2, s: null}
+    when: *seen
+    expect: crash
+    run: false
+    reason: It ends the process, and stalls the GPU for seconds.
   - op: [fft.irfft*, fft.hfft*]
     when: *seen
     expect: crash
@@ -548,13 +562,8 @@ entries:
     where: {O: ">=65536", K: 1}
     when: *seen
     expect: [raised, wrong-values]
-    reason: With a kernel of one element and over 65,535 output channels, cuDNN faults or gives wrong values.
-  - op: nn.functional.conv*
-    where: {check: outside}
-    when: *seen
-    expect: wrong-error
-    message: CUDNN_STATUS_BAD_PARAM
-    reason: A kernel of no elements is not checked for, and reaches cuDNN.
+    run: false
+    reason: With a kernel of one element and over 65,535 output channels, cuDNN faults the GPU or gives wrong values.
   - op: nn.functional.embedding_bag
     where: {dtype: bfloat16, gradient: {not: none}}
     expect: unsupported
@@ -569,7 +578,8 @@ entries:
     where: {attn_mask: float-per-query}
     when: *seen
     expect: [raised, wrong-values]
-    reason: A mask that broadcasts along the keys is refused in float32, and misread in half precision.
+    run: false
+    reason: A mask that broadcasts along the keys is refused in float32. In half precision it is misread, or faults the GPU.
   - op: nn.functional.scaled_dot_product_attention
     where: {dtype: halves, attn_mask: bool-per-head, T: "<=9"}
     when: *seen
@@ -584,15 +594,14 @@ entries:
     where: {dtype: halves, attn_mask.layout: sliced, gradient: {not: none}}
     when: *seen
     expect: raised
-    message: mha_graph.execute
-    flaky: true
-    reason: cuDNN's backward fails for some sliced masks.
+    run: false
+    reason: cuDNN's backward faults the GPU for some sliced masks.
   - op: nn.TransformerDecoderLayer
     where: {tgt_mask.layout: offset}
     when: *seen
     expect: raised
-    message: misaligned address
-    reason: The fused attention kernel faults on a mask that is not aligned.
+    run: false
+    reason: The fused attention kernel faults the GPU on a mask that is not aligned.
   - op: [nn.TransformerEncoderLayer, nn.TransformerDecoderLayer]
     where: {check: outside, dropout: [1, 1.0]}
     when: *seen
