@@ -1,38 +1,32 @@
-"""Lets the workers of one machine make invalid calls that may fault its GPU only one at a time.
+"""Keeps invalid calls that may fault a CUDA GPU off one that several workers share.
 
-A kernel answers a bad index with an assertion or a page fault, and the driver must then clear up
-after the process. Many of those at once can leave a GPU unusable for everyone.
+A CUDA kernel answers a bad index with an assertion, which costs the process its GPU, and the driver
+must clear up after it. A burst of those among busy workers can leave the GPU unusable for everyone.
 """
 
-import contextlib
-import fcntl
-from collections.abc import Iterator
-from pathlib import Path
-
-from harness.model.case import Case
+from harness.model import dtypes
+from harness.model.case import Case, Operand
+from harness.model.outcome import Outcome, unjudged
+from harness.model.status import Reason
 
 
-def is_a_hazard(case: Case) -> bool:
+def excuse(case: Case, device: str, is_shared: bool) -> Outcome | None:
+    if device == "cuda" and is_shared and _may_trip_an_assertion(case):
+        return unjudged(Reason.HAZARD)
+    return None
+
+
+def _may_trip_an_assertion(case: Case) -> bool:
     """Whether the call may be invalid in its tensors' values, which only a kernel can see."""
     if not case.refusals.required:
         return False
-    return any(each.values.confined or each.values.data is not None for each in case.operands)
+    return any(_may_hold_a_bad_value(each, case) for each in case.operands)
 
 
-class HazardLock:
-    """`folder` is one that the workers share. A lone worker has none."""
-
-    def __init__(self, folder: Path | None = None) -> None:
-        self._path = folder / "hazard" if folder else None
-
-    def is_needed_for(self, case: Case) -> bool:
-        return self._path is not None and is_a_hazard(case)
-
-    @contextlib.contextmanager
-    def held_for(self, case: Case) -> Iterator[None]:
-        if self._path is None or not is_a_hazard(case):
-            yield
-            return
-        with self._path.open("w") as lock:
-            fcntl.flock(lock, fcntl.LOCK_EX)
-            yield
+def _may_hold_a_bad_value(operand: Operand, case: Case) -> bool:
+    is_a_mask = operand.dtype == "bool"
+    if is_a_mask or operand.values.data is not None:
+        return True
+    # An index is bad once what it indexes has shrunk. Only a spec puts a float out of its range.
+    is_generated = case.refusals.cpu_decides
+    return operand.values.confined and (dtypes.is_integer(operand.dtype) or not is_generated)

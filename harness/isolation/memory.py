@@ -28,6 +28,11 @@ class MemoryBudget:
         if folder and workers > 1:
             self._locks = [(folder / name).open("w") for name in ("queue", "room")]
 
+    @property
+    def is_shared(self) -> bool:
+        """Whether other workers run on this machine."""
+        return bool(self._locks)
+
     def take_turn(self, alone: bool) -> int:
         """Returns the bytes that each case may use until `end_turn`."""
         if not self._locks:

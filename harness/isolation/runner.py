@@ -9,7 +9,6 @@ from harness import checks
 from harness.isolation import machine
 from harness.isolation.child import Death, Demise, Wait
 from harness.isolation.declarations import undeclared_kernel
-from harness.isolation.hazards import HazardLock
 from harness.isolation.memory import MemoryBudget
 from harness.isolation.nursery import Nursery
 from harness.isolation.seat import Seat, evidence_of, outcome_of
@@ -36,17 +35,14 @@ class Runner:
         options: ChildOptions,
         timeout: float = DEFAULT_TIMEOUT,
         budget: MemoryBudget | None = None,
-        hazards: HazardLock | None = None,
     ) -> None:
         self.options = options
         self.timeout = timeout
         self.budget = budget or MemoryBudget()
         self.late_faults: list[Outcome] = []  # crashes at a child's exit, which belong to no case
         self._nursery = Nursery(options)
-        self._hazards = hazards or HazardLock()
-        self.main = Seat(self._nursery, self.budget, self._hazards)
-        # Where failures are tried again.
-        self.witness = Seat(self._nursery, self.budget, self._hazards)
+        self.main = Seat(self._nursery, self.budget)
+        self.witness = Seat(self._nursery, self.budget)  # where failures are tried again
 
     def __enter__(self) -> "Runner":
         return self
@@ -73,12 +69,11 @@ class Runner:
         if end <= len(seat.ahead):
             return
         unsent = islice(coming, len(seat.ahead), end)
-        if cases := list(takewhile(self._may_go_ahead, unsent)):
+        if cases := list(takewhile(self._fits_its_share, unsent)):
             seat.send(cases, deadline)
 
-    def _may_go_ahead(self, case: Case) -> bool:
-        fits_its_share = memory.estimate(case) <= self.budget.share
-        return fits_its_share and not self._hazards.is_needed_for(case)
+    def _fits_its_share(self, case: Case) -> bool:
+        return memory.estimate(case) <= self.budget.share
 
     def run(
         self,

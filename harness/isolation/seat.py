@@ -4,7 +4,6 @@ from collections import deque
 from collections.abc import Sequence
 
 from harness.isolation.child import Child, Death, Demise, Wait
-from harness.isolation.hazards import HazardLock
 from harness.isolation.memory import MemoryBudget, left_for_the_device
 from harness.isolation.nursery import Nursery
 from harness.model import memory, messages
@@ -23,14 +22,14 @@ _ENOUGH_FOR_A_NAP = 16  # cases ahead
 
 
 class Seat:
-    def __init__(self, nursery: Nursery, budget: MemoryBudget, hazards: HazardLock) -> None:
+    def __init__(self, nursery: Nursery, budget: MemoryBudget) -> None:
         self.child: Child | None = None
         self.history: deque[str] = deque(maxlen=REMEMBERED)  # of the present child
         self.ops: set[str] = set()  # that it has run
         self.served = 0
         self.ahead: deque[Case] = deque()  # sent to it, and not yet attempted
         self.seconds = 0.0  # that the last case took it
-        self._nursery, self._budget, self._hazards = nursery, budget, hazards
+        self._nursery, self._budget = nursery, budget
         self._limit = budget.total
         self._streak = 0
         self._streak_length = 0
@@ -92,17 +91,10 @@ class Seat:
     def attempt(
         self, case: Case, wait: Wait, alone: bool = False, may_blame_the_cpu: bool = True
     ) -> Outcome:
-        if self.is_next(case):
-            return self._outcome(case, wait)
-        if self.ahead:  # their turn never came
-            self.vacate(troubled=False)
-        self.occupant()  # so that no other worker waits while it starts
-        with self._hazards.held_for(case):
+        if not self.is_next(case):
+            if self.ahead:  # their turn never came
+                self.vacate(troubled=False)
             self.send([case], alone=alone, may_blame_the_cpu=may_blame_the_cpu)
-            return self._outcome(case, wait)
-
-    def _outcome(self, case: Case, wait: Wait) -> Outcome:
-        """Of the next case that was sent. If it has broken the child, that is gone by then."""
         child = self.occupant()
         self.history.append(case.id)
         self.ops.add(case.op)

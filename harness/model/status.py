@@ -85,6 +85,7 @@ class Reason(Word):
     OUT_OF_TIME = "out-of-time", Status.NOT_RUN, "the time budget ran out"
     LISTED = "listed", Status.NOT_RUN, "listed with `run: false`"
     TOO_LARGE = "too-large", Status.NOT_RUN, "too large for --max-memory"
+    HAZARD = "hazard", Status.NOT_RUN, "it may fault a GPU that workers share; run it without -n"
     OUT_OF_MEMORY = "out-of-memory", Status.NOT_RUN, "out of memory"
     LIKELY_REPEAT = "likely-repeat", Status.NOT_RUN, "a likely repeat"
     SELF_TEST = "self-test", Status.NOT_RUN, "it rests on what failed the device's self-test"
@@ -108,5 +109,5 @@ class Reason(Word):
 
     @property
     def is_by_choice(self) -> bool:
-        """Whether the user's own limits or lists kept the case from being tried."""
-        return self in (Reason.OUT_OF_TIME, Reason.LISTED, Reason.TOO_LARGE)
+        """Whether the user's own limits, lists or workers kept the case from being tried."""
+        return self in (Reason.OUT_OF_TIME, Reason.LISTED, Reason.TOO_LARGE, Reason.HAZARD)

@@ -12,7 +12,6 @@ from typing import Any
 import pytest
 
 from harness.expectations.lists import list_folders, load_lists
-from harness.isolation.hazards import HazardLock
 from harness.isolation.memory import MemoryBudget
 from harness.isolation.runner import Runner
 from harness.model import messages
@@ -99,8 +98,7 @@ class Session:
     def _start_runner(self, workers: int = 1, locks_folder: Path | None = None) -> Runner:
         """Before the plan is loaded, so that the child imports torch meanwhile."""
         budget = MemoryBudget(self.settings.max_memory, workers, locks_folder)
-        hazards = HazardLock(locks_folder)
-        runner = Runner(self.settings.child, self.settings.timeout, budget, hazards)
+        runner = Runner(self.settings.child, self.settings.timeout, budget)
         self.config.add_cleanup(lambda: runner.close(gently=False))
         return runner
 

@@ -12,6 +12,7 @@ import pytest
 
 from harness.expectations.lists import Lists
 from harness.expectations.verdict import Tally, Verdict
+from harness.isolation import hazards
 from harness.isolation.cell import CellRunner
 from harness.isolation.nursery import DeviceLost
 from harness.isolation.runner import Runner
@@ -39,7 +40,7 @@ class WorkerSetup:
     deadline: float | None = None
     finished_cells: list[str] = field(default_factory=list)
     recorded_ids: list[str] = field(default_factory=list)  # of the other cells
-    folder: str | None = None  # for the locks that the workers share
+    folder: str | None = None  # for the locks on the memory budget
 
 
 class Fatal(NamedTuple):
@@ -142,13 +143,12 @@ class Worker:
 
     def _run_cases(self, item: CellItem, tally: Tally) -> list[str]:
         """Returns the text of each failure that gates."""
-        device = self._platform.device if self._platform else ""
         complaints = []
         for outcome in self._outcomes(item):
             self.record(outcome)
             judgement = tally.add(outcome)
             if tally.gates(outcome, judgement) or judgement.verdict is Verdict.DEFECT:
-                command = wording.rerun_command(outcome, self.settings, device)
+                command = wording.rerun_command(outcome, self.settings, self._device)
                 complaints.append(wording.failure_text(outcome, judgement, command))
                 if item.config.getoption("maxfail") == 1:
                     return complaints
@@ -158,6 +158,10 @@ class Worker:
     def finish(self, gently: bool) -> Dispatch:
         self.runner.close(gently)
         return Dispatch(outcomes=self.runner.late_faults)
+
+    @property
+    def _device(self) -> str:
+        return self._platform.device if self._platform else ""
 
     def _dispatch_outcome(self, outcome: Outcome) -> None:
         self._dispatch.outcomes.append(outcome)
@@ -203,6 +207,10 @@ class Worker:
         return self._expectations.judge(outcome).is_news
 
     def _excuse(self, case: Case) -> Outcome | None:
+        is_shared = self.runner.budget.is_shared
+        return self._listed_excuse(case) or hazards.excuse(case, self._device, is_shared)
+
+    def _listed_excuse(self, case: Case) -> Outcome | None:
         if all(entry.run for entry in self._expectations.for_op(case.op)):
             return None
         for entry in self._expectations.matching(untried(case)):

@@ -11,11 +11,14 @@ from hypothesis import strategies as st
 
 from harness.execution.device import Device
 from harness.execution.observation import Observation
+from harness.isolation import hazards
 from harness.judge import references, values
 from harness.judge.spec_case import SpecExperiment
 from harness.model.kinds import Kind
 from harness.model.status import Status
+from harness.plan.resolve import case_named
 from harness.plan.selection import Plan, Selection
+from harness.spec.catalog import load_catalog
 from harness.tensors.store import Store
 from tests.engine.support import OUT, SAMPLE, cases, not_passed, outcomes_in
 
@@ -61,11 +64,23 @@ def test_a_case_that_needs_all_the_memory_gets_its_turn_among_workers(mpsdiff, s
     assert outcomes_in(tmp_path)[large].status is Status.PASS
 
 
-def test_workers_give_the_device_a_bad_index_one_at_a_time(mpsdiff, standin, tmp_path):
-    ids = ["gather/error/float32/error:bad-index", "take/error/float32/error:bad-index"]
-    env = standin(faults=["two-calls-at-once-are-fatal"])
-    mpsdiff("run", *cases(*ids), "-n", "2", *OUT, env=env)
-    assert [outcomes_in(tmp_path)[each].status for each in ids] == [Status.PASS] * 2
+@pytest.mark.parametrize(
+    ("case_id", "is_a_hazard"),
+    [
+        ("gather/error/float32/error:bad-index", True),
+        ("gather/outside/float32/input.shape:shorter_last", True),
+        ("masked_scatter/outside/float32/source.shape:empty_last", True),
+        ("nn.functional.binary_cross_entropy/error/float32/error:not-a-probability", True),
+        ("gather/forward/float32", False),
+        ("add/error/float32/error:no-broadcast", False),
+    ],
+)
+def test_only_a_shared_cuda_gpu_is_spared_the_calls_that_may_fault_it(case_id, is_a_hazard):
+    case = case_named(load_catalog(()), case_id)
+
+    assert bool(hazards.excuse(case, "cuda", is_shared=True)) is is_a_hazard
+    assert hazards.excuse(case, "cuda", is_shared=False) is None
+    assert hazards.excuse(case, "mps", is_shared=True) is None
 
 
 def test_cells_that_another_plugin_skips_leave_no_outcome(standin, tmp_path):

@@ -58,16 +58,6 @@ def bad_index_raises_at_synchronize(c):
         return c.run(indices=c.indices * 0)
 
 
-@mishap("gather", "gather take")
-def two_calls_at_once_are_fatal(c):
-    marker = Path(f"{os.getpid()}.calling")
-    marker.touch()
-    time.sleep(3)
-    if len(list(Path().glob("*.calling"))) > 1 and first_time("collision"):
-        abort("the driver has given up")
-    marker.unlink()
-
-
 @mishap("ceil", "ceil")
 def good_call_raises_at_synchronize(c):
     if is_stepped(c.self):
