@@ -16,6 +16,8 @@ Z = 7.0  # an honest statistic passes this with a chance under 2 exp(-Z^2 / 2), 
 _QUANTILES = (0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
 _LEAST_ROUNDING = 2**-17  # a module with dropout computes, and so is off by many roundings
 _SINGLES = 16  # elements at each end that are followed one by one
+_LONG_ROW = 2**15  # elements
+_FITS_THE_CACHE = 2**18  # elements
 
 
 class Difference(NamedTuple):
@@ -80,14 +82,23 @@ def _statistics(both: Tensor, eps: float) -> Iterator[_Statistics]:
     repeated = torch.cat([side == side.roll(1, 0) for side in flat.split(CALLS)])
     yield _one("the share of values that repeat the previous call", repeated, 0.25)
     if eps < 1e-4 and flat.size(1) > 1:  # halves have too few values for this to mean anything
-        twice = flat.sort(1).values.diff(dim=1) == 0
-        yield _one("the share of values that occur twice", twice, 0.1)
+        yield _one("the share of values that occur twice", _occur_twice(flat), 0.1)
+
+
+def _occur_twice(flat: Tensor) -> Tensor:
+    """For each call. Torch sorts one long row of integers several times faster than any table."""
+    bits = (flat + 0.0).view(torch.int64)  # the sum has no negative zero
+    if bits.size(1) < _LONG_ROW:
+        return bits.sort(1).values.diff(dim=1) == 0
+    return torch.stack([row.sort().values.diff() == 0 for row in bits])
 
 
 def _mean(values: Tensor) -> Tensor:
     """For each call, of booleans or signs, whose sum is exact."""
     rows = values.reshape(len(values), -1)
-    return rows.sum(1, dtype=torch.int32).double() / rows.size(1)
+    pieces = rows.split(max(_FITS_THE_CACHE // rows.size(1), 1))
+    sums = torch.cat([piece.sum(1, dtype=torch.int32) for piece in pieces])
+    return sums.double() / rows.size(1)
 
 
 def _shares(flat: Tensor, eps: float, unit: float, floor: float) -> Iterator[_Statistics]:

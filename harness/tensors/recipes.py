@@ -85,7 +85,10 @@ class _Draws:
         if self.count == 1:
             # A scalar may be given to a narrower dtype, so every dtype must hold it exactly.
             return (self.integers(16) * 2 + 1).double() / 32 * (high - low) + low
-        return self.integers().double().mul_((high - low) / 2**24).add_(low)
+        return self.spread(self.integers(), low, high)
+
+    def spread(self, integers: Tensor, low: float, high: float) -> Tensor:
+        return integers.double().mul_((high - low) / 2**24).add_(low)
 
     def ordinary(self) -> Tensor:
         return self.between(self.low, self.high)
@@ -159,8 +162,10 @@ class _Draws:
                 return self.in_turn(self._around_the_marks())
             case "level":
                 return self._level()
-            case "ascending" | "descending":
-                return self.ordinary().sort(descending=recipe == "descending").values
+            case "ascending":
+                return self._ascending()
+            case "descending":
+                return self._ascending().flip(0)
             case "limits":
                 return self.in_turn(self._limits())
         info = torch.finfo(self.dtype)
@@ -183,6 +188,12 @@ class _Draws:
         if self.values.confined:
             least, greatest = self.low, self.high
         return [each for each in found if least <= each <= greatest] or [self.low]
+
+    def _ascending(self) -> Tensor:
+        """The ordinary values. Integers are sorted several times faster than floats."""
+        if not self.inexact or self.count == 1:
+            return self.ordinary().sort().values
+        return self.spread(self.integers().sort().values, self.low, self.high)
 
     def _level(self) -> Tensor:
         """One number, and in floats a few roundings off it."""
