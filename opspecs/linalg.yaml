@@ -167,14 +167,15 @@ ops:
 
   linalg.solve:
     like: system
+    unplanned: &conjugated_out
+      when: check == 'out' and complex and not left
+      reason: The CPU leaves the conjugate in `out`'s memory and sets its conjugate bit, so what a view of it holds is undefined.
     errors:
       singular: {A: {values: singular}, raises: linalg}
       wrong-rows: {other: {shape: [N + 1, K]}}
   linalg.solve_ex:
     like: system
-    unplanned:
-      when: check == 'out' and complex and not left
-      reason: The CPU leaves the conjugate in `out`'s memory and sets its conjugate bit, so what a view of it holds is undefined.
+    unplanned: *conjugated_out
     args: {check_errors: [default, true]}
     errors:
       singular: {A: {values: singular}, check_errors: true, raises: linalg}
