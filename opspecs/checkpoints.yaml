@@ -19,6 +19,7 @@ ops:
     like: checkpoint
     aliases: [save]
     call: mpsdiff.reloaded
+    unplanned: {when: input.far, reason: "Saving copies the whole buffer several times, which takes a minute."}
     variants:
       from_device:
         require: ["medium != 'legacy' or dtype not in (torch.uint16, torch.uint32, torch.uint64, torch.complex32)"]

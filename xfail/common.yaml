@@ -436,3 +436,12 @@ entries:
     reason: The forward takes a 0-d CPU base, but the exponent's gradient then mixes devices.
     link: https://github.com/pytorch/pytorch/blob/v2.13.0/torch/csrc/autograd/FunctionsManual.cpp
     evidence: source
+
+  - op: norm
+    where: {check: out, p: fro, dim: null, rank: ">=3"}
+    when: {torch: ">=2.13, <=2.14"}
+    expect: raised
+    message: Expected at most 2 dimensions
+    reason: On MPS, torch.norm with out= hands every dimension to frobenius_norm, which takes two at most.
+    link: https://github.com/pytorch/pytorch/blob/v2.13.0/torch/functional.py
+    evidence: source

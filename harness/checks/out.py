@@ -55,7 +55,8 @@ class Out(Check):
         yield from axes.mixes(2)
         yield from crossed(space.every, along("out.layout", [RESIZED]))
         yield from crossed(space.here, along("out.layout", layout.WRITABLE[1:]))
-        yield from crossed(space.here, along("out.dtype", ("float16", "int32")))
+        if not spec.call.startswith("torch._"):  # a private one trusts its caller, even on the CPU
+            yield from crossed(space.here, along("out.dtype", ("float16", "int32")))
         for label, step in axes.layouts_together(space.base):
             yield step | {"out.layout": label}
         maps_each_element = spec.comparison.rule in ("exact", "elementwise")

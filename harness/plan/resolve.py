@@ -181,6 +181,8 @@ class Resolution(TensorResolution):
             raise Undefined(f"{name} is no tensor here")
         if attribute == "contiguous":
             return operand.layout.is_contiguous(operand.shape)
+        if attribute == "far":
+            return operand.layout.is_far
         return operand.shape if attribute == "shape" else Constant(operand.dtype)
 
     def why_avoided(self, operand: str, recipe: str) -> Expression | None:
