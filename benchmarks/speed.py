@@ -14,8 +14,10 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import NamedTuple
 
 import psutil
 
@@ -93,16 +95,49 @@ def lines_printed_by(script: str) -> list[str]:
     return done.stdout.splitlines()
 
 
-def cases_a_second(*flags: str) -> float:
-    """From the command's start to its exit."""
-    taken = seconds(*run(*flags))
-    return len(read_run(OUT).outcomes) / taken
+class Usage(NamedTuple):
+    """Of one run, from the command's start to its exit."""
+
+    cases: int
+    seconds: float
+    parent: list[int]  # MiB, five times a second
+    child: list[int]
+
+    def __str__(self) -> str:
+        parent = f"{statistics.median(self.parent):.0f}/{max(self.parent)}"
+        child = f"{statistics.median(self.child):.0f}/{max(self.child)}"
+        return f"{self.cases} cases: parent {parent}, child {child}"
+
+
+@cache
+def usage(tier: str, shard: str = "1/1") -> Usage:
+    started = time.perf_counter()
+    process = subprocess.Popen(
+        run("--tier", tier, "--shard", shard),
+        cwd=SCRATCH.name,
+        env=environment(),
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+    )
+    watched = psutil.Process(process.pid)
+    parent, child = [], []
+    while process.poll() is None:
+        with contextlib.suppress(psutil.Error):
+            parent.append(watched.memory_info().rss >> 20)
+            sizes = (each.memory_info().rss >> 20 for each in watched.children())
+            child.append(max(sizes, default=0))
+        with contextlib.suppress(subprocess.TimeoutExpired):
+            process.wait(0.2)
+    taken = time.perf_counter() - started
+    if process.returncode:
+        sys.exit(f"the {tier} tier exited with {process.returncode}")
+    return Usage(len(read_run(OUT).outcomes), taken, parent, child)
 
 
 def over_the_plain_loop(tier: str, target: int) -> None:
     """The loop runs before and after, since a shared machine's speed drifts."""
     before = float(lines_printed_by("plain_loop.py")[-1])
-    ours = cases_a_second("--tier", tier)
+    ours = usage(tier).cases / usage(tier).seconds
     after = float(lines_printed_by("plain_loop.py")[-1])
     ratio = ours / statistics.mean([before, after])
     detail = f"{ours:.0f}/s / {before:.0f}/s and {after:.0f}/s"
@@ -190,24 +225,9 @@ def crash() -> None:
 
 
 def scale() -> None:
-    measured = []
-    for shard in ("1/10", "1/1"):
-        started, parent, child = time.perf_counter(), 0, 0
-        process = psutil.Popen(
-            run("--tier", "ci", "--shard", shard),
-            env=environment(),
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-        )
-        while process.poll() is None:
-            with contextlib.suppress(psutil.Error):
-                parent = max(parent, process.memory_info().rss >> 20)
-                child = max([child, *(each.memory_info().rss >> 20 for each in process.children())])
-            time.sleep(0.2)
-        measured.append((len(read_run(OUT).outcomes), time.perf_counter() - started, parent, child))
-    (few, short, *small), (many, long, *large) = measured
-    detail = f"{few} and {many} cases; peak MiB of parent and child {small} and {large}"
-    show("time for ten times the cases", long / short * 10 * few / many, "at most 11", detail)
+    few, many = usage("ci", "1/10"), usage("ci")
+    ratio = 10 * (many.seconds / many.cases) / (few.seconds / few.cases)
+    show("time for ten times the cases", ratio, "at most 11", f"median/peak MiB, {few}; {many}")
 
 
 Measure = Callable[[], None]
