@@ -37,7 +37,7 @@ templates:
 
   # Its gradient goes through a square matrix of the longer side.
   pseudo_inverse:
-    unplanned: {when: backward and N + X > 4200, reason: That matrix would take gigabytes.}
+    unplanned: {when: backward and numel(B) * (N + X) ** 2 > 2 ** 24, reason: That matrix would take gigabytes.}
     like: [oblong, iterative]
     cost: numel(B) * (numel(A[-2:]) * 4 + 128 + ((N + X) ** 2 if backward else 0))
 

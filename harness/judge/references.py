@@ -82,12 +82,11 @@ def _without_layouts(value: Any) -> Hashable:
         return tuple(map(_without_layouts, value))
     if not isinstance(value, Operand):
         return repr(value)
-    shares_values = value.overlaps
     return (
         value.name,
         value.shape,
         value.dtype,
-        value.layout if shares_values else None,
+        value.layout if value.overlaps else None,  # which then decides the values
         value.values,
         value.kind,
         value.requires_grad,
