@@ -109,6 +109,7 @@ templates:
     dtypes: float32
     property: svd_v
     differentiable: false
+    tolerance: &swept {times: 2, reason: Jacobi sweeps round each entry of a large matrix many more times than bidiagonalization.}
     skip: [autocast, deterministic, outside]  # below full rank, the result is random
     sizes: {B: [[2], []], N: {choices: [4, 2], max: 65}}
     cost: numel(B) * N * N * 64
@@ -326,7 +327,7 @@ ops:
     differentiable: [1]
     sizes: {X: {choices: [2, 0], max: 257}}
     require: &separated [N < 18 or not backward]  # crowded singular values leave their vectors ill-conditioned
-    tolerance: &swept {times: 2, reason: Jacobi sweeps round each entry of a large matrix many more times than bidiagonalization.}
+    tolerance: *swept
     args: {full_matrices: [false, true]}
     # The gradient of the singular values' sum is well conditioned however they crowd.
     examples: &crowded
