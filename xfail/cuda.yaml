@@ -158,6 +158,12 @@ entries:
     expect: raised
     message: is not correctly aligned
     reason: A fused kernel is chosen for a transposed operand, and then refuses its strides.
+  - op: nn.functional.scaled_dot_product_attention
+    where: {H: 1, layout: channels_last}
+    when: *seen
+    expect: raised
+    message: no kernel found to launch
+    reason: Fused attention is chosen for one head with an unusual stride, and then finds no kernel for it.
   - op: [nn.functional.scaled_dot_product_attention, aten.scaled_dot_product_attention]
     where: {gradient: [offset, narrowed, overlapping, unsqueezed, chunk]}
     when: *seen
@@ -190,6 +196,7 @@ entries:
     when: *seen
     expect: wrong-values
     max_fraction: 0.05
+    flaky: true  # the error about inference tensors can hide it
     reason: Where a ReLU's input is exactly 0, cuDNN passes a gradient on, and torch's own ReLU does not.
   - op: [nn.RNN, nn.GRU, nn.LSTM]
     where: {check: double-backward}
@@ -470,6 +477,13 @@ entries:
     ceiling: 100
     flaky: true
     reason: &half_atomics Terms for one element are summed by atomic additions in half precision, and so stall.
+  - op: nn.functional.embedding_bag
+    where: {mode: max, dtype: float16, gradient: {not: none}, N: ">=65536"}
+    when: *seen
+    expect: [imprecise, wrong-values]
+    ceiling: 100
+    flaky: true
+    reason: *half_atomics
   - op: nn.functional.pad
     where: {variant: [replicate1d, replicate2d, replicate3d], dtype: halves, gradient: {not: none}, size: ">=1024"}
     when: *seen
