@@ -57,7 +57,12 @@ templates:
     args:
       A: {shape: [B, N, N], values: [symmetric, positive_definite]}
       UPLO: [{text: L}, {text: U}]
-  one_triangle: {dtypes: float32, checks: [forward], args: {A: {values: dominant}}}
+  one_triangle:
+    dtypes: float32
+    unplanned: &forward_only
+      when: check != 'forward'
+      reason: The variant is about the forward result, and the op's main variant has the other checks.
+    args: {A: {values: dominant}}
 
   solving:
     like: matrices
@@ -90,7 +95,7 @@ templates:
     dtypes: [float32, complex]
     compare: exact
     differentiable: false
-    checks: [forward]
+    unplanned: *forward_only
     sizes: {B: batch, N: {choices: [4, 1], max: 257}}
     cost: numel(B) * (N * N + 16)
     args:
@@ -129,7 +134,7 @@ ops:
     aliases: [det]
     variants:
       regular: {}
-      singular: {checks: [forward], args: {A: {values: singular}}}
+      singular: {unplanned: *forward_only, args: {A: {values: singular}}}
     kernels: {_linalg_det: {private_results: true}}
   linalg.slogdet:
     like: square
@@ -137,7 +142,7 @@ ops:
     cancellation: true  # a sum of the logarithms of numbers near 1
     variants:
       regular: {}
-      singular: {checks: [forward], dtypes: float32, args: {A: {values: singular}}}
+      singular: {unplanned: *forward_only, dtypes: float32, args: {A: {values: singular}}}
   logdet:
     like: square
     forms: [function, method]
@@ -349,7 +354,7 @@ ops:
     like: pseudo_inverse
     variants:
       general: {args: {rtol: [null, 1e-3]}}
-      singular: {checks: [forward], args: {A: {values: singular}, rtol: 1e-3}}
+      singular: {unplanned: *forward_only, args: {A: {values: singular}, rtol: 1e-3}}
       hermitian: {from_tier: ci, args: {A: {shape: [B, N, N], values: positive_definite}, hermitian: true}}
   pinverse: {like: pseudo_inverse, forms: [function, method], dtypes: float32}
   linalg.matrix_rank:

@@ -145,6 +145,22 @@ def test_every_id_still_names_a_case():
     assert [case_named(catalog, each).id for each in ids] == ids
 
 
+@pytest.mark.parametrize(
+    "case_id",
+    [
+        "linalg.eigh/backward/float32/variant:one-triangle",
+        "linalg.eigvalsh/double-backward/float32/variant:one-triangle",
+        "linalg.det/out/float32/variant:singular/A.layout:offset",
+        "linalg.slogdet/chain/float32/variant:singular",
+        "linalg.pinv/deterministic/float32/variant:singular",
+        "linalg.inv_ex/sequence/float32/variant:singular/history:dirty",
+        "aten.convolution/forward/float32/variant:resnet-d221807d/input.values:nan",
+    ],
+)
+def test_an_id_that_has_left_the_plan_still_names_a_case(case_id):
+    assert case_named(load_catalog([]), case_id).id == case_id
+
+
 def test_the_frames_have_their_documented_columns():
     outcomes = frames.outcomes(FAULTY, xfail="none")
     squares = frames.squares(FAULTY, xfail="xfail", history=None)
