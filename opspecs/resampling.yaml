@@ -186,6 +186,9 @@ ops:
     variants:
       2d:
         like: sampled2d
+        unplanned:
+          when: dtype in (torch.float16, torch.bfloat16) and numel(input.shape[2:]) > 32767
+          reason: In halves, the CPU's offsets within so large an image overflow 16 bits, and it reads stray memory.
         avoid: &named-modes
           - values: [infinite, masked, special]
             when: mode != 'nearest'
