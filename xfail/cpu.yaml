@@ -306,9 +306,9 @@ entries:
     message: *view
     reason: It calls view on squares that are not contiguous.
   - op: nn.functional.grid_sample
-    where: {dtype: halves, variant: 2d, input.layout: permuted, C: ">=512"}
+    where: {dtype: halves, variant: 2d, input.layout: [permuted, channels_last], C: ">=512"}
     expect: [wrong-values, wrong-nonfinite]
-    reason: In halves, an offset within an image overflows 16 bits, as those of a permuted input with many channels do.
+    reason: In halves, an offset within an image overflows 16 bits, as where many channels lie innermost.
   - op: nn.functional.interpolate
     where: {variant: nearest3d, input.layout: channels_last, C: ">=4", H: 3, scale_factor: "1.4_2.3_0.7"}
     expect: wrong-values
