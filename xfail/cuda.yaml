@@ -135,6 +135,13 @@ entries:
     when: *seen
     expect: [wrong-values, wrote-outside]
     reason: With max_norm, the weight's strides are misread.
+  - op: nn.functional.embedding
+    where: {variant: renormalized, rank: ">=2", size: ">=100"}
+    when: *seen
+    expect: [wrong-values, imprecise]
+    ceiling: 1000
+    flaky: true
+    reason: With max_norm, indices are sorted only along their last dimension. So a row is scaled by several blocks at once.
   - op: nn.functional.interpolate
     where: {variant: antialiased, B: 0}
     when: *seen
@@ -539,14 +546,24 @@ entries:
     where: {variant: complex, size: ">=128", rank: 1}
     when: *seen
     expect: wrong-values
-    reason: At some long lengths the result is wrong for an input that is not quite Hermitian, where the excess should be ignored.
+    reason: &not_hermitian At some long lengths the result is wrong for an input that is not quite Hermitian, where the excess should be ignored.
+  - op: fft.hfft
+    where: {variant: complex, n: ">=8192"}
+    when: *seen
+    expect: wrong-values
+    reason: *not_hermitian
+  - op: [fft.irfft2, fft.irfftn, fft.hfft2, fft.hfftn]
+    where: {size: 4097, s: null}
+    when: *seen
+    expect: wrong-values
+    reason: *not_hermitian
   - op: fft.hfftn
     where: {variant: real, dtype: float32, S: 2x65540x2, s: null}
     when: *seen
     expect: crash
     run: false
     reason: It ends the process, and stalls the GPU for seconds.
-  - op: [fft.irfft*, fft.hfft*]
+  - op: [fft.irfft*, fft.hfft*, fft.ihfft*]
     when: *seen
     expect: crash
     message: SIGSEGV
@@ -572,6 +589,11 @@ entries:
     when: *seen
     expect: wrong-metadata
     reason: *range
+  - op: nn.functional.conv1d
+    where: {dtype: complex64, C: 1, K: 1, O: {not: 1}}
+    when: *seen
+    expect: wrong-values
+    reason: With one input channel and a kernel of one element, a complex result is wrong.
   - op: nn.functional.conv1d
     where: {O: ">=65536", K: 1}
     when: *seen

@@ -46,4 +46,7 @@ class CaseService:
         # After a kernel's assertion, freeing a tensor may abort the process.
         if seconds > _MAY_LEAVE_MUCH and not is_broken:
             gc.collect(1)
+        # A far layout's buffer may have taken other workers' shares of the memory.
+        if case.unfilled_bytes and not is_broken:
+            device.empty_cache()
         return CaseReply(outcome, healthy=not is_broken, seconds=seconds)

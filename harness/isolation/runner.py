@@ -89,10 +89,10 @@ class Runner:
         if needed > self.budget.total:
             return unjudged(Reason.TOO_LARGE, f"it needs about {needed >> 20} MiB").stamped(case)
         history = seat.history
-        outcome = seat.attempt(case, wait, alone=needed > self.budget.share)
+        outcome = seat.attempt(case, wait, needed)
         if _may_be_a_neighbours_doing(outcome):
             seat.vacate()
-            outcome = seat.attempt(case, wait, alone=True)
+            outcome = seat.attempt(case, wait, needed=self.budget.total)
         if outcome.kind and outcome.known.phase in (Phase.REFERENCE, Phase.CPU_LAYOUTS):
             outcome = self._after_a_death_on_the_cpu(case, seat, outcome, list(history)[:-1])
         if outcome.kind and outcome.kind.is_lack and seat.child:
@@ -128,7 +128,7 @@ class Runner:
             own = outcome_of(death)
             return unjudged(Reason.CPU_DIED, f"a {own.kind}: {own.detail}", own.evidence)
         may_blame_the_cpu = first.known.phase != Phase.CPU_LAYOUTS
-        again = seat.attempt(case, Wait(timeout), may_blame_the_cpu=may_blame_the_cpu)
+        again = seat.attempt(case, Wait(timeout), memory.estimate(case), may_blame_the_cpu)
         if again.kind:
             again.own_evidence().alone = True
             return again

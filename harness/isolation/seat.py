@@ -77,24 +77,24 @@ class Seat:
         self,
         cases: Sequence[Case],
         deadline: float | None = None,
-        alone: bool = False,
+        needed: int = 0,
         may_blame_the_cpu: bool = True,
     ) -> None:
-        """`alone` waits until no other worker is running a case, and takes all the memory."""
+        """If more bytes are `needed` than a worker's share, it waits for other workers' shares."""
         child = self.occupant()
         if not self.ahead:
-            self._limit = self._budget.take_turn(alone)
+            self._limit = self._budget.take_turn(needed)
         self.ahead.extend(cases)
         for_the_device = left_for_the_device(self._limit, child.resident_bytes())
         child.send(RunCases(cases, self._streak, for_the_device, deadline, may_blame_the_cpu))
 
     def attempt(
-        self, case: Case, wait: Wait, alone: bool = False, may_blame_the_cpu: bool = True
+        self, case: Case, wait: Wait, needed: int = 0, may_blame_the_cpu: bool = True
     ) -> Outcome:
         if not self.is_next(case):
             if self.ahead:  # their turn never came
                 self.vacate(troubled=False)
-            self.send([case], alone=alone, may_blame_the_cpu=may_blame_the_cpu)
+            self.send([case], needed=needed, may_blame_the_cpu=may_blame_the_cpu)
         child = self.occupant()
         self.history.append(case.id)
         self.ops.add(case.op)

@@ -214,6 +214,7 @@ def _agrees_with_the_referee(experiment: Experiment) -> Outcome | None:
         return None
     if case.comparison.rule in ("random", "metadata"):
         return passed()
+    outcome = passed()
     for output, got in values.comparable(case, actual).items():
         if not isinstance(got, Tensor):
             continue
@@ -224,7 +225,9 @@ def _agrees_with_the_referee(experiment: Experiment) -> Outcome | None:
         found = values.compare_one(output, got, truth.to(got.dtype), experiment.referee, allowance)
         if found.status is Status.FAIL:
             return None
-    return passed()
+        if found.status is Status.INCONCLUSIVE:
+            outcome = found
+    return outcome
 
 
 @_rule("The device alone accepts a mix of dtypes, and there is no referee for it.", "inconclusive")

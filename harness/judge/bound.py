@@ -41,6 +41,7 @@ class Allowance:
     order: float = 0.0  # of the matrix, where errors are normwise
     terms: float = 0.0  # the size of the terms behind a gradient, which may cancel to nothing
     spread: float = 1.0  # the share of them that one element gets: 1/n in a mean of n
+    has_reference: bool = True  # or else the rounded referee stands in for the CPU's result
     nudges: int = NUDGES
 
 
@@ -62,6 +63,8 @@ class Bound:
         self._length = 1.0 if is_half else _length_in_short_sums(allowance.summands)
         self._walk = math.sqrt(self._length)
         self._drift = self._length if allowance.repeats else self._walk
+        if is_half and allowance.repeats:
+            self._drift += _truncated(allowance.summands) / (self.k * self.eps)
         self.underflow = info.tiny if reference.dtype in FLUSHED_DTYPES else info.tiny * info.eps
         self._truths = truths
         self._largest = float(self.size.max())
@@ -116,6 +119,8 @@ class Bound:
         if allowance.rule == "accumulating":
             terms += self.eps * self._typical_size + self._typical_error
             terms += self.eps * allowance.order / 8 * self._largest
+            if allowance.repeats and self.eps <= HALF_EPS:  # as in the transform of a constant
+                terms += self.eps * self._largest / self.k
         return terms
 
     def _sensitive_terms(self) -> Tensor:
@@ -133,13 +138,18 @@ class Bound:
             terms *= allowance.spread
         if largest >= CANCELLED * terms:
             return 0.0
-        if is_resolved:  # the CPU finds it in this dtype, so zeros must not pass
+        if is_resolved and allowance.has_reference:  # the CPU finds it, so zeros must not pass
             return min(self.eps * terms, largest / (4 * self.k))
         return self.eps * terms
 
 
 def _length_in_short_sums(summands: int) -> float:
     return min(max(summands, SHORT_SUM), LONGEST_RUN) / SHORT_SUM
+
+
+def _truncated(summands: int) -> float:
+    """What a sum of equal halves may lose in a matrix unit, which truncates its float32 total."""
+    return min(summands, LONGEST_RUN) * torch.finfo(torch.float32).eps
 
 
 def _rounded_up(number: float) -> float:

@@ -117,7 +117,7 @@ def mixed_allowance(case: Case, output: Output, actual: Observation) -> Allowanc
     """For a mix of dtypes that the CPU refuses: the device may compute in the coarsest of them."""
     eps = coarsest_eps([case.autocast, case.dtype, *(each.dtype for each in case.operands)])
     allowance = allowance_for(case, output, actual)
-    return replace(allowance, rule="accumulating", eps=eps, signed_zeros=False)
+    return replace(allowance, rule="accumulating", eps=eps, signed_zeros=False, has_reference=False)
 
 
 def chose_otherwise(case: Case, actual: Observation, expected: Observation) -> bool:
