@@ -55,7 +55,7 @@ class Out(Check):
         yield from axes.mixes(2)
         yield from crossed(space.every, along("out.layout", [RESIZED]))
         yield from crossed(space.here, along("out.layout", layout.WRITABLE[1:]))
-        if not spec.call.startswith("torch._"):  # a private one trusts its caller, even on the CPU
+        if not spec.is_private:  # a private one trusts its caller, even on the CPU
             yield from crossed(space.here, along("out.dtype", ("float16", "int32")))
         for label, step in axes.layouts_together(space.base):
             yield step | {"out.layout": label}

@@ -73,7 +73,7 @@ class Slope(Check):
 
 
 def _is_random(space: Space) -> bool:
-    return space.spec.comparison.rule == "random"
+    return space.spec.is_random
 
 
 def misfit(call: Callable[[], Any], leaf: Tensor) -> str:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from harness.model import layout, messages
-from harness.model.case import NONFINITE_RECIPES, Case, Operand
+from harness.model.case import Case, Operand
 from harness.model.ids import trusted_id
 from harness.model.kinds import Kind
 from harness.model.outcome import Outcome, untried
@@ -38,7 +38,7 @@ def _profile(case: Case) -> _Profile:
         "is large": any(each.numel > _LARGE for each in operands),
         "is strided": any(map(_is_strided, operands)),
         "is offset": any(each.layout.offset for each in operands),
-        "is not finite": any(each.values.recipe in NONFINITE_RECIPES for each in operands),
+        "is not finite": not all(each.values.are_finite for each in operands),
     }
     varied = [("varies", axis) for axis in point]
     features = frozenset([*untried(case).facts().items(), *seen_by_a_kernel.items()])

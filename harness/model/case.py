@@ -48,6 +48,10 @@ class Values:
     stray: int | None = None  # an invalid value, which takes the middle element's place
     confined: bool = False  # nothing outside the bounds is valid
 
+    @property
+    def are_finite(self) -> bool:
+        return self.recipe not in NONFINITE_RECIPES
+
 
 @dataclass(frozen=True)
 class Operand:

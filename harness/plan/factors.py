@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from harness import checks
@@ -86,7 +87,9 @@ class _Factors:
         one = [classes.ONE] if any(_has_a_one(shape) for shape in shapes) else []
         for band in (*empty, *one, *classes.GROWN):
             blinds = band is classes.EMPTY
-            yield OfTheFreeShape(factor="length", part=Geometry(length=band), blinds=blinds)
+            is_dear = self.spec.is_random and band is classes.PAST_16_BITS
+            part = Geometry(length=band, slices=classes.TWO if is_dear else None)
+            yield OfTheFreeShape(factor="length", part=part, blinds=blinds)
         # To an op with no axis, many slices are no different from a long one.
         for band in (*empty, classes.ONE, *classes.GROWN) if argument else _FEW_SLICES:
             blinds = band is classes.EMPTY
@@ -198,13 +201,23 @@ class _Factors:
         stated = context.tensors[names[0]].recipes
         structures = [classes.Recipes((name,)) for name in stated if name not in general]
         for each in (*structures, *classes.VALUES):
-            yield Valued(
+            level = Valued(
                 factor=factor,
                 operands=tuple(names),
                 recipes=each.names,
                 blinds=each.blinds,
                 needs=context.step,
             )
+            yield self._where_it_is_defined(level)
+
+    def _where_it_is_defined(self, level: Valued) -> Valued:
+        """The spec may avoid these values in its default call alone."""
+        if any(each.when for each in self.spec.avoidances):
+            for context in self.axes.contexts_with[level.operands[0]]:
+                call = self.axes.attempt(context.step)
+                if call and any(level.ways(call)):
+                    return replace(level, needs=context.step)
+        return level
 
     def _first_contexts(self) -> Iterator[tuple[str, Context]]:
         return ((name, contexts[0]) for name, contexts in self.axes.contexts_with.items())

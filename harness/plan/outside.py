@@ -13,7 +13,7 @@ from harness.plan.axes import Axes, Context
 from harness.plan.scalars import real_arguments
 from harness.spec.arguments import FREE_SHAPE, label_of
 from harness.spec.expression import Expression
-from harness.spec.types import Dims, Spec
+from harness.spec.types import Dims
 
 _NEAR = 24  # how far from its default a size or an integer is sought that breaks a condition
 _FOR_A_CONDITION = 2  # steps
@@ -24,7 +24,7 @@ class Outside:
         self.axes, self.spec, self.base, self.check = axes, axes.spec, base, check
 
     def each_way(self) -> Iterator[Step]:
-        if not _checks_its_arguments(self.spec):
+        if not self.spec.checks_its_arguments:
             return
         yield from self._broken_conditions()
         yield from self._numbers()
@@ -35,7 +35,7 @@ class Outside:
             yield from self._operand(contexts[0], name)
 
     def operands_with_each_argument(self) -> Iterator[Step]:
-        if _checks_its_arguments(self.spec):
+        if self.spec.checks_its_arguments:
             for context in self.axes.argument_contexts:
                 for name in context.operands:
                     yield from self._operand(context, name)
@@ -137,13 +137,6 @@ class Outside:
             yield {f"{name}.dtype": "float32"}
         if operand.values.recipe in MATRIX_RECIPES:
             yield {f"{name}.values": "singular"}
-
-
-def _checks_its_arguments(spec: Spec) -> bool:
-    """Torch's public functions do. An internal one trusts its caller, even on the CPU, and with a
-    `reference` the CPU would not be asked about the op itself."""
-    is_internal = any(part in spec.call for part in ("torch.ops.", "._", ".native_"))
-    return spec.call.startswith(("torch.", "operator.")) and not is_internal and not spec.reference
 
 
 def _numbers_in(value: Any) -> list[float]:

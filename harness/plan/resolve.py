@@ -10,7 +10,6 @@ from typing import Any
 
 from harness.model import dtypes, layout
 from harness.model.case import (
-    NONFINITE_RECIPES,
     Arguments,
     Call,
     Case,
@@ -162,7 +161,7 @@ class Resolution(TensorResolution):
             return self._shapes(self._argument(name))
         if name == "finite":
             given = operands_in(tuple(map(self._argument, self._choices)))
-            return not any(each.values.recipe in NONFINITE_RECIPES for each in given)
+            return all(each.values.are_finite for each in given)
         return {
             "dtype": Constant(self.dtype),
             "device": Constant("device"),

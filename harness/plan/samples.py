@@ -130,7 +130,7 @@ def _fitting(specs: Sequence[Spec], sample: Sample) -> Spec | None:
     """The most lenient variant that may be the sample's. `max(x)` is not `max(x, dim)`, for one."""
     values = [value for _, value in sample.call.arguments]
     if sample.random:
-        return next((spec for spec in specs if spec.comparison.rule == "random"), None)
+        return next((spec for spec in specs if spec.is_random), None)
     if all(isinstance(value, Operand) for value in values):
         specs = [spec for spec in specs if len(spec.args) == len(values)] or specs
 

@@ -87,7 +87,7 @@ def total(axes: Axes, elements: int) -> list[Step]:
     """One size, the free shape if it can, grown until the largest tensor has just over so many."""
     spec = axes.spec
     # A module's sequence, like a batch of matrices, may be worked through one at a time.
-    if axes.base is None or spec.comparison.rule == "random" or spec.init is not None:
+    if axes.base is None or spec.is_random or spec.init is not None:
         return []
     for name in sorted(spec.sizes, key=lambda name: name != FREE_SHAPE):
         if spec.sizes[name].greatest is not None or _is_batch(axes, name):
@@ -115,7 +115,7 @@ def _is_batch(axes: Axes, name: str) -> bool:
 
 
 def _affordable(axes: Axes, limit: int) -> int:
-    return min(limit, RANDOM_ELEMENTS) if axes.spec.comparison.rule == "random" else limit
+    return min(limit, RANDOM_ELEMENTS) if axes.spec.is_random else limit
 
 
 def _labels(axes: Axes, name: str, length: int) -> list[str]:

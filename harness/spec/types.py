@@ -165,6 +165,23 @@ class Spec:
         return {name for name in (self.call, self.reference, *of_forms) if name}
 
     @property
+    def is_random(self) -> bool:
+        return self.comparison.rule == "random"
+
+    @property
+    def is_private(self) -> bool:
+        """Whether it calls a function of torch's that is not meant for users."""
+        return self.call.startswith("torch._")
+
+    @property
+    def checks_its_arguments(self) -> bool:
+        """Torch's public functions do. An internal one trusts its caller, even on the CPU, and with
+        a `reference` the CPU would not be asked about the op itself."""
+        is_internal = any(part in self.call for part in ("torch.ops.", "._", ".native_"))
+        is_torchs = self.call.startswith(("torch.", "operator."))
+        return is_torchs and not is_internal and not self.reference
+
+    @property
     def calls_the_users_code(self) -> bool:
         return self.call.partition(".")[0] not in ("torch", "operator", "mpsdiff")
 
