@@ -14,7 +14,6 @@ import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -42,24 +41,20 @@ def planted(name: str) -> dict[str, str]:
     return {"STANDIN_FAULTS": name, "STANDIN_CATALOGUE": str(ROOT / "tests/standin/mishaps.py")}
 
 
-def finished(
+def timed(
     command: Sequence[str], env: dict[str, str] | None = None
-) -> subprocess.CompletedProcess[str]:
+) -> tuple[subprocess.CompletedProcess[str], float]:
+    started = time.perf_counter()
     done = subprocess.run(
         command, cwd=SCRATCH.name, env=environment(env), capture_output=True, text=True
     )
     if done.returncode > 1:
         sys.exit(f"{command} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
-    return done
+    return done, time.perf_counter() - started
 
 
 def seconds(*command: str, repeats: int = 1, env: dict[str, str] | None = None) -> float:
-    times = []
-    for _ in range(repeats):
-        started = time.perf_counter()
-        finished(command, env)
-        times.append(time.perf_counter() - started)
-    return statistics.median(times)
+    return statistics.median(timed(command, env)[1] for _ in range(repeats))
 
 
 def run(*flags: str) -> list[str]:
@@ -109,7 +104,9 @@ class Usage(NamedTuple):
         return f"{self.cases} cases: parent {parent}, child {child}"
 
 
-@cache
+USAGES: dict[str, Usage] = {}  # by tier, so that `scale` need not run `ci` again
+
+
 def usage(tier: str, shard: str = "1/1") -> Usage:
     started = time.perf_counter()
     process = subprocess.Popen(
@@ -137,7 +134,8 @@ def usage(tier: str, shard: str = "1/1") -> Usage:
 def over_the_plain_loop(tier: str, target: int) -> None:
     """The loop runs before and after, since a shared machine's speed drifts."""
     before = float(lines_printed_by("plain_loop.py")[-1])
-    ours = usage(tier).cases / usage(tier).seconds
+    found = USAGES[tier] = usage(tier)
+    ours = found.cases / found.seconds
     after = float(lines_printed_by("plain_loop.py")[-1])
     ratio = ours / statistics.mean([before, after])
     detail = f"{ours:.0f}/s / {before:.0f}/s and {after:.0f}/s"
@@ -182,9 +180,7 @@ def hangs() -> None:
 
 
 def many_workers() -> None:
-    started = time.perf_counter()
-    done = finished(run("--tier", "ci", "-n", str(GPU_WORKERS)))
-    taken = time.perf_counter() - started
+    done, taken = timed(run("--tier", "ci", "-n", str(GPU_WORKERS)))
     recorded = read_run(OUT)
     rate = len(recorded.outcomes) / taken
     statuses = Counter(str(each.status) for each in recorded.outcomes.values())
@@ -225,7 +221,7 @@ def crash() -> None:
 
 
 def scale() -> None:
-    few, many = usage("ci", "1/10"), usage("ci")
+    few, many = usage("ci", "1/10"), USAGES.get("ci") or usage("ci")
     ratio = 10 * (many.seconds / many.cases) / (few.seconds / few.cases)
     show("time for ten times the cases", ratio, "at most 11", f"median/peak MiB, {few}; {many}")
 

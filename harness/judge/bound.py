@@ -63,8 +63,6 @@ class Bound:
         self._length = 1.0 if is_half else _length_in_short_sums(allowance.summands)
         self._walk = math.sqrt(self._length)
         self._drift = self._length if allowance.repeats else self._walk
-        if is_half and allowance.repeats:
-            self._drift += _truncated(allowance.summands) / (self.k * self.eps)
         self.underflow = info.tiny if reference.dtype in FLUSHED_DTYPES else info.tiny * info.eps
         self._truths = truths
         self._largest = float(self.size.max())
@@ -145,11 +143,6 @@ class Bound:
 
 def _length_in_short_sums(summands: int) -> float:
     return min(max(summands, SHORT_SUM), LONGEST_RUN) / SHORT_SUM
-
-
-def _truncated(summands: int) -> float:
-    """What a sum of equal halves may lose in a matrix unit, which truncates its float32 total."""
-    return min(summands, LONGEST_RUN) * torch.finfo(torch.float32).eps
 
 
 def _rounded_up(number: float) -> float:

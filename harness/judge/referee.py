@@ -11,6 +11,7 @@ from harness.model.case import Case
 from harness.model.evidence import Output
 
 NUDGES = 9
+_UPWARDS = NUDGES + 1  # the first of those that a near miss gets
 MOST_ELEMENTS = 2**26  # past this, float64 costs too much memory, and the reference stands in
 
 
@@ -48,12 +49,16 @@ def coarsest_eps(names: Iterable[str | None]) -> float:
     return max((torch.finfo(getattr(torch, name)).eps for name in inexact), default=0.0)
 
 
-def nudged(tensor: Tensor, eps: float, nudge: int, seed: int, position: int) -> Tensor:
+def nudged(
+    tensor: Tensor, eps: float, nudge: int, seed: int, position: int, is_sorted: bool = False
+) -> Tensor:
     """A wide operand, moved by one rounding.
 
     First all operands go up, and all down. Then they go against each other, by their `position`
     in the call. Then each element goes its own way.
     """
+    if is_sorted and nudge == _UPWARDS:  # its roundings are those of a total that cancels late
+        return tensor + tensor.abs() * eps / 2
     directions = (True, False, position % 2 == 0, position % 4 < 2, position == 0)
     if nudge <= len(directions):
         return tensor * (1 + (eps if directions[nudge - 1] else -eps) / 2)

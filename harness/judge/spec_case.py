@@ -251,7 +251,8 @@ class SpecExperiment(Experiment):
         if not nudge or not operand.kind.is_tensor or is_decisive or is_a_label:
             return wide
         eps = coarsest_eps([operand.dtype, self.case.autocast])
-        moved = nudged(wide, eps, nudge, operand.values.seed, operand.values.phase)
+        made = operand.values
+        moved = nudged(wide, eps, nudge, made.seed, made.phase, made.are_sorted)
         if not operand.values.bounds or wide.is_complex():
             return moved
         low, high = operand.values.bounds  # a nudge must not leave the op's domain

@@ -19,6 +19,7 @@ GENERAL_RECIPES = (
     "small", "shifted", "nan", "infinite", "masked", "special", "huge", "tiny", "subnormal",
     "limits", "thresholds", "level", "ascending", "descending",
 )  # fmt: skip
+SORTED_RECIPES = ("ascending", "descending")
 NONFINITE_RECIPES = ("special", "nan", "infinite", "masked")
 MATRIX_RECIPES = ("symmetric", "positive_definite", "dominant", "invertible", "singular")
 # Recipes whose elements depend on each other, which only a spec can ask for.
@@ -51,6 +52,10 @@ class Values:
     @property
     def are_finite(self) -> bool:
         return self.recipe not in NONFINITE_RECIPES
+
+    @property
+    def are_sorted(self) -> bool:
+        return self.recipe in SORTED_RECIPES
 
 
 @dataclass(frozen=True)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 
 from harness.model import dtypes, layout
+from harness.model.case import SORTED_RECIPES
 from harness.model.steps import Step, along, crossed
 from harness.plan import factors, sizes
 from harness.plan.space import Space
@@ -11,7 +12,6 @@ from harness.spec.arguments import FREE_SHAPE
 
 _MOST_UNFILLED = 9 * 2**30  # bytes: 2^31 of int64 would fit few machines
 _MANY_SLICES = 2**22 + 1
-_SORTED = {"ascending", "descending"}
 
 
 def default_call(space: Space) -> Iterable[Step]:
@@ -81,7 +81,7 @@ def values(space: Space) -> Iterable[Step]:
 
 def unsorted_values(space: Space) -> Iterable[Step]:
     """Order tries a kernel's algorithm, which its dtypes share."""
-    return (step for step in values(space) if _SORTED.isdisjoint(step.values()))
+    return (step for step in values(space) if set(SORTED_RECIPES).isdisjoint(step.values()))
 
 
 def sharpest_values(space: Space) -> Iterable[Step]:

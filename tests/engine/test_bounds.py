@@ -8,6 +8,7 @@ from harness.model.kinds import Kind
 from harness.model.status import Status
 from harness.results.run import read_run
 from tests.conftest import TESTS, run_mpsdiff
+from tests.engine.support import OUT, cases, outcomes_in
 
 PLANTED = TESTS / "specs" / "planted"
 
@@ -75,3 +76,41 @@ def test_a_failure_says_where_the_wrong_element_is(outcomes):
         float(evidence.worst[0]["referee"]) * (1 + 1e-5), 1e-6
     )
     assert evidence.picture[6] == "90000" and set("".join(evidence.picture[:6])) == {"0"}
+
+
+LONG_SUMS = """\
+version: 1
+templates:
+  long:
+    checks: forward
+    args: {input: {shape: [262144]}}
+ops:
+  sum: {like: long, call: planted.drifting_sum, reference: torch.sum, dtypes: float16}
+  rfft: {like: long, call: planted.noisy_spectrum, reference: torch.fft.rfft, dtypes: int64}
+"""
+
+
+def test_terms_that_cancel_late_may_leave_a_rounding_of_their_total(mpsdiff, tmp_path):
+    (tmp_path / "sums.yaml").write_text(LONG_SUMS)
+    wanted = {
+        "sum/forward/float16": Status.FAIL,
+        "sum/forward/float16/input.values:ascending": Status.PASS,
+        "rfft/forward/int64/input.layout:expanded": Status.PASS,
+    }
+    specs = ["--specs", "sums.yaml", "--import", PLANTED / "planted.py", "--device", "cpu"]
+
+    mpsdiff("run", *specs, *cases(*wanted), *OUT)
+
+    assert {key: each.status for key, each in outcomes_in(tmp_path).items()} == wanted
+
+
+def test_a_gradient_that_cancels_is_no_alarm_where_the_cpu_refuses_the_call(
+    mpsdiff, standin, tmp_path
+):
+    case_id = (
+        "nn.functional.scaled_dot_product_attention/backward/float32"
+        "/variant:prefill/key.layout:expanded_all/value.dtype:float16"
+    )
+    mpsdiff("run", *cases(case_id), *OUT, env=standin())
+
+    assert outcomes_in(tmp_path)[case_id].status is Status.PASS

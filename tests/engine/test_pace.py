@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 import torch
@@ -12,6 +13,7 @@ from hypothesis import strategies as st
 from harness.execution.device import Device
 from harness.execution.observation import Observation
 from harness.isolation import hazards
+from harness.isolation.memory import MemoryBudget
 from harness.judge import references, values
 from harness.judge.spec_case import SpecExperiment
 from harness.model.kinds import Kind
@@ -62,6 +64,19 @@ def test_a_case_that_needs_all_the_memory_gets_its_turn_among_workers(mpsdiff, s
     words = [*SAMPLE, "--tier", "ci", *cases(large, "add/*"), "--max-memory", "1500MB", "-n", "2"]
     assert mpsdiff("run", *words, *OUT, env=standin()).returncode == 0
     assert outcomes_in(tmp_path)[large].status is Status.PASS
+
+
+def test_a_large_case_waits_only_for_the_shares_that_it_needs(tmp_path):
+    slow, large, late = (MemoryBudget(300, workers=3, folder=tmp_path) for _ in range(3))
+    assert slow.take_turn(0) == 100
+    assert large.take_turn(101) == 200
+
+    with ThreadPoolExecutor() as threads:
+        turn = threads.submit(late.take_turn, 0)
+        while not large.is_awaited():
+            assert not turn.done()
+        large.end_turn()
+        assert turn.result() == 100
 
 
 @pytest.mark.parametrize(

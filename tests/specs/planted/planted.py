@@ -93,3 +93,14 @@ def honest_sort(input):
 
 def honest_rand(input):
     return (1 - torch.rand(input.shape)).to(input.dtype)
+
+
+def drifting_sum(input):
+    """Off by a fifth of a half's rounding of the total of its positive terms."""
+    return (input.float().sum() + 2e-4 * input.float().relu().sum()).to(input.dtype)
+
+
+def noisy_spectrum(input):
+    spectrum = torch.fft.rfft(input)
+    spectrum[-1] += 0.9 * torch.finfo(torch.float32).eps * spectrum.abs().max()
+    return spectrum
