@@ -77,7 +77,7 @@ SWEEPS = (
 # What one dtype covers alone is, with the dtype, a pair; so its pairs are triples.
 ROWS = {
     "ci": {
-        LEAD: Depth(strength=2, most_rows=94, usual_cost=20_000, greatest_cost=600_000),
+        LEAD: Depth(strength=2, most_rows=93, usual_cost=20_000, greatest_cost=600_000),
         EVERY: Depth(strength=1, most_rows=12, usual_cost=20_000, greatest_cost=600_000),
     },
     "nightly": {
