@@ -51,6 +51,10 @@ templates:
 ops:
   nn.functional.scaled_dot_product_attention:
     like: attention
+    tolerance:
+      times: 4
+      dtypes: float32
+      reason: Sorted or one-signed terms add up to scores in the hundreds. A weight then errs by as many roundings.
     unplanned:
       when: B and value.shape[0] == 0 and query.shape[0] > 0
       reason: The CPU returns early for an empty operand, before it would find that the batches differ.

@@ -328,14 +328,9 @@ entries:
     expect: imprecise
     ceiling: 2
     reason: The loop for strided tensors is off by up to three roundings, where the vectorized one is off by half of one.
-  - op: [dot, vdot, einsum, nn.functional.linear, norm, linalg.vector_norm, linalg.matrix_norm]
-    where: {dtype: float32, layout: [expanded, expanded_last, expanded_all], size: ">=65536"}
-    expect: imprecise
-    ceiling: 256
-    reason: Along a stride of 0 the terms go into one running sum in float32, whose roundings all lean one way.
 
   # These depend on the processor or on what lies in memory, so they may pass.
-  - op: nn.functional.multi_margin_loss
+  - op: [nn.functional.multi_margin_loss, nn.functional.multilabel_margin_loss]
     where: {B: 0, reduction: mean}
     expect: [wrong-values, wrong-nonfinite]
     flaky: true

@@ -205,6 +205,13 @@ entries:
     max_fraction: 0.05
     flaky: true  # the error about inference tensors can hide it
     reason: Where a ReLU's input is exactly 0, cuDNN passes a gradient on, and torch's own ReLU does not.
+  - op: nn.RNN
+    where: {dtype: float32, num_layers: 3, T: ">=32", gradient: {not: none}}
+    when: *seen
+    expect: imprecise
+    ceiling: 2
+    flaky: true  # the error about inference tensors can hide it
+    reason: cuDNN's tanh errs by about 40 roundings, which add up over many steps and layers.
   - op: [nn.RNN, nn.GRU, nn.LSTM]
     where: {check: double-backward}
     expect: unsupported
@@ -533,7 +540,7 @@ entries:
     run: false
     reason: *contended
   - op: nn.functional.grid_sample
-    where: {dtype: float16, mode: bicubic, size: ">=65536"}
+    where: {dtype: float16, mode: bicubic, W: ">=65536"}
     when: *seen
     expect: wrong-values
     reason: The bicubic kernel is wrong in float16 for an image that is wider than that dtype's greatest number.
@@ -557,18 +564,6 @@ entries:
     when: *seen
     expect: wrong-values
     reason: *not_hermitian
-  - op: fft.hfftn
-    where: {variant: real, dtype: float32, S: 2x65540x2, s: null}
-    when: *seen
-    expect: crash
-    run: false
-    reason: It ends the process, and stalls the GPU for seconds.
-  - op: [fft.irfft*, fft.hfft*, fft.ihfft*]
-    when: *seen
-    expect: crash
-    message: SIGSEGV
-    flaky: true
-    reason: At some long lengths the CPU's own transform damages the process, which may die later, in the device's turn.
   - op: linspace
     where: {dtype: int64, start: 2pow40+1}
     when: *seen
@@ -667,8 +662,8 @@ entries:
   - op: geometric
     where: {p: ["1e-08", "5e-09"]}
     when: *seen
-    expect: wrong-values
-    reason: 1 - p rounds to 1 in float32, and every draw is minus infinity.
+    expect: [wrong-values, wrong-nonfinite]
+    reason: 1 - p rounds to 1 in float32, and every draw is minus infinity or NaN.
   - case:
       - cholesky_inverse/outside/float32/input.values:singular
       - nn.functional.conv2d/outside/float32/variant:depthwise/dilation:0_0

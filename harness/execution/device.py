@@ -8,6 +8,7 @@ from pathlib import Path
 
 import torch
 
+from harness.execution import mkl
 from harness.execution.link import Link
 from harness.model import messages
 from harness.model.errors import NoDevice
@@ -108,6 +109,7 @@ def open_device(options: ChildOptions, progress: Progress | None = None) -> Devi
     """Also sets the process up for running cases."""
     device = present_device(options.device, progress)
     torch.backends.cuda.matmul.allow_tf32 = torch.backends.cudnn.allow_tf32 = options.allow_tf32
+    mkl.guard_the_heap()
     # torch warns of a fallback once in a process. The parent needs it for every case.
     torch.set_warn_always(True)
     warnings.simplefilter("ignore")

@@ -1,0 +1,45 @@
+"""Keeps the CPU's FFT from damaging the child's heap.
+
+On Intel processors, MKL writes past its own buffers in a complex transform of several dimensions
+whose batch lies innermost. The child would die later, in a case that has done nothing wrong.
+"""
+
+import warnings
+from collections.abc import Sequence
+from functools import cache
+
+import torch
+from torch import Tensor
+
+aten = torch.ops.aten
+
+
+@cache  # the kernels stay registered for as long as the library lives
+def guard_the_heap() -> torch.library.Library:
+    library = torch.library.Library("aten", "IMPL")
+    if torch.backends.mkl.is_available():
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # about replacing a kernel
+            library.impl("_fft_c2c", _to_complex, "CPU")
+            library.impl("_fft_c2r", _to_real, "CPU")
+    return library
+
+
+def _to_complex(input: Tensor, dims: Sequence[int], norm: int, forward: bool) -> Tensor:
+    out = input.new_empty(0)
+    aten._fft_c2c.out(_batch_outermost(input, dims), dims, norm, forward, out=out)
+    return out
+
+
+def _to_real(input: Tensor, dims: Sequence[int], norm: int, length: int) -> Tensor:
+    """It begins with a complex transform of all the dimensions but the last."""
+    out = input.new_empty(0, dtype=input.dtype.to_real())
+    aten._fft_c2r.out(_batch_outermost(input, dims[:-1]), dims, norm, length, out=out)
+    return out
+
+
+def _batch_outermost(input: Tensor, dims: Sequence[int]) -> Tensor:
+    if len(dims) < 2:
+        return input
+    innermost = list(range(-len(dims), 0))
+    return input.movedim(list(dims), innermost).contiguous().movedim(innermost, list(dims))
