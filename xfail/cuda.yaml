@@ -540,11 +540,6 @@ entries:
     run: false
     reason: *contended
   - op: nn.functional.grid_sample
-    where: {dtype: float16, mode: bicubic, W: ">=65536"}
-    when: *seen
-    expect: wrong-values
-    reason: The bicubic kernel is wrong in float16 for an image that is wider than that dtype's greatest number.
-  - op: nn.functional.grid_sample
     where: {variant: nan-grid}
     when: *seen
     expect: wrong-nonfinite

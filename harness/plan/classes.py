@@ -24,7 +24,6 @@ class Band(NamedTuple):
 
 EMPTY = Band("empty", (0,), (0,), (0,), (0,))
 ONE = Band("one", (1,), (1,), (1,), (1,))
-TWO = Band("two", (2,), (2,), (2,), (2,))  # the fewest slices in which a layout shows
 SIMD = Band(
     "up to a SIMD group",
     odd=(9, 2, 3, 6, 7, 15, 17, 18, 31),

@@ -87,9 +87,7 @@ class _Factors:
         one = [classes.ONE] if any(_has_a_one(shape) for shape in shapes) else []
         for band in (*empty, *one, *classes.GROWN):
             blinds = band is classes.EMPTY
-            is_dear = self.spec.is_random and band is classes.PAST_16_BITS
-            part = Geometry(length=band, slices=classes.TWO if is_dear else None)
-            yield OfTheFreeShape(factor="length", part=part, blinds=blinds)
+            yield OfTheFreeShape(factor="length", part=Geometry(length=band), blinds=blinds)
         # To an op with no axis, many slices are no different from a long one.
         for band in (*empty, classes.ONE, *classes.GROWN) if argument else _FEW_SLICES:
             blinds = band is classes.EMPTY

@@ -12,7 +12,7 @@ from harness.plan.labels import TooLarge, defaults, size_label
 from harness.plan.resolve import resolve
 from harness.plan.rows import covering_rows
 from harness.plan.space import Space, Trial
-from harness.plan.tiers import DRAWN_ROWS, huge_trials, row_trials, trials, trials_of
+from harness.plan.tiers import drawn_depth, huge_trials, row_trials, trials, trials_of
 from harness.spec.types import TIERS, Spec
 
 
@@ -96,7 +96,7 @@ class _CellPlanner:
     def drawn_rows(self) -> Iterator[Case]:
         """From each variant in turn, since time may run out at any moment."""
         of_each = [
-            self._cases(space.spec, covering_rows(space, DRAWN_ROWS, self.seed))
+            self._cases(space.spec, covering_rows(space, drawn_depth(space), self.seed))
             for space in self.spaces
         ]
         return filter(None, chain.from_iterable(zip_longest(*of_each)))

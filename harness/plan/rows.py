@@ -6,7 +6,7 @@ from functools import lru_cache, partial
 from typing import NamedTuple
 
 from harness.model.steps import Step
-from harness.plan import factors, sizes
+from harness.plan import factors
 from harness.plan.cost import cost_of
 from harness.plan.covering import Covering, Depth
 from harness.plan.dice import PLAINEST, Dice
@@ -20,12 +20,6 @@ _DRAWS = 4  # at a row's labels, before it takes the plainest
 _DEARER = 1.25  # than the plainest, for a dear row
 _FOR_AN_AXIS = 2  # times the greatest cost, where a long axis and many slices must meet
 
-# A case of a random op makes many calls, so its rows are fewer and smaller.
-_FEWER = 3  # times
-_LEAST_ROWS = 12
-_RANDOM_WIDE_COST = 30_000
-_RANDOM_GREATEST_COST = 140_000  # room for two slices of a length past 2^16
-
 
 def covering_rows(space: Space, depth: Depth, seed: str | None) -> Iterator[Trial]:
     return _Rows(space, _adjusted(depth, space), seed).trials(factors.levels_of(space))
@@ -35,21 +29,13 @@ def wide_rows(space: Space, depth: Depth, seed: str | None) -> Iterator[Trial]:
     """In each, all the sizes are moderately large. The other factors vary as in any row."""
     if factors.axis_argument(space.spec):  # its other rows pair each length with many slices
         return
-    if space.spec.is_random:
-        depth = _adjusted(depth, space)._replace(usual_cost=_RANDOM_WIDE_COST)
     if steps := wide_steps(space.axes, depth.usual_cost):
         wide = OneOf(factor="width", steps=tuple(steps))
         yield from _Rows(space, depth, seed, wide).trials(factors.levels_beside_sizes(space))
 
 
 def _adjusted(depth: Depth, space: Space) -> Depth:
-    if space.spec.is_random:
-        return depth._replace(
-            most_rows=max(depth.most_rows // _FEWER, min(depth.most_rows, _LEAST_ROWS)),
-            usual_cost=sizes.RANDOM_ELEMENTS // 10,
-            greatest_cost=_RANDOM_GREATEST_COST,
-        )
-    if factors.axis_argument(space.spec):
+    if factors.axis_argument(space.spec) and not space.spec.is_random:
         return depth._replace(greatest_cost=_FOR_AN_AXIS * depth.greatest_cost)
     return depth
 

@@ -163,7 +163,7 @@ def a_length_of_each_class(space: Space) -> Iterable[Step]:
 
 
 def a_long_draw(space: Space) -> Iterable[Step]:
-    """Past 2^16. A random op's other sweeps are smaller, since each case makes many calls."""
+    """Past 2^16. Any other case of a random op is smaller, since it makes many calls."""
     if not space.spec.is_random:
         return ()
     length = 2**16 + 1

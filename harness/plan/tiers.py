@@ -1,4 +1,4 @@
-"""What each tier adds to the one before, as three tables. Each check adds its own cases too."""
+"""What each tier adds to the one before, as tables. Each check adds its own cases too."""
 
 from collections.abc import Callable, Iterable, Iterator
 from enum import Enum
@@ -96,7 +96,27 @@ WIDE_ROWS = {
         EVERY: Depth(strength=1, most_rows=6, usual_cost=100_000, greatest_cost=200_000),
     },
 }
-DRAWN_ROWS = ROWS["nightly"][EVERY]  # in each further round of `--seed` with `--budget`
+# A case of a random op makes many calls, so its rows are fewer and smaller.
+RANDOM_ROWS = {
+    "ci": {
+        LEAD: Depth(strength=1, most_rows=93, usual_cost=2_000, greatest_cost=20_000),
+        EVERY: Depth(strength=1, most_rows=12, usual_cost=2_000, greatest_cost=20_000),
+    },
+    "nightly": {
+        LEAD: Depth(strength=3, most_rows=240, usual_cost=2_000, greatest_cost=30_000),
+        EVERY: Depth(strength=2, most_rows=30, usual_cost=2_000, greatest_cost=20_000),
+    },
+}
+RANDOM_WIDE_ROWS = {
+    "ci": {
+        LEAD: Depth(strength=1, most_rows=6, usual_cost=2_000, greatest_cost=20_000),
+        EVERY: Depth(strength=1, most_rows=1, usual_cost=2_000, greatest_cost=20_000),
+    },
+    "nightly": {
+        LEAD: Depth(strength=2, most_rows=12, usual_cost=30_000, greatest_cost=30_000),
+        EVERY: Depth(strength=1, most_rows=2, usual_cost=30_000, greatest_cost=30_000),
+    },
+}
 
 
 def trials(space: Space, tier: str) -> Iterator[Trial]:
@@ -110,10 +130,16 @@ def trials(space: Space, tier: str) -> Iterator[Trial]:
 
 
 def row_trials(space: Space, tier: str, seed: str | None) -> Iterator[Trial]:
-    for table, rows in ((ROWS, covering_rows), (WIDE_ROWS, wide_rows)):
+    tables = (RANDOM_ROWS, RANDOM_WIDE_ROWS) if space.spec.is_random else (ROWS, WIDE_ROWS)
+    for table, rows in zip(tables, (covering_rows, wide_rows)):
         depths = [depth for role, depth in table.get(tier, {}).items() if space.role <= role]
         if depths:
             yield from rows(space, depths[0], seed)
+
+
+def drawn_depth(space: Space) -> Depth:
+    """Of each further round of `--seed` with `--budget`."""
+    return (RANDOM_ROWS if space.spec.is_random else ROWS)["nightly"][EVERY]
 
 
 def trials_of(check: Check, space: Space, tier: str) -> Iterator[Trial]:
