@@ -37,14 +37,14 @@ class Slope(Check):
     aspect = Aspect.SLOPE
 
     def smoke(self, space: Space) -> Iterable[Step]:
-        return super().smoke(space) if _is_random(space) else ()
+        return super().smoke(space) if space.spec.is_random else ()
 
     def ci(self, space: Space) -> Iterator[Step]:
-        if space.leads and _is_random(space):
+        if space.leads and space.spec.is_random:
             yield from space.arguments
 
     def nightly(self, space: Space) -> Iterator[Step]:
-        if space.leads and _is_random(space):
+        if space.leads and space.spec.is_random:
             yield from space.every
             yield from space.together(space.base, ("offset", "transposed", "channels_last"))
 
@@ -70,10 +70,6 @@ class Slope(Check):
         test = f"{ending.quote(misfit)}(lambda: {body.call}, leaf)"
         last_line = f"return max({test} for leaf in [{', '.join(body.leaves)}])"
         return [last_line], ending.assert_no_complaint()
-
-
-def _is_random(space: Space) -> bool:
-    return space.spec.is_random
 
 
 def misfit(call: Callable[[], Any], leaf: Tensor) -> str:
