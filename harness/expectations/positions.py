@@ -21,7 +21,9 @@ class ListText:
         tokens = list(yaml.scan(text, yaml.SafeLoader))
         self.has_aliases = any(isinstance(token, yaml.AliasToken) for token in tokens)
         self._dashes = [
-            each.start_mark for each in tokens if isinstance(each, yaml.BlockEntryToken)
+            cast(yaml.Mark, each.start_mark)
+            for each in tokens
+            if isinstance(each, yaml.BlockEntryToken)
         ]
         self._code_ends = _code_ends(self.lines, tokens)
 
@@ -70,7 +72,7 @@ def _code_ends(lines: list[str], tokens: list[yaml.Token]) -> list[int]:
     """For each line, the column at which its last token ends."""
     columns = [0] * (len(lines) + 1)
     for token in tokens:
-        start, end = token.start_mark, token.end_mark
+        start, end = cast(yaml.Mark, token.start_mark), cast(yaml.Mark, token.end_mark)
         if end.index > start.index:
             for line in range(start.line, end.line):
                 columns[line] = len(lines[line].rstrip("\n"))
