@@ -83,6 +83,7 @@ _INTERNAL = _any_of(
     r"INTERNAL ASSERT FAILED",
     _COMPILER_FAILURE.pattern,
     r"Placeholder (storage|tensor)",
+    r"CUDA error: ",
     r"illegal memory access",
     r"misaligned address",
     r"_STATUS_[A-Z_]+",
@@ -242,7 +243,7 @@ def _category(error: BaseException) -> Category:
     text = str(error)
     if isinstance(error, MemoryError) or _OUT_OF_MEMORY.search(text):
         return Category.MEMORY
-    if "device-side assert" in text:
+    if "device-side assert triggered" in text:  # any error of CUDA's hints at such assertions
         return Category.ASSERTION
     if _NO_STUB.search(text):
         return Category.UNSUPPORTED

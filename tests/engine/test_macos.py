@@ -6,6 +6,8 @@ import pytest
 
 from harness.model import messages
 
+CUDA_HINT = "Compile with `TORCH_USE_CUDA_DSA` to enable device-side assertions."
+
 
 def test_the_platform_of_a_virtual_mac_with_a_security_response(mpsdiff, standin, tmp_path):
     scripts = {
@@ -72,6 +74,9 @@ def test_the_platform_of_a_virtual_mac_with_a_security_response(mpsdiff, standin
         ("Failed to create metal library, error: ...", "internal"),
         ("index 10 is out of bounds: 0, range 0 to 10", "index"),
         ("Expected 3D input", "argument"),
+        (f"CUDA error: device-side assert triggered\n{CUDA_HINT}", "assertion"),
+        (f"CUDA error: misaligned address\n{CUDA_HINT}", "internal"),
+        (f"CUDA error: invalid argument\n{CUDA_HINT}", "internal"),
     ],
 )
 def test_an_error_gets_its_category(text, category):
