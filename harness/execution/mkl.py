@@ -7,6 +7,7 @@ whose batch lies innermost. The child would die later, in a case that has done n
 import warnings
 from collections.abc import Sequence
 from functools import cache
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -22,7 +23,20 @@ def guard_the_heap() -> torch.library.Library:
             warnings.simplefilter("ignore")  # about replacing a kernel
             library.impl("_fft_c2c", _to_complex, "CPU")
             library.impl("_fft_c2r", _to_real, "CPU")
+            if hasattr(torch.library, "get_kernel"):  # from torch 2.9
+                _guard_the_out_form(library, "_fft_c2c.out", complex_dims=slice(None))
+                _guard_the_out_form(library, "_fft_c2r.out", complex_dims=slice(-1))
     return library
+
+
+def _guard_the_out_form(library: torch.library.Library, name: str, complex_dims: slice) -> None:
+    kernel: Any = torch.library.get_kernel(f"aten::{name}", "CPU")
+
+    def guarded(keys: Any, input: Tensor, dims: Sequence[int], *rest: Any, out: Tensor) -> Any:
+        laid_out = _batch_outermost(input, dims[complex_dims])
+        return kernel.call_boxed(keys, laid_out, dims, *rest, out=out)
+
+    library.impl(name, guarded, "CPU", with_keyset=True)
 
 
 def _to_complex(input: Tensor, dims: Sequence[int], norm: int, forward: bool) -> Tensor:

@@ -17,6 +17,8 @@ def transforms():
     for dims, name in itertools.product(some_dims, ("fftn", "irfftn", "hfftn")):
         result = getattr(torch.fft, name)(signal, dim=dims, norm="ortho")
         yield result, torch.autograd.grad(result.abs().sum(), signal)
+        out = result.new_empty(0)
+        yield getattr(torch.fft, name)(signal.detach(), dim=dims, out=out), out
 
 own = list(transforms())
 guard_the_heap()
@@ -34,6 +36,7 @@ def test_the_guarded_transforms_agree_with_torchs_own():
 def test_a_transform_whose_batch_lies_innermost_ends_no_child(mpsdiff):
     """It can fail only on an Intel processor."""
     ids = [f"fft.irfftn/forward/complex64/variant:complex/S:2x{n}x2" for n in (1028, 8193, 65540)]
+    ids.append("fft.irfftn/out/float32/variant:real/S:2x65600x2/input.values:shifted")
     done = mpsdiff("run", "--device", "cpu", "--xfail", "none", *cases(*ids), *OUT)
     assert done.returncode == 0
-    assert "3 passed" in done.stdout
+    assert "4 passed" in done.stdout
