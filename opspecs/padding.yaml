@@ -45,6 +45,7 @@ templates:
       wider-than-input: {pad: "[9] * (2 * len(input) - 4)"}
   replicate:
     args: {mode: replicate}
+    summands: max(pad) + 1  # in the gradient of an edge
 
   constant:
     like: padding

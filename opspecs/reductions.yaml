@@ -264,13 +264,9 @@ ops:
     unplanned:
       when: backward and numel(input) == size(input, dim)
       reason: For slices of one element the gradient cancels to 1e-7 of its terms, which only the CPU's float64 resolves.
+    summands: numel(drop(input, dim))
     args:
-      input:
-        shape: any
-        avoid:
-          values: level
-          when: backward and numel(input) > 4096 * size(input, dim)
-          reason: The roundings of so many equal terms add up, and the bound does not know that a slice spans several dimensions.
+      input: {shape: any}
       p: [2, 1, 0.5, 3, inf]
       dim: {dim_of: input}
       maxnorm: [6, 0.5, 1000]

@@ -119,8 +119,19 @@ class Resolution(TensorResolution):
         return [each for each in self.spec.require if not self._may_hold(each)]
 
     def _comparison(self) -> Comparison:
-        support = self._pair(self.spec.support)
-        return replace(self.spec.comparison, support=support) if support else self.spec.comparison
+        comparison = self.spec.comparison
+        if support := self._pair(self.spec.support):
+            comparison = replace(comparison, support=support)
+        if self.spec.summands:
+            comparison = replace(comparison, summands=self._count(self.spec.summands))
+        return comparison
+
+    def _count(self, expression: Expression | None) -> int:
+        """0 where it has no value."""
+        try:
+            return int(expression(self.lookup)) if expression else 0
+        except Undefined:
+            return 0
 
     def _refusals(self) -> Refusals:
         spec = self.spec
@@ -139,10 +150,7 @@ class Resolution(TensorResolution):
 
     def cost(self) -> int:
         """Roughly, the elements that the case touches. Call it after `case`."""
-        try:
-            stated = int(self.spec.cost(self.lookup)) if self.spec.cost else 0
-        except Undefined:
-            stated = 0
+        stated = self._count(self.spec.cost)
         sizes = [size_elements(self._size(name)) for name in self.spec.sizes]
         return max(stated, *sizes, sum(operand.numel for operand in self.operands.values()))
 

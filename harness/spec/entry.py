@@ -54,6 +54,7 @@ class EntryReader:
             checks=self._checks(forms),
             require=tuple(map(reader.expression, listed(fields, "require"))),
             cost=reader.expression(fields["cost"]) if "cost" in fields else None,
+            summands=reader.expression(fields["summands"]) if "summands" in fields else None,
             grows=self._growing_arguments(),
             thresholds=tuple(map(reader.expression, listed(fields, "thresholds"))),
             support=self._support(),

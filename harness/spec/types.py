@@ -132,6 +132,7 @@ class Spec:
     checks: tuple[str, ...] = ()
     require: tuple[Expression, ...] = ()
     cost: Expression | None = None
+    summands: Expression | None = None
     grows: dict[str, int] = field(default_factory=dict)  # integer argument -> its greatest value
     thresholds: tuple[Expression, ...] = ()  # each gives one input value, or several
     support: tuple[Expression, Expression] | None = None
