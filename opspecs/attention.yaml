@@ -124,6 +124,7 @@ ops:
     sizes: {N: [[2], [], [1]], L: [4, 1], T: [5, 1], H: {choices: [2, 1], max: 17}, E: {choices: [4, 1], max: 129}}
     require: ["(bias_k is None) == (bias_v is None)", H * E <= 512]
     cost: numel(N) * H * L * T
+    cancellation: true  # the softmax's gradient subtracts a sum over all the keys
     tolerance:
       times: 2
       dtypes: float32

@@ -114,7 +114,7 @@ templates:
     dtypes: float32
     property: svd_v
     differentiable: false
-    tolerance: &swept {times: 2, reason: Jacobi sweeps round each entry of a large matrix many more times than bidiagonalization.}
+    tolerance: &swept {times: 3, reason: Jacobi sweeps round each entry many more times than bidiagonalization. Close singular values take the most sweeps.}
     skip: [autocast, deterministic, outside]  # below full rank, the result is random
     sizes: {B: [[2], []], N: {choices: [4, 2], max: 65}}
     cost: numel(B) * N * N * 64

@@ -67,7 +67,10 @@ class Bound:
         self._truths = truths
         self._largest = float(self.size.max())
         self._typical_size, self._typical_error = rms(self.size), rms(self.own_error)
-        self._lost = self.eps * allowance.subtracted + self._cancelled(allowance)
+        self._is_resolved = self._typical_error < RESOLVED * self._typical_size
+        cancelled = self._cancelled(allowance)
+        self._is_only_noise = cancelled > 0 and not self._is_resolved
+        self._lost = self._drift * self.eps * allowance.subtracted + cancelled
         self._terms = self._cheap_terms(allowance)
         self._sensitivity = torch.zeros_like(self._terms)
         self._nudges = 0
@@ -126,17 +129,20 @@ class Bound:
         cancel. The sensitivity tells whether this element has enough terms for that."""
         of_large_totals = (self._drift - 1) * self.eps * self._typical_size
         of_its_terms = self._length * math.sqrt(SHORT_SUM) * self._sensitivity
-        return self._walk * self._sensitivity + of_its_terms.clamp(max=of_large_totals)
+        terms = self._walk * self._sensitivity + of_its_terms.clamp(max=of_large_totals)
+        if self._is_only_noise:  # no true value shows the size of its terms, but the nudges do
+            terms += rms(self._sensitivity)
+        return terms
 
     def _cancelled(self, allowance: Allowance) -> float:
         """A gradient that is far smaller than its terms keeps their rounding errors."""
         largest, terms = self._largest, allowance.terms
-        is_resolved = self._typical_error < RESOLVED * self._typical_size
-        if is_resolved:
+        if self._is_resolved:
             terms *= allowance.spread
         if largest >= CANCELLED * terms:
             return 0.0
-        if is_resolved and allowance.has_reference:  # the CPU finds it, so zeros must not pass
+        if self._is_resolved and allowance.has_reference:
+            # The CPU finds it, so zeros must not pass.
             return min(self.eps * terms, largest / (4 * self.k))
         return self.eps * terms
 

@@ -10,7 +10,7 @@ from torch import Tensor
 from harness.execution.observation import Observation
 from harness.judge import elements, properties
 from harness.judge.bound import Allowance
-from harness.judge.referee import Referee, coarsest_eps
+from harness.judge.referee import NUDGES, Referee, coarsest_eps
 from harness.model.case import Case
 from harness.model.evidence import Aspect, Evidence, Output, Role, Tolerance
 from harness.model.kinds import Kind
@@ -54,7 +54,7 @@ def compare(case: Case, actual: Observation, expected: Observation, referee: Ref
             allowance = allowance_for(case, output, expected)
             outcome = compare_one(output, got[output], wanted, referee, allowance)
             if _may_lack_a_nudge(outcome, allowance):
-                allowance = replace(allowance, nudges=_MORE_NUDGES)
+                allowance = _more_thorough(case, output, expected, referee, allowance)
                 outcome = compare_one(output, got[output], wanted, referee, allowance)
             if outcome.status is Status.FAIL:
                 return outcome
@@ -146,6 +146,30 @@ def _may_lack_a_nudge(outcome: Outcome, allowance: Allowance) -> bool:
     return outcome.share < _NEAR or are_few or allowance.repeats
 
 
+def _more_thorough(
+    case: Case, output: Output, expected: Observation, referee: Referee, allowance: Allowance
+) -> Allowance:
+    terms = allowance.terms
+    if output.role is Role.GRADIENT and case.comparison.rule == "accumulating" and allowance.eps:
+        terms = max(terms, _noise_of_the_results(output, expected, referee) / allowance.eps)
+    return replace(allowance, nudges=_MORE_NUDGES, terms=terms)
+
+
+def _noise_of_the_results(gradient: Output, seen: Observation, referee: Referee) -> float:
+    """How far one nudge moves the results that go into one element of the gradient, together.
+
+    The gradient of a norm's sum cancels for every input, so no nudge of its own shows this.
+    """
+    total = 0.0
+    for output in seen.returned:
+        shape = seen.values[output].shape
+        truth, moved = (referee.tensor(output, shape, nudge) for nudge in (0, NUDGES))
+        if truth is not None and moved is not None and is_inexact(truth) and truth.numel():
+            # The median, since a few results may jump.
+            total += float(magnitudes(moved - truth).median()) * truth.numel()
+    return total / max(seen.values[gradient].numel(), 1)
+
+
 def _as_tensor(number: float) -> Tensor:
     """A Python float stands for a float32, since that is the most that MPS computes in."""
     return torch.tensor(number, dtype=torch.float32)
@@ -157,7 +181,7 @@ def _summands(case: Case, output: Output, seen: Observation) -> int:
     if output.role is Role.GRADIENT:
         shapes += [tuple(seen.values[each].shape) for each in seen.returned]
     largest = max(map(math.prod, shapes), default=1)
-    counts = [1]
+    counts = [1, case.comparison.summands]
     if output.role is not Role.INVARIANT:
         value = seen.values.get(output)
         counts.append(largest // max(value.numel(), 1) if isinstance(value, Tensor) else largest)

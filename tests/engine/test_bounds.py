@@ -114,3 +114,49 @@ def test_a_gradient_that_cancels_is_no_alarm_where_the_cpu_refuses_the_call(
     mpsdiff("run", *cases(case_id), *OUT, env=standin())
 
     assert outcomes_in(tmp_path)[case_id].status is Status.PASS
+
+
+CANCELLING = """\
+version: 2
+templates:
+  norm:
+    dtypes: float32
+    reference: planted.standardized
+    args: {input: {shape: [32, 15], grad: false}, weight: {shape: [1]}}
+ops:
+  rounded: {like: norm, call: planted.standardized_by_a_rounded_mean}
+  wrong: {like: norm, call: planted.standardized_by_a_wrong_mean}
+  sloped:
+    dtypes: float32
+    call: planted.sloped_with_a_rounding
+    reference: planted.sloped
+    args: {input: {shape: [2, 8], grad: false}, place: {shape: [8]}}
+"""
+
+
+def test_a_gradient_of_a_constant_may_keep_a_magnified_rounding(mpsdiff, tmp_path):
+    (tmp_path / "constant.yaml").write_text(CANCELLING)
+    constant = "backward/float32/gradient:sum/input.layout:expanded_all"
+    wanted = {
+        f"rounded/{constant}": Status.PASS,
+        f"wrong/{constant}": Status.FAIL,
+        f"sloped/{constant}": Status.PASS,
+    }
+    specs = ["--specs", "constant.yaml", "--import", PLANTED / "planted.py", "--device", "cpu"]
+
+    mpsdiff("run", *specs, *cases(*wanted), *OUT)
+
+    assert {key: each.status for key, each in outcomes_in(tmp_path).items()} == wanted
+
+
+def test_long_sums_of_equal_terms_inside_an_op_are_no_alarm(mpsdiff, standin):
+    ids = [
+        "renorm/backward/float32/S:1x2x5462x2x3/dim:-5/input.layout:expanded_all/p:0.5",
+        "nn.functional.multi_head_attention_forward/backward/float32/E:1/T:65600"
+        "/bias_k:tensor.1.1.HxE/bias_v:tensor.1.1.HxE/in_proj_bias.layout:expanded"
+        "/key.values:thresholds/need_weights:false/query.values:thresholds",
+    ]
+    done = mpsdiff("run", *cases(*ids), *OUT, env=standin())
+
+    assert done.returncode == 0, done.stdout
+    assert "2 cases" in done.stdout

@@ -104,3 +104,25 @@ def noisy_spectrum(input):
     spectrum = torch.fft.rfft(input)
     spectrum[-1] += 0.9 * torch.finfo(torch.float32).eps * spectrum.abs().max()
     return spectrum
+
+
+def standardized(input, weight, error=0.0):
+    return (input - input.mean() * (1 + error)) * (input.var() + 1e-5).rsqrt() * weight
+
+
+def standardized_by_a_rounded_mean(input, weight):
+    return standardized(input, weight, torch.finfo(torch.float32).eps)
+
+
+def standardized_by_a_wrong_mean(input, weight):
+    return standardized(input, weight, 1e-3)
+
+
+def sloped(input, place, error=0.0):
+    """Its gradient is the steep slope between two rows. The last column reads one row twice."""
+    other = torch.cat([input[1, :-1], input[0, -1:]]) * (1 + error)
+    return input[0] + ((other - input[0]) * 1e5).detach() * (place - place.detach())
+
+
+def sloped_with_a_rounding(input, place):
+    return sloped(input, place, torch.finfo(torch.float32).eps)
