@@ -34,6 +34,7 @@ ops:
 
   histogram:
     like: [binning, with_strays]
+    referee: false  # its nudges move elements across the edges, and the bound would allow any miscount
     require: [range is not None or Bins == 8 and input == S]
     args:
       weight: [null, {shape: input, within: [0.25, 2], label: tensor.S}]
