@@ -3,7 +3,7 @@ templates:
   random:
     compare: random
     differentiable: false
-    sizes: {S: [3d, scalar, 1d, 5d, hollow]}
+    sizes: {S: [3d, scalar, 1d, 5d, hollow, 2d]}
 
   # Overwrites a tensor with draws.
   refill:

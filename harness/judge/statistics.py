@@ -16,6 +16,7 @@ Z = 7.0  # an honest statistic passes this with a chance under 2 exp(-Z^2 / 2), 
 _QUANTILES = (0.01, 0.1, 0.3, 0.5, 0.7, 0.9, 0.99)
 _LEAST_ROUNDING = 2**-17  # a module with dropout computes, and so is off by many roundings
 _SINGLES = 16  # elements at each end that are followed one by one
+_SAMPLE = 2**14  # elements, which are enough to show a share that is off by 1%
 _LONG_ROW = 2**15  # elements
 _FITS_THE_CACHE = 2**18  # elements
 
@@ -43,13 +44,14 @@ def compare(actual: Tensor, reference: Tensor) -> Difference:
     both = torch.cat([actual, reference])
     if both.is_complex():
         both = torch.view_as_real(both.to(torch.complex64))
-    both = both.double()
+    fits_a_single = both.element_size() <= 2 or both.dtype == torch.float32
+    both = both.float() if fits_a_single else both.double()
     if both.numel() == 0:
         return Difference()
     drawn, expected = both[:CALLS], both[CALLS:]
-    if expected.isfinite().all() and drawn.isnan().any():
+    if drawn.isnan().any() and expected.isfinite().all():
         return Difference(complaint="the device drew NaN", drew_nan=True)
-    return _largest_difference(list(_statistics(both.nan_to_num(0.0, 1e30, -1e30), eps)))
+    return _largest_difference(list(_statistics(both.nan_to_num_(0.0, 1e30, -1e30), eps)))
 
 
 def _largest_difference(statistics: list[_Statistics]) -> Difference:
@@ -71,23 +73,35 @@ def _largest_difference(statistics: list[_Statistics]) -> Difference:
 
 def _statistics(both: Tensor, eps: float) -> Iterator[_Statistics]:
     flat = both.view(len(both), -1)
+    sample = _sampled(flat).double()
     floor = 0.01 + 4 * eps
     # What rounding is measured against: small draws get no absolute allowance.
-    unit = min(float(flat[CALLS:].abs().max()), 1.0)
+    unit = min(float(sample[CALLS:].abs().max()), 1.0)
     rounding = max(eps, _LEAST_ROUNDING) if eps else 0.0
-    yield from _shares(flat, rounding, unit, floor)
-    yield from _parities(flat, eps, floor)
+    yield from _shares(sample, rounding, unit, floor)
+    yield from _parities(sample, eps, floor)
     yield _single_elements(flat, floor, 64 * eps * unit)
-    yield from _agreements(_signs(both, rounding, unit), 2 * floor)
-    repeated = torch.cat([side == side.roll(1, 0) for side in flat.split(CALLS)])
+    pieces = flat.split(_FITS_THE_CACHE // len(flat), dim=1)
+    signs = torch.cat([_signs(piece.double(), rounding, unit) for piece in pieces], dim=1)
+    yield from _agreements(signs.view(both.shape), 2 * floor)
+    repeated = torch.cat([side == side.roll(1, 0) for side in sample.split(CALLS)])
     yield _one("the share of values that repeat the previous call", repeated, 0.25)
     if eps < 1e-4 and flat.size(1) > 1:  # halves have too few values for this to mean anything
         yield _one("the share of values that occur twice", _occur_twice(flat), 0.1)
 
 
+def _sampled(flat: Tensor) -> Tensor:
+    """The same places in each call. They are chosen at random, since a step could miss a lane."""
+    if flat.size(1) <= _SAMPLE:
+        return flat
+    places = torch.randperm(flat.size(1), generator=torch.Generator().manual_seed(0))
+    return flat.index_select(1, places[:_SAMPLE].sort().values)
+
+
 def _occur_twice(flat: Tensor) -> Tensor:
     """For each call. Torch sorts one long row of integers several times faster than any table."""
-    bits = (flat + 0.0).view(torch.int64)  # the sum has no negative zero
+    integer = torch.int32 if flat.dtype == torch.float32 else torch.int64
+    bits = (flat + 0.0).view(integer)  # the sum has no negative zero
     if bits.size(1) < _LONG_ROW:
         return bits.sort(1).values.diff(dim=1) == 0
     return torch.stack([row.sort().values.diff() == 0 for row in bits])
@@ -136,7 +150,7 @@ def _parities(flat: Tensor, eps: float, floor: float) -> Iterator[_Statistics]:
 def _single_elements(flat: Tensor, floor: float, rounding: float) -> _Statistics:
     count = flat.size(1)
     places = sorted({*range(min(_SINGLES, count)), *range(max(count - _SINGLES, 0), count)})
-    values = flat[:, places].T
+    values = flat[:, places].T.double()
     floors = floor * values.abs().mean(1) + rounding
     values = _tied(values, floors.unsqueeze(1))
     spreads = (values - values.mean(1, keepdim=True)).abs()

@@ -12,6 +12,8 @@ from harness.spec.arguments import FREE_SHAPE
 
 _MOST_UNFILLED = 9 * 2**30  # bytes: 2^31 of int64 would fit few machines
 _MANY_SLICES = 2**22 + 1
+_LONG_COLUMNS = {FREE_SHAPE: "65537x2"}
+_LONG_SHAPES = ("2x65537", "1x65600x2", "65540x1x2x1")
 
 
 def default_call(space: Space) -> Iterable[Step]:
@@ -169,6 +171,23 @@ def a_long_draw(space: Space) -> Iterable[Step]:
     length = 2**16 + 1
     steps = (sizes.enabling(space.axes, name, length, 2 * length) for name in space.spec.sizes)
     return islice(filter(None, steps), 1)
+
+
+def long_draws_in_each_layout(space: Space) -> Iterator[Step]:
+    """A long draw comes in several blocks, which a strided fill has to place."""
+    for step in a_long_draw(space):
+        if context := space.axes.context(step):
+            yield from space.together(context, ("offset", "stepped", "expanded"))
+        if FREE_SHAPE in step and (context := space.axes.context(step | _LONG_COLUMNS)):
+            yield from space.together(context, ["transposed"])
+
+
+def long_draws_of_each_rank(space: Space) -> Iterator[Step]:
+    if space.spec.is_random and factors.has_geometry(space.spec):
+        for shape in _LONG_SHAPES:
+            if context := space.axes.context(space.base.step | {FREE_SHAPE: shape}):
+                yield context.step
+                yield from space.together(context, layout.MAIN)
 
 
 def every_length(space: Space) -> Iterable[Step]:

@@ -54,7 +54,8 @@ SWEEPS = (
     Sweep("ci", CLASS, FORWARD, sweeps.commonest_mixes),
     Sweep("ci", LEAD, FORWARD, sweeps.a_length_of_each_class),
     Sweep("ci", CLASS, FORWARD, sweeps.long_sums),
-    Sweep("ci", LEAD, FORWARD, sweeps.a_long_draw),
+    Sweep("ci", EVERY, FORWARD, sweeps.a_long_draw),
+    Sweep("ci", LEAD, FORWARD, sweeps.long_draws_in_each_layout),
     Sweep("nightly", EVERY, BACKWARD, sweeps.listed_sizes),
     Sweep("nightly", EVERY, FORWARD, sweeps.values),
     Sweep("nightly", CLASS, FORWARD, sweeps.values_of_each_operand),
@@ -66,7 +67,8 @@ SWEEPS = (
     Sweep("nightly", EVERY, BOTH, sweeps.far_layouts),
     Sweep("nightly", CLASS, FORWARD, sweeps.boundaries),
     Sweep("nightly", EVERY, FORWARD, sweeps.long_sums),
-    Sweep("nightly", EVERY, FORWARD, sweeps.a_long_draw),
+    Sweep("nightly", EVERY, FORWARD, sweeps.long_draws_in_each_layout),
+    Sweep("nightly", LEAD, FORWARD, sweeps.long_draws_of_each_rank),
     Sweep("nightly", LEAD, BOTH, sweeps.every_length),
     Sweep("nightly", MAJOR, FORWARD, sweeps.one_long_size_among_wide_ones),
     Sweep("nightly", MAJOR, BACKWARD, sweeps.all_sizes_at_once),
@@ -99,7 +101,7 @@ WIDE_ROWS = {
 # A case of a random op makes many calls, so its rows are fewer and smaller.
 RANDOM_ROWS = {
     "ci": {
-        LEAD: Depth(strength=1, most_rows=93, usual_cost=2_000, greatest_cost=20_000),
+        LEAD: Depth(strength=2, most_rows=24, usual_cost=2_000, greatest_cost=20_000),
         EVERY: Depth(strength=1, most_rows=12, usual_cost=2_000, greatest_cost=20_000),
     },
     "nightly": {
@@ -109,8 +111,8 @@ RANDOM_ROWS = {
 }
 RANDOM_WIDE_ROWS = {
     "ci": {
-        LEAD: Depth(strength=1, most_rows=6, usual_cost=2_000, greatest_cost=20_000),
-        EVERY: Depth(strength=1, most_rows=1, usual_cost=2_000, greatest_cost=20_000),
+        LEAD: Depth(strength=1, most_rows=6, usual_cost=24_000, greatest_cost=24_000),
+        EVERY: Depth(strength=1, most_rows=1, usual_cost=24_000, greatest_cost=24_000),
     },
     "nightly": {
         LEAD: Depth(strength=2, most_rows=12, usual_cost=30_000, greatest_cost=30_000),

@@ -117,3 +117,20 @@ def test_dropout_with_another_scale_or_share_or_a_stuck_element_has_not(dtype):
 
     for actual in (dropped(x, 0.3, generator), dropped(x / 0.7, 0.5, generator), stuck):
         assert statistics.compare(actual, reference).complaint
+
+
+def test_a_long_draw_with_one_wrong_lane_in_32_is_caught():
+    generator = torch.Generator().manual_seed(0)
+    honest, reference = torch.rand(2, statistics.CALLS, 2**16, generator=generator)
+    stuck = honest.clone()
+    stuck[:, 1000:-1000:32] /= 8
+
+    assert not statistics.compare(honest, reference).complaint
+    assert statistics.compare(stuck, reference).complaint
+
+
+def test_ci_has_a_long_draw_in_each_class_of_layout():
+    planned = {case.id for _, case in plan_cell(load_catalog([]).ops["uniform"], "float32", "ci")}
+    long = {each.partition("layout:")[2] for each in planned if "/S:65537" in each}
+
+    assert long >= {"", "offset", "stepped", "transposed"}
