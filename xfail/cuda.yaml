@@ -44,17 +44,29 @@ entries:
     message: returned an invalid gradient
     reason: With a bias, no weight and over 65,536 rows, the bias's gradient is empty.
   - op: [nn.functional.batch_norm, _batch_norm_with_update]
-    where: {input.layout: channels_last, layout: offset}
+    where: {input.layout: [channels_last, channels_last_chunk], layout: offset}
     when: *seen
     expect: raised
     run: false
     reason: &misaligned cuDNN's channels-last kernels fault the GPU on operands that are not aligned as they need.
+  - op: nn.functional.batch_norm
+    where: {P: scalar, running_var.dtype: float16, running_var.layout: offset}
+    when: *seen
+    expect: [raised, wrong-error]
+    run: false
+    reason: *misaligned
   - op: nn.BatchNorm2d
     where: {input.layout: unsqueezed, P: 1x1}
     when: *seen
     expect: raised
     run: false
     reason: *misaligned
+  - op: [nn.functional.batch_norm, native_batch_norm, nn.BatchNorm3d]
+    where: {layout: far_rows}
+    when: *seen
+    expect: raised
+    run: false
+    reason: An operand whose elements lie over 2^31 apart faults the GPU.
   - op: nn.functional.batch_norm
     where: {variant: mixed, P: scalar, size: ">=65536"}
     when: *seen
@@ -83,11 +95,13 @@ entries:
     where: {check: out, out.layout: {not: [none, contiguous, offset, resized]}}
     when: *seen
     expect: raised
+    message: out_invstd.is_contiguous()
     reason: A strided out for the saved statistics trips an internal assertion.
   - op: _batch_norm_with_update
     where: {layout: {not: [contiguous, offset]}}
     when: *seen
     expect: raised
+    message: [is_contiguous, non-contiguous tensor, CUDNN_STATUS_BAD_PARAM]
     reason: It hands strided tensors to cuDNN, which refuses them.
   - op: nn.functional.group_norm
     where: {P: scalar, dtype: halves, size: ">=1024"}
@@ -99,16 +113,19 @@ entries:
     where: {G: ">=65536", gradient: {not: none}}
     when: *seen
     expect: raised
+    message: invalid*argument
     reason: Backward launches a grid that is too large when there are 65,536 groups.
   - op: nn.functional.channel_shuffle
     where: {input.layout: {not: [contiguous, offset]}}
     when: *seen
     expect: raised
+    message: view size is not compatible
     reason: It calls view on an input that is not contiguous.
   - op: nn.functional.channel_shuffle
     where: {gradient: {not: [none, random, sum]}}
     when: *seen
     expect: raised
+    message: view size is not compatible
     reason: It calls view on a gradient that is not contiguous.
   - op: nn.functional.channel_shuffle
     where: {C: 1}
@@ -129,6 +146,7 @@ entries:
     where: {scale_grad_by_freq: true, empty: true, gradient: {not: none}}
     when: *seen
     expect: raised
+    message: invalid*argument
     reason: With scale_grad_by_freq and no indices, backward launches a kernel on an empty grid.
   - op: nn.functional.embedding
     where: {variant: renormalized, weight.layout: {not: [contiguous, offset]}}
@@ -146,12 +164,14 @@ entries:
     where: {variant: antialiased, B: 0}
     when: *seen
     expect: raised
+    message: [invalid*argument, Too much shared memory]
     reason: An empty batch launches a kernel on an empty grid.
   - case:
       - nn.functional.interpolate/outside/float32/variant:antialiased/input.shape:empty_first
       - nn.functional.group_norm/outside/float32/C:0
     when: *seen
     expect: raised
+    message: invalid*argument
     reason: An empty input launches a kernel on an empty grid.
   - op: [nn.functional.scaled_dot_product_attention, aten.scaled_dot_product_attention]
     where: {layout: [offset, narrowed, overlapping, unsqueezed, chunk, detached]}
@@ -186,6 +206,8 @@ entries:
     where: {layout: {not: [contiguous, offset]}}
     when: *seen
     expect: raised
+    message: x is not contiguous
+    flaky: true  # the error about inference tensors can hide it
     reason: cuDNN refuses an initial state that is not contiguous.
   - op: [nn.RNN, nn.GRU, nn.LSTM, nn.utils.rnn.PackedSequence]
     when: *seen
@@ -197,6 +219,7 @@ entries:
     where: {module_mode: eval, gradient: {not: none}}
     when: *seen
     expect: raised
+    message: backward can only be called in training mode
     reason: cuDNN has no backward in eval mode.
   - op: nn.RNN
     where: {nonlinearity: relu, bias: false, hx: null, input.values: thresholds, gradient: {not: none}}
@@ -274,40 +297,55 @@ entries:
     ceiling: 4
     max_fraction: 0.0001
     reason: *near_zero
+  - op: atanh
+    where: {dtype: complex64}
+    when: *seen
+    expect: imprecise
+    ceiling: 50
+    max_fraction: 0.0005
+    flaky: true  # few of an ordinary input's elements lie so near
+    reason: *near_zero
   - op: pow
     where: {input.shape: cpu_scalar, gradient: {not: none}}
     when: *seen
     expect: raised
+    message: Expected all tensors to be on the same device
     reason: The forward takes a 0-d CPU base, but the exponent's gradient then mixes devices.
   - op: __rpow__
     where: {other.shape: cpu_scalar, gradient: {not: none}}
     when: *seen
     expect: raised
+    message: Expected all tensors to be on the same device
     reason: The forward takes a 0-d CPU base, but the exponent's gradient then mixes devices.
   - op: [logical_and, logical_or, logical_xor]
     where: {input.shape: cpu_scalar}
     when: *seen
     expect: raised
+    message: Expected all tensors to be on the same device
     reason: The result is allocated on the first operand's device, so a 0-d CPU tensor only works as the second.
   - op: [logical_and, logical_or, logical_xor]
     where: {dtype: complex64, other.shape: cpu_scalar}
     when: *seen
     expect: raised
+    message: expected a CUDA device but found cpu
     reason: The complex kernel fails an internal assertion on a 0-d CPU tensor.
   - op: lerp
     where: {input.shape: cpu_scalar}
     when: *seen
     expect: raised
+    message: expected a CUDA device but found cpu
     reason: A 0-d CPU tensor fails an internal assertion, instead of working or being refused.
   - op: lerp
     where: {end.shape: cpu_scalar}
     when: *seen
     expect: raised
+    message: expected a CUDA device but found cpu
     reason: A 0-d CPU tensor fails an internal assertion, instead of working or being refused.
   - op: nn.functional.smooth_l1_loss
     where: {shape: cpu_scalar}
     when: *seen
     expect: raised
+    message: expected a CUDA device but found cpu
     reason: A 0-d CPU tensor fails an internal assertion, instead of working or being refused.
   - op: nn.functional.multilabel_margin_loss
     where: {C: ">32", gradient: {not: none}}
@@ -323,7 +361,7 @@ entries:
     reason: The losses and the weights of a batch of images are summed in the half dtype itself, so the sums stall.
   - op: [nn.functional.nll_loss, nn.functional.cross_entropy]
     where: {B: scalar, target: ignored, reduction: mean}
-    except: {label_smoothing: 1.0}
+    except: {label_smoothing: [0.25, 1.0]}
     when: *seen
     expect: wrong-nonfinite
     reason: The mean over one unbatched, ignored target is 0, where the CPU and a batch of one give NaN.
@@ -353,9 +391,10 @@ entries:
     where: {dtype: complex64, variant: cast_from_host, src.layout: [conjugated, conjugated_transposed]}
     when: *seen
     expect: raised
+    message: isComplexType
     reason: Uploading a lazily conjugated tensor into a real one trips an internal assert.
   - op: copy_
-    where: {variant: cast_from_host, input.layout: conjugated}
+    where: {variant: cast_from_host, input.layout: [conjugated, conjugated_transposed]}
     when: *seen
     expect: raised
     message: isComplexType
@@ -420,7 +459,7 @@ entries:
       - ops.aten.reflection_pad2d_backward
     where:
       grad_input.layout:
-        [transposed, channels_last, permuted, stepped, stepped_rows, narrowed, chunk, channels_last_chunk, unsqueezed]
+        [transposed, channels_last, permuted, stepped, stepped_rows, narrowed, chunk, channels_last_chunk, unsqueezed, far_rows]
     when: *seen
     expect: [wrong-values, wrote-outside]
     reason: The kernel does not follow the strides of grad_input=.
@@ -473,7 +512,7 @@ entries:
     expect: wrong-values
     reason: For some matrices of low rank, Q is far from orthogonal.
   - op: [cumsum, masked.cumsum, logcumsumexp, cumulative_trapezoid]
-    where: {dtype: halves, size: ">=1024"}
+    where: {dtype: halves, size: ">=512"}
     when: *seen
     expect: [imprecise, wrong-values]
     ceiling: 100
@@ -491,6 +530,13 @@ entries:
     ceiling: 100
     flaky: true
     reason: &half_atomics Terms for one element are summed by atomic additions in half precision, and so stall.
+  - op: [cummax, cummin]
+    where: {dtype: halves, gradient: {not: none}, size: ">=1024"}
+    when: *seen
+    expect: [imprecise, wrong-values]
+    ceiling: 100
+    flaky: true
+    reason: *half_atomics
   - op: nn.functional.embedding_bag
     where: {mode: max, dtype: float16, gradient: {not: none}, N: ">=65536"}
     when: *seen
@@ -512,7 +558,7 @@ entries:
     run: false
     reason: The gradient's atomic additions in half precision hold the GPU for up to a minute.
   - op: nn.functional.interpolate
-    where: {variant: [bicubic, trilinear], dtype: bfloat16, gradient: {not: none}, OH: ">=32"}
+    where: {variant: [bilinear, bicubic, trilinear], dtype: bfloat16, gradient: {not: none}, OH: ">=32"}
     when: *seen
     expect: [imprecise, wrong-values]
     ceiling: 6
@@ -615,6 +661,7 @@ entries:
     where: {H: ">=65536"}
     when: *seen
     expect: raised
+    message: invalid*argument
     reason: The fused kernel launches a grid that is too large when there are 65,536 heads.
   - op: nn.functional.scaled_dot_product_attention
     where: {dtype: halves, attn_mask.layout: sliced, gradient: {not: none}}
@@ -629,7 +676,7 @@ entries:
     run: false
     reason: The fused attention kernel faults the GPU on a mask that is not aligned.
   - op: [nn.TransformerEncoderLayer, nn.TransformerDecoderLayer]
-    where: {check: outside, dropout: [1, 1.0]}
+    where: {check: outside, dtype: float32, dropout: [1, 1.0]}
     when: *seen
     expect: wrong-nonfinite
     reason: Fused attention that drops everything gives NaN.
@@ -647,6 +694,7 @@ entries:
     where: {size: ">=65536"}
     when: *seen
     expect: raised
+    message: invalid*argument
     reason: It launches a grid that is too large for 65,536 leading rows.
   - op: bernoulli
     where: {check: rare, p: 1}
@@ -677,6 +725,7 @@ entries:
   - case: addmv/outside/float32/variant:terms/form:inplace/input.layout:expanded
     when: *seen
     expect: raised
+    message: incy must be positive
     reason: An expanded destination is not checked for, and reaches cuBLAS.
   - case: nn.functional.multilabel_margin_loss/outside/float32/B:0
     when: *seen
@@ -693,3 +742,67 @@ entries:
     expect: wrong-values
     max_fraction: 0.002
     reason: For a long input, backward gives the gradient to another pixel than the one that forward read.
+  - op:
+      - ops.aten.reflection_pad1d
+      - ops.aten.reflection_pad3d_backward
+      - ops.aten.replication_pad2d_backward
+      - ops.aten.replication_pad3d_backward
+    where: {layout: far_rows}
+    when: *seen
+    expect: raised
+    message: must fit into 32-bit index math
+    reason: The kernel has no 64-bit indexing, and refuses a small tensor whose elements lie over 2^31 apart.
+  - op: [dot, vdot]
+    where: {layout: far_unit}
+    when: *seen
+    expect: raised
+    message: dot only supports n, incx, incy with the bound
+    reason: &far_unit The stride of a dimension of size 1 is passed to cuBLAS, which takes none past 2^31.
+  - op: addbmm
+    where: {check: inplace, input.layout: far_unit}
+    when: *seen
+    expect: raised
+    message: CUBLAS_STATUS_NOT_SUPPORTED
+    reason: *far_unit
+  - op: _weight_int4pack_mm
+    where: {scales_and_zeros.dtype: float32}
+    when: *seen
+    expect: did-not-raise
+    reason: The dtype of the scales is not checked.
+  - op: nn.functional.fractional_max_pool2d
+    where: {B: ">=65536"}
+    when: *seen
+    expect: raised
+    message: invalid*argument
+    reason: It launches a grid that is too large for a batch of 65,536.
+  - op: nn.functional.pad
+    where: {variant: reflect1d, gradient: {not: none}, B: ">=65536"}
+    when: *seen
+    expect: raised
+    message: invalid*argument
+    reason: &reflect_grid Backward launches a grid that is too large for 65,536 rows or channels.
+  - op: nn.functional.pad
+    where: {variant: reflect1d, gradient: {not: none}, C: ">=65536"}
+    when: *seen
+    expect: raised
+    message: invalid*argument
+    reason: *reflect_grid
+  - op: multinomial
+    where: {variant: certain, dtype: halves, K: ">=32"}
+    when: *seen
+    expect: wrong-values
+    max_fraction: 0.001
+    flaky: true
+    reason: With replacement in half precision, a category of probability 0 is drawn now and then.
+  - case:
+      - multinomial/outside/*/variant:weighted/N:0
+      - multinomial/outside/*/variant:weighted/input.shape:empty_last
+    when: *seen
+    expect: wrong-error
+    message: invalid*argument
+    reason: With no categories, a kernel is launched on an empty grid.
+  - op: mode
+    where: {check: out, out.layout: negated}
+    when: *seen
+    expect: wrote-outside
+    reason: Where the values' out= is contiguous, that of the indices is written as if it were too.
