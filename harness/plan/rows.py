@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
+from itertools import cycle
 from typing import NamedTuple
 
 from harness.model.steps import Step
@@ -10,7 +11,7 @@ from harness.plan import factors
 from harness.plan.cost import cost_of
 from harness.plan.covering import Covering, Depth
 from harness.plan.dice import PLAINEST, Dice
-from harness.plan.levels import Level, OfOperands, OneOf
+from harness.plan.levels import Level, OfOperands
 from harness.plan.resolve import Resolution
 from harness.plan.sketch import Sketch
 from harness.plan.space import Space, Trial
@@ -29,9 +30,8 @@ def wide_rows(space: Space, depth: Depth, seed: str | None) -> Iterator[Trial]:
     """In each, all the sizes are moderately large. The other factors vary as in any row."""
     if factors.axis_argument(space.spec):  # its other rows pair each length with many slices
         return
-    if steps := wide_steps(space.axes, depth.usual_cost):
-        wide = OneOf(factor="width", steps=tuple(steps))
-        yield from _Rows(space, depth, seed, wide).trials(factors.levels_beside_sizes(space))
+    if widths := wide_steps(space.axes, depth.usual_cost):
+        yield from _Rows(space, depth, seed, widths).trials(factors.levels_beside_sizes(space))
 
 
 def _adjusted(depth: Depth, space: Space) -> Depth:
@@ -46,13 +46,18 @@ class _Call(NamedTuple):
 
 
 class _Rows:
-    def __init__(self, space: Space, depth: Depth, seed: str | None, *fixed: Level) -> None:
+    def __init__(
+        self, space: Space, depth: Depth, seed: str | None, widths: Sequence[Step] = ({},)
+    ) -> None:
         self.space = space
         self.depth = depth
-        self.fixed = fixed  # what every row has
-        self.dice = Dice(f"{space.spec.op}{space.spec.steps}{space.dtype}{depth.strength}{seed}")
+        name = f"{space.spec.op}{space.spec.steps}{space.dtype}{depth.strength}{seed}"
+        self.dice = Dice(name)
+        # The rows take these in turn, so that none comes twice before each has come once.
+        self._widths = cycle(Dice(f"widths of {name}").shuffled(widths))
         # Most trials add a layout or some values to a call that is known already.
-        self._plainest = lru_cache(maxsize=32)(partial(self._shaped, dice=PLAINEST))
+        plainest = partial(self._shaped, width=widths[0], dice=PLAINEST)
+        self._plainest = lru_cache(maxsize=32)(plainest)
 
     def trials(self, levels: list[Level]) -> Iterator[Trial]:
         if self.depth.strength == 1:  # the cases that change one thing have these for each dtype
@@ -69,7 +74,8 @@ class _Rows:
         call = self._plainest(self._shaping(row))
         assert call is not None
         limit = max(self.depth.usual_cost, _DEARER * call.cost)
-        drawn = (self._shaped(self._shaping(row), self.dice) for _ in range(_DRAWS))
+        width = next(self._widths)
+        drawn = (self._shaped(self._shaping(row), width, self.dice) for _ in range(_DRAWS))
         affordable = (each for each in drawn if each and each.cost <= limit and _takes(each, row))
         chosen = next(affordable, call).resolution
         step: Step = dict(chosen.id.point)
@@ -85,10 +91,12 @@ class _Rows:
             each for each in row if not isinstance(each, OfOperands) or each.needs != usual
         )
 
-    def _shaped(self, levels: tuple[Level, ...], dice: Dice) -> _Call | None:
+    def _shaped(self, levels: tuple[Level, ...], width: Step, dice: Dice) -> _Call | None:
         axes = self.space.axes
-        sketch = Sketch(axes, dice, axes.check, needs=dict(self.space.base.step))
-        for level in (*self.fixed, *levels):
+        sketch = Sketch(
+            axes, dice, axes.check, labels=dict(width), needs=dict(self.space.base.step)
+        )
+        for level in levels:
             sketch.needs |= level.needs
             level.sketch(sketch)
         step = sketch.step(self.depth.greatest_cost)

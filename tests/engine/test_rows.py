@@ -95,6 +95,16 @@ def test_ci_has_all_sizes_large_at_once_in_each_dtype_and_with_strides(op):
     assert any(not case.operands[0].layout.is_contiguous(case.operands[0].shape) for case in wide)
 
 
+@pytest.mark.parametrize("op", ["sin", "cos", "exp", "tanh"])
+def test_ci_has_wide_shapes_of_each_rank_with_remainders_and_without(op):
+    shapes = [shape for case, shape in shapes_in_ci(op) if case.dtype == "float32"]
+    wide = [shape for shape in shapes if len(shape) > 2 and min(shape) > 5]
+
+    found = {(len(shape), all(length % 8 == 0 for length in shape)) for shape in wide}
+
+    assert found >= {(3, True), (3, False), (4, True), (4, False), (5, False)}
+
+
 def test_ci_has_a_random_draw_past_16_bits():
     assert any(math.prod(shape) > 2**16 for _, shape in shapes_in_ci("nn.functional.dropout"))
 
