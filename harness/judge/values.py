@@ -108,7 +108,7 @@ def allowance_for(case: Case, output: Output, expected: Observation) -> Allowanc
         summands=_summands(case, output, expected) if rule == "accumulating" else 1,
         repeats=rule == "accumulating" and _has_equal_terms(case, output),
         order=_order(case),
-        terms=expected.largest_rms if is_gradient else 0.0,
+        terms=_size_of_terms(case, expected) if is_gradient else 0.0,
         spread=spread,
     )
 
@@ -173,6 +173,11 @@ def _noise_of_the_results(gradient: Output, seen: Observation, referee: Referee)
 def _as_tensor(number: float) -> Tensor:
     """A Python float stands for a float32, since that is the most that MPS computes in."""
     return torch.tensor(number, dtype=torch.float32)
+
+
+def _size_of_terms(case: Case, seen: Observation) -> float:
+    """An exact op only passes on the incoming gradient, of size 1, however large its results."""
+    return min(seen.largest_rms, 1.0) if case.comparison.rule == "exact" else seen.largest_rms
 
 
 def _summands(case: Case, output: Output, seen: Observation) -> int:

@@ -2,6 +2,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 BENCHMARK = Path(__file__).parents[2] / "benchmarks" / "corruption.py"
 SPECS = """
 version: 1
@@ -28,7 +30,13 @@ def test_it_names_the_spec_that_cannot_fail(tmp_path):
     assert summary.startswith("1 of 3 pairs")
 
 
-def test_labels_of_one_and_minus_one_do_not_widen_the_bound():
-    ops = ["--op", "nn.functional.*_embedding_loss"]
-    done = subprocess.run([sys.executable, BENCHMARK, *ops], capture_output=True, text=True)
+@pytest.mark.parametrize(
+    "op",
+    [
+        pytest.param("nn.functional.*_embedding_loss", id="labels of one and minus one"),
+        pytest.param("nan_to_num", id="huge results of an exact op"),
+    ],
+)
+def test_the_bound_is_not_widened_by(op):
+    done = subprocess.run([sys.executable, BENCHMARK, "--op", op], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
