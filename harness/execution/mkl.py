@@ -53,6 +53,7 @@ def _to_real(input: Tensor, dims: Sequence[int], norm: int, length: int) -> Tens
 
 
 def _batch_outermost(input: Tensor, dims: Sequence[int]) -> Tensor:
+    """A second time, as when a guarded form calls its guarded `out` form, it copies nothing."""
     if len(dims) < 2:
         return input
     innermost = list(range(-len(dims), 0))

@@ -6,6 +6,7 @@ Honest kernels round one outcome differently, so no statistic may tell such twin
 """
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import torch
@@ -91,11 +92,17 @@ def _statistics(both: Tensor, eps: float) -> Iterator[_Statistics]:
 
 
 def _sampled(flat: Tensor) -> Tensor:
-    """The same places in each call. They are chosen at random, since a step could miss a lane."""
+    """The same places in each call."""
     if flat.size(1) <= _SAMPLE:
         return flat
-    places = torch.randperm(flat.size(1), generator=torch.Generator().manual_seed(0))
-    return flat.index_select(1, places[:_SAMPLE].sort().values)
+    return flat.index_select(1, _places(flat.size(1)))
+
+
+@lru_cache(maxsize=16)
+def _places(length: int) -> Tensor:
+    """They are chosen at random, since a step could miss a lane."""
+    shuffled = torch.randperm(length, generator=torch.Generator().manual_seed(0))
+    return shuffled[:_SAMPLE].sort().values
 
 
 def _occur_twice(flat: Tensor) -> Tensor:

@@ -12,6 +12,7 @@ from harness.spec.arguments import FREE_SHAPE
 
 _MOST_UNFILLED = 9 * 2**30  # bytes: 2^31 of int64 would fit few machines
 _MANY_SLICES = 2**22 + 1
+_LAYOUTS_OF_ONE_ROW = ("offset", "stepped", "expanded")  # the other main ones need more dimensions
 _LONG_COLUMNS = {FREE_SHAPE: "65537x2"}
 _LONG_SHAPES = ("2x65537", "1x65600x2", "65540x1x2x1")
 
@@ -177,7 +178,7 @@ def long_draws_in_each_layout(space: Space) -> Iterator[Step]:
     """A long draw comes in several blocks, which a strided fill has to place."""
     for step in a_long_draw(space):
         if context := space.axes.context(step):
-            yield from space.together(context, ("offset", "stepped", "expanded"))
+            yield from space.together(context, _LAYOUTS_OF_ONE_ROW)
         if FREE_SHAPE in step and (context := space.axes.context(step | _LONG_COLUMNS)):
             yield from space.together(context, ["transposed"])
 

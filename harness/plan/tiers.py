@@ -75,6 +75,8 @@ SWEEPS = (
     Sweep("nightly", LEAD, FORWARD, sweeps.millions_of_elements),
 )
 
+_RowTable = dict[str, dict[Role, Depth]]  # by tier
+
 # Cases that change many things at once. A dtype takes the first row here that it ranks for.
 # What one dtype covers alone is, with the dtype, a pair; so its pairs are triples.
 ROWS = {
@@ -132,8 +134,7 @@ def trials(space: Space, tier: str) -> Iterator[Trial]:
 
 
 def row_trials(space: Space, tier: str, seed: str | None) -> Iterator[Trial]:
-    tables = (RANDOM_ROWS, RANDOM_WIDE_ROWS) if space.spec.is_random else (ROWS, WIDE_ROWS)
-    for table, rows in zip(tables, (covering_rows, wide_rows)):
+    for table, rows in zip(_row_tables(space), (covering_rows, wide_rows)):
         depths = [depth for role, depth in table.get(tier, {}).items() if space.role <= role]
         if depths:
             yield from rows(space, depths[0], seed)
@@ -141,7 +142,13 @@ def row_trials(space: Space, tier: str, seed: str | None) -> Iterator[Trial]:
 
 def drawn_depth(space: Space) -> Depth:
     """Of each further round of `--seed` with `--budget`."""
-    return (RANDOM_ROWS if space.spec.is_random else ROWS)["nightly"][EVERY]
+    covering, _ = _row_tables(space)
+    return covering["nightly"][EVERY]
+
+
+def _row_tables(space: Space) -> tuple[_RowTable, _RowTable]:
+    """For the covering rows, and for the wide ones."""
+    return (RANDOM_ROWS, RANDOM_WIDE_ROWS) if space.spec.is_random else (ROWS, WIDE_ROWS)
 
 
 def trials_of(check: Check, space: Space, tier: str) -> Iterator[Trial]:

@@ -149,14 +149,15 @@ def test_a_gradient_of_a_constant_may_keep_a_magnified_rounding(mpsdiff, tmp_pat
     assert {key: each.status for key, each in outcomes_in(tmp_path).items()} == wanted
 
 
-def test_long_sums_of_equal_terms_inside_an_op_are_no_alarm(mpsdiff, standin):
-    ids = [
-        "renorm/backward/float32/S:1x2x5462x2x3/dim:-5/input.layout:expanded_all/p:0.5",
+def test_long_sums_of_equal_terms_inside_an_op_are_no_alarm(mpsdiff, standin, tmp_path):
+    renorm = "renorm/backward/float32/S:1x2x5462x2x3/dim:-5/input.layout:expanded_all/p:0.5"
+    attention = (
         "nn.functional.multi_head_attention_forward/backward/float32/E:1/T:65600"
         "/bias_k:tensor.1.1.HxE/bias_v:tensor.1.1.HxE/in_proj_bias.layout:expanded"
-        "/key.values:thresholds/need_weights:false/query.values:thresholds",
-    ]
-    done = mpsdiff("run", *cases(*ids), *OUT, env=standin())
+        "/key.values:thresholds/need_weights:false/query.values:thresholds"
+    )
+    wanted = {renorm: Status.PASS, attention: Status.INCONCLUSIVE}
 
-    assert done.returncode == 0, done.stdout
-    assert "2 cases" in done.stdout
+    mpsdiff("run", *cases(*wanted), *OUT, env=standin())
+
+    assert {key: each.status for key, each in outcomes_in(tmp_path).items()} == wanted
