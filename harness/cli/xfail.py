@@ -26,6 +26,7 @@ from harness.model.text import printable
 from harness.plugin import options, wording
 from harness.plugin.plans import open_plan
 from harness.plugin.settings import Settings, given_flags, settings_from
+from harness.results.merge import shard_of
 from harness.results.run import Run, read_run
 
 _GRAVEST_FIRST = (
@@ -173,7 +174,7 @@ def _explain(arguments: argparse.Namespace, settings: Settings, lists: Lists) ->
 
 
 def _check(run: Run, settings: Settings, lists: Lists) -> Exit:
-    tally = Tally(lists.for_platform(run.platform), settings.fail_on)
+    tally = Tally(lists.for_platform(run.platform), settings.fail_on, shard_of(run).total)
     news: dict[_NewsGroup, list[str]] = defaultdict(list)
     for outcome in run.outcomes.values():
         judgement = tally.add(outcome)

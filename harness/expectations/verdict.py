@@ -82,9 +82,13 @@ class Expectations:
 class Tally:
     """The verdicts of a whole run, and its unexpected passes: entries none of whose cases fails."""
 
-    def __init__(self, expectations: Expectations, fail_on: Collection[Kind] = ()) -> None:
+    def __init__(
+        self, expectations: Expectations, fail_on: Collection[Kind] = (), shards: int = 1
+    ) -> None:
+        """`shards` is their number, where this run is only one of them."""
         self.expectations = expectations
         self.fail_on = fail_on
+        self._shards = shards
         self.statuses: Counter[Status] = Counter()
         self.verdicts: Counter[Verdict] = Counter()
         self.gating = 0
@@ -121,6 +125,9 @@ class Tally:
         }
 
     def unexpected_passes(self) -> list[Entry]:
+        """One shard has none, since an entry's failures may all lie in the others."""
+        if self._shards > 1:
+            return []
         return [entry for entry in self.passing_entries() if entry.is_strict]
 
     def exit_code(self, complete: bool = True) -> Exit:

@@ -9,7 +9,7 @@ from harness.expectations.verdict import Expectations, Tally
 from harness.model.errors import Exit, InputError
 from harness.model.outcome import Outcome
 from harness.model.platform import Platform
-from harness.plan.selection import Plan
+from harness.plan.selection import Plan, parse_shard
 from harness.plugin import resuming, wording
 from harness.plugin.console import Console
 from harness.plugin.settings import Settings
@@ -104,7 +104,8 @@ class Recorder:
     def _begin(self, platform: Platform) -> None:
         self._open_file(platform)
         self.platform = platform
-        self.tally = Tally(self.lists.for_platform(platform), self.settings.fail_on)
+        _, shards = parse_shard(self.plan.selection.shard or "1/1")
+        self.tally = Tally(self.lists.for_platform(platform), self.settings.fail_on, shards)
         self.console.platform(platform, self.plan.scope, self.tally.expectations.note)
         if self._earlier:
             for outcome in self._earlier.outcomes.values():

@@ -49,14 +49,16 @@ def failure_text(outcome: Outcome, judgement: Judgement, command: str) -> str:
 
 
 def summary_lines(tally: Tally, seconds: float) -> Iterator[str]:
-    unobserved = 0
-    for entry, count in tally.passing_entries().items():
-        if entry.is_strict:
-            yield printable(
-                f"UNEXPECTED PASS {entry.place}: all {count} of its cases passed ({entry.reason})"
-            )
-        else:
-            unobserved += 1
+    passing, unexpected = tally.passing_entries(), tally.unexpected_passes()
+    for entry in unexpected:
+        yield printable(
+            f"UNEXPECTED PASS {entry.place}: "
+            f"all {passing[entry]} of its cases passed ({entry.reason})"
+        )
+    unobserved = sum(not entry.is_strict for entry in passing)
+    if undecided := len(passing) - len(unexpected) - unobserved:
+        listed = counted(undecided, "listed bug")
+        yield f"note: {listed} did not show in this shard; `mpsdiff merge` and `xfail check` decide"
     if unobserved:
         reported = counted(unobserved, "bug")
         yield f"note: {reported} that the lists have from a report or torch's source did not show"

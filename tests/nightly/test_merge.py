@@ -42,6 +42,16 @@ def test_a_missing_shard_shows_as_missing_and_retires_nothing(night):
     assert night.update("healthy.jsonl").endswith("no change\n")
 
 
+def test_only_the_merged_run_can_have_an_unexpected_pass(night):
+    night.update(*shards(night, 1, 2, 3))
+    healthy = [night.run(ops=OPS, shard=f"{index}/3") for index in (1, 2, 3)]
+
+    assert "1 listed bug did not show in this shard" in night.check(*healthy)
+
+    night.command("merge", *healthy, "--out", "all.jsonl")
+    assert "UNEXPECTED PASS" in night.check("all.jsonl", code=1)
+
+
 def test_a_killed_shard_keeps_what_it_has(night):
     paths = shards(night, 1, 2, 3)
     paths[0].write_bytes(paths[0].read_bytes()[:4000])
