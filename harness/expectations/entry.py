@@ -10,7 +10,7 @@ from functools import lru_cache
 from harness.expectations.ranges import Range, all_included
 from harness.model import messages
 from harness.model.evidence import Evidence
-from harness.model.ids import parse_shape, trusted_id
+from harness.model.ids import parse_shape, trusted_id, without_axis
 from harness.model.kinds import Family, Kind
 from harness.model.outcome import Outcome
 from harness.model.platform import Platform
@@ -230,7 +230,9 @@ class Entry:
         return any(fnmatchcase(op, each) for each in self.ops)
 
     def names_case(self, case_id: str) -> bool:
-        return any(fnmatchcase(case_id, each) for each in self.cases)
+        """Under a seed it is the same call, with other values."""
+        names = {case_id, without_axis(case_id, "seed")}
+        return any(fnmatchcase(name, each) for name in names for each in self.cases)
 
     def admits_dtype(self, dtype: str) -> bool:
         return "dtype" not in self.where or self.where["dtype"].holds(dtype)

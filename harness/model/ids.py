@@ -95,6 +95,10 @@ def has_axis(text: str, axis: str) -> bool:
     return f"/{axis}:" in text
 
 
+def without_axis(text: str, axis: str) -> str:
+    return "/".join(part for part in text.split("/") if not part.startswith(f"{axis}:"))
+
+
 def axis_of(argument: str) -> str:
     """An argument's axis is its name, but for the two names that are facts of every case."""
     return f"{argument}.argument" if argument in ("dtype", "size") else argument

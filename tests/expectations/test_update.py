@@ -247,6 +247,17 @@ def test_a_case_that_passed_by_luck_may_fail_with_a_new_seed(night):
     night.check(night.run(when_offset), code=1)
 
 
+def test_an_entry_that_names_a_case_holds_for_it_under_a_seed(night):
+    listed = "ceil/forward/float32/input.layout:offset"
+    night.write(f"- {{case: '{listed}', expect: crash, reason: It crashes.}}\n")
+
+    def crashing(case_id):
+        return lambda facts: facts["id"] == case_id and Kind.CRASH
+
+    night.check(night.run(crashing(f"{listed}/seed:7"), seed=7))
+    night.check(night.run(crashing("ceil/forward/float32/seed:7"), seed=7), code=1)
+
+
 def test_a_failure_of_a_seed_alone_leaves_the_fixed_plan_strict(night):
     night.update(night.run(), night.run(when_offset, seed=1))
     night.check(night.run(), night.run(when_offset, seed=2))
