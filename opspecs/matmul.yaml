@@ -18,7 +18,6 @@ templates:
     positional: all
     differentiable: false
     skip: [autocast]
-    referee: false
 
 ops:
   mm:
@@ -251,12 +250,11 @@ ops:
   tensordot:
     like: minor_product
     forms: [function, out]
-    cost: M * N * (1 if dims else B * B * K * K)
+    cost: M * N * (B * B * K * K if dims == 0 else B * B if dims == 1 else 1)
     args:
       a: {shape: [M, B, K]}
       b: {shape: ["[K, B] if dims in [1, [[2, 1], [0, 1]]] else [B, K]", N]}
       dims: [2, 1, 0, {value: [[2, 1], [0, 1]], label: crossed}]
-    require: ["dims != 1 or B < 65"]
 
   linalg.multi_dot:
     like: minor_product
@@ -337,6 +335,7 @@ ops:
 
   _weight_int8pack_mm:
     like: quantized_product
+    reference: mpsdiff.scaled_product
     sizes: {M: [3, 1, 4, 32], K: [64, 32, 96], N: [32, 64, 96]}
     require: [K % 32 == 0, N % 32 == 0]
     cost: M * N
@@ -350,7 +349,6 @@ ops:
     aliases: [_convert_weight_to_int4pack]
     call: mpsdiff.int4_product
     reference: mpsdiff.dequantized_product
-    referee: true
     optional: true  # a backend chooses the dtypes that it packs for: CUDA takes bfloat16 alone
     avoid:
       values: [infinite, masked, special, shifted]

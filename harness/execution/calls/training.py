@@ -28,6 +28,13 @@ def dequantized_product(
     return input @ ((weight.T - 8) * scales + zeros)
 
 
+def scaled_product(input: Tensor, weight: Tensor, scales: Tensor) -> Tensor:
+    """`_weight_int8pack_mm`, and what it means in float64, for which the CPU has no kernel."""
+    if input.dtype == torch.float64:
+        return (input @ weight.T.double()) * scales
+    return torch._weight_int8pack_mm(input, weight, scales)
+
+
 def failure_info(A: Tensor, function: str) -> Tensor:
     """Where one of linalg's `_ex` functions gave up. Its other results are then undefined."""
     return getattr(torch.linalg, function)(A).info
