@@ -453,6 +453,9 @@ ops:
     variants:
       entrywise:
         require: ["dim == [-2, -1] or len(B) > 0 and numel(B) > 0"]
+        unplanned:
+          when: backward and ord != 'fro' and A.values in ['ascending', 'descending', 'level']
+          reason: &nearly_tied The sums of such rows nearly tie, so their rounding decides which one gets the gradient.
         args:
           A: {shape: [B, M, N]}
           ord: [fro, 1, -1, inf, -inf]
@@ -472,6 +475,11 @@ ops:
       - ord != 'fro' or dim == [0, 1] or dim is None and len(S) == 2
       - dim != [0, 1] or len(S) > 1
       - ord != 3 or dim in [0, -1] or len(S) == 1
+    unplanned:
+      when: >-
+        backward and ord in [1, inf, -inf] and A.values in ['ascending', 'descending', 'level']
+        and (dim == [0, 1] or dim is None and len(S) == 2)
+      reason: *nearly_tied
     args:
       A: {shape: S}
       ord: [null, fro, 1, inf, -inf, 3]

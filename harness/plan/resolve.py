@@ -181,7 +181,7 @@ class Resolution(TensorResolution):
             "complex": dtypes.is_complex(self.dtype),
         }[name]
 
-    def _attribute(self, name: str, attribute: str) -> Shape | Constant | bool:
+    def _attribute(self, name: str, attribute: str) -> Shape | Constant | bool | str:
         """Of the tensor that the call gets, which may be smaller than the spec's shape."""
         operand = self._argument(name)
         if not isinstance(operand, Operand):
@@ -190,6 +190,8 @@ class Resolution(TensorResolution):
             return operand.layout.is_contiguous(operand.shape)
         if attribute == "far":
             return operand.layout.is_far
+        if attribute == "values":
+            return operand.values.recipe
         return operand.shape if attribute == "shape" else Constant(operand.dtype)
 
     def why_avoided(self, operand: str, recipe: str) -> Expression | None:

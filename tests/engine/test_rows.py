@@ -116,6 +116,17 @@ def test_values_that_only_the_default_call_avoids_meet_other_layouts():
     assert any(not each.layout.is_contiguous(each.shape) for each in not_finite)
 
 
+def test_a_spec_can_leave_values_out_of_the_plan_and_keep_their_ids():
+    plan = Plan(Selection(tier="nightly", ops=["linalg.matrix_norm"], dtypes=["float16"]))
+    planned = (case for cell in plan.cells for case in plan.cases(cell))
+    of_sorted_values = [case for case in planned if "A.values:descending" in case.id]
+    tied = "linalg.matrix_norm/backward/float16/variant:entrywise/A.values:descending/ord:inf"
+
+    with_an_order = {case.gradient is None for case in of_sorted_values if "/ord:" in case.id}
+    assert with_an_order == {True}
+    assert plan.case_named(tied).gradient
+
+
 def test_a_spec_can_leave_far_layouts_out_of_the_plan():
     plan = Plan(Selection(tier="nightly", ops=["load", "clone"], dtypes=["bool", "float16"]))
     planned = (case for cell in plan.cells for case in plan.cases(cell))
