@@ -61,7 +61,13 @@ entries:
     expect: raised
     run: false
     reason: *misaligned
-  - op: [nn.functional.batch_norm, native_batch_norm, nn.BatchNorm3d]
+  - op: nn.BatchNorm2d
+    where: {input.dtype: float16, input.layout: offset}
+    when: *seen
+    expect: raised
+    run: false
+    reason: *misaligned
+  - op: [nn.functional.batch_norm, native_batch_norm, _native_batch_norm_legit, nn.BatchNorm1d, nn.BatchNorm2d, nn.BatchNorm3d]
     where: {layout: far_rows}
     when: *seen
     expect: raised
@@ -154,7 +160,7 @@ entries:
     expect: [wrong-values, wrote-outside]
     reason: With max_norm, the weight's strides are misread.
   - op: nn.functional.embedding
-    where: {variant: renormalized, rank: ">=2", size: ">=100"}
+    where: {variant: renormalized, rank: ">=2", size: ">=9"}
     when: *seen
     expect: [wrong-values, imprecise]
     ceiling: 1000
@@ -280,7 +286,7 @@ entries:
     where: {dtype: bfloat16}
     expect: unsupported
     reason: CUDA has no bfloat16 kernel.
-  - op: [bitwise_left_shift, bitwise_right_shift]
+  - op: [bitwise_left_shift, bitwise_right_shift, bitwise_and, bitwise_or, bitwise_xor]
     where: {out.dtype: float16}
     expect: unsupported
     reason: The kernel is chosen by the dtype of out=, not by that of the operands.
@@ -358,7 +364,14 @@ entries:
     when: *seen
     expect: [imprecise, wrong-values, wrong-nonfinite]
     ceiling: 1000
-    reason: The losses and the weights of a batch of images are summed in the half dtype itself, so the sums stall.
+    reason: &half_images The losses and the weights of a batch of images are summed in the half dtype itself, so the sums stall.
+  - op: nn.functional.nll_loss
+    where: {variant: images, input.dtype: float16, size: ">=1024", reduction: [mean, sum]}
+    when: *seen
+    expect: [imprecise, wrong-values, wrong-nonfinite]
+    ceiling: 1000
+    flaky: true
+    reason: *half_images
   - op: [nn.functional.nll_loss, nn.functional.cross_entropy]
     where: {B: scalar, target: ignored, reduction: mean}
     except: {label_smoothing: [0.25, 1.0]}
@@ -461,7 +474,7 @@ entries:
       grad_input.layout:
         [transposed, channels_last, permuted, stepped, stepped_rows, narrowed, chunk, channels_last_chunk, unsqueezed, far_rows]
     when: *seen
-    expect: [wrong-values, wrote-outside]
+    expect: [wrong-values, wrong-nonfinite, wrote-outside]
     reason: The kernel does not follow the strides of grad_input=.
   - op: [slice_scatter, select_scatter]
     where: {input.layout: overlapping}
@@ -523,14 +536,14 @@ entries:
     expect: [imprecise, wrong-values]
     ceiling: 100
     reason: *half_scan
-  - op: [scatter, scatter_reduce, take_along_dim]
+  - op: [scatter, scatter_add, scatter_reduce, take_along_dim]
     where: {dtype: halves, I: ">=1024"}
     when: *seen
     expect: [imprecise, wrong-values]
     ceiling: 100
     flaky: true
     reason: &half_atomics Terms for one element are summed by atomic additions in half precision, and so stall.
-  - op: [cummax, cummin]
+  - op: [cummax, cummin, gather]
     where: {dtype: halves, gradient: {not: none}, size: ">=1024"}
     when: *seen
     expect: [imprecise, wrong-values]
@@ -674,7 +687,13 @@ entries:
     when: *seen
     expect: raised
     run: false
-    reason: The fused attention kernel faults the GPU on a mask that is not aligned.
+    reason: &misaligned_mask The fused attention kernel faults the GPU on a mask that is not aligned.
+  - op: [nn.MultiheadAttention, nn.functional.multi_head_attention_forward]
+    where: {need_weights: false, attn_mask.layout: [offset, narrowed, overlapping, unsqueezed, chunk]}
+    when: *seen
+    expect: raised
+    run: false
+    reason: *misaligned_mask
   - op: [nn.TransformerEncoderLayer, nn.TransformerDecoderLayer]
     where: {check: outside, dtype: float32, dropout: [1, 1.0]}
     when: *seen
@@ -744,6 +763,8 @@ entries:
     reason: For a long input, backward gives the gradient to another pixel than the one that forward read.
   - op:
       - ops.aten.reflection_pad1d
+      - ops.aten.reflection_pad1d_backward
+      - ops.aten.reflection_pad3d
       - ops.aten.reflection_pad3d_backward
       - ops.aten.replication_pad2d_backward
       - ops.aten.replication_pad3d_backward
@@ -752,18 +773,23 @@ entries:
     expect: raised
     message: must fit into 32-bit index math
     reason: The kernel has no 64-bit indexing, and refuses a small tensor whose elements lie over 2^31 apart.
-  - op: [dot, vdot]
+  - op: [dot, vdot, linalg.vecdot, addmv, addr, addmm, addbmm, nn.RNNCell]
     where: {layout: far_unit}
     when: *seen
     expect: raised
-    message: dot only supports n, incx, incy with the bound
-    reason: &far_unit The stride of a dimension of size 1 is passed to cuBLAS, which takes none past 2^31.
-  - op: addbmm
-    where: {check: inplace, input.layout: far_unit}
+    message: [dot only supports n, argument incx must be positive, CUBLAS_STATUS_NOT_SUPPORTED]
+    reason: The stride of a dimension of size 1 is passed to cuBLAS, which takes none past 2^31.
+  - op: addmm
+    where: {check: outside, beta: zero}
+    when: *seen
+    expect: did-not-raise
+    reason: With a beta of 0, the input's shape is not checked against the product's.
+  - op: index_copy
+    where: {check: deterministic, index: scalar}
     when: *seen
     expect: raised
-    message: CUBLAS_STATUS_NOT_SUPPORTED
-    reason: *far_unit
+    message: the number of sizes provided
+    reason: The deterministic kernel refuses a 0-d index, which the usual one takes.
   - op: _weight_int4pack_mm
     where: {scales_and_zeros.dtype: float32}
     when: *seen
@@ -783,6 +809,12 @@ entries:
     reason: &reflect_grid Backward launches a grid that is too large for 65,536 rows or channels.
   - op: nn.functional.pad
     where: {variant: reflect1d, gradient: {not: none}, C: ">=65536"}
+    when: *seen
+    expect: raised
+    message: invalid*argument
+    reason: *reflect_grid
+  - op: ops.aten.reflection_pad1d_backward
+    where: {N: ">=65536"}
     when: *seen
     expect: raised
     message: invalid*argument
