@@ -40,11 +40,10 @@ def resolve(spec: Spec, case_id: CaseId) -> Case:
     return Resolution(spec, case_id).planned_case()
 
 
-def case_named(catalog: Catalog, text: str, for_a_plan: bool = False) -> Case:
+def case_named(catalog: Catalog, text: str) -> Case:
     case_id = parse_id(text.strip())
     try:
-        resolution = Resolution(catalog.spec_of(case_id), case_id)
-        return resolution.planned_case() if for_a_plan else resolution.case()
+        return Resolution(catalog.spec_of(case_id), case_id).case()
     except NoSuchCase as error:
         raise NoSuchCase(
             f"there is no case {text}: {error}. `mpsdiff list --op {case_id.op}` prints ids."

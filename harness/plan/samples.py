@@ -65,7 +65,7 @@ class SamplePlan(Plan):
     def dtypes_of(self, op: str) -> list[str]:
         return self._ops[op].dtypes
 
-    def case_named(self, text: str, for_a_plan: bool = False) -> Case:
+    def case_named(self, text: str) -> Case:
         case_id = parse_id(text.strip())
         if SAMPLE_AXIS not in case_id.point:
             raise InputError(

@@ -13,11 +13,15 @@ from harness.model import dtypes
 from harness.model.case import Case
 from harness.model.errors import InputError, suggest
 from harness.model.ids import CaseId, Cell
+from harness.plan.cost import cost_of
 from harness.plan.planner import cell_dtypes, endless_rows, plan_cell, validate
-from harness.plan.resolve import case_named
+from harness.plan.resolve import Resolution, case_named
 from harness.spec.catalog import Catalog, load_catalog
 
 _GLOB = re.compile(r"[*?\[]")
+# Just above any row's cost. A row keeps its other sizes at 1 to afford a long one, so each change
+# that a follow-up drops may multiply it.
+_DEAREST_FOLLOW_UP = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -90,12 +94,15 @@ class Plan:
         return "named cases" if is_named else f"tier {self.selection.tier}"
 
     def follow_up(self, case_id: CaseId) -> Case | None:
-        """A case beside the plan, if it is valid and the selection admits it."""
+        """A case beside the plan, if it is valid and affordable, and the selection admits it."""
         if self.selection.cases:
             return None
         try:
-            case = self.case_named(str(case_id), for_a_plan=True)
+            call = Resolution(self.catalog.spec_of(case_id), case_id)
+            case = call.planned_case()
         except InputError:
+            return None
+        if cost_of(call) > _DEAREST_FOLLOW_UP:
             return None
         return case if self._is_of_a_chosen_check(case) else None
 
@@ -120,8 +127,8 @@ class Plan:
         validate(self.catalog.ops[op])
         return cell_dtypes(self.catalog.ops[op])
 
-    def case_named(self, text: str, for_a_plan: bool = False) -> Case:
-        return case_named(self.catalog, text, for_a_plan)
+    def case_named(self, text: str) -> Case:
+        return case_named(self.catalog, text)
 
     def planned(self, cell: Cell, only_tier: str | None) -> Iterator[tuple[str, Case]]:
         """Each case up to the tier, with the tier that adds it."""

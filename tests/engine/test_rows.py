@@ -189,6 +189,14 @@ def test_a_listed_bug_is_named_by_its_trigger_and_hides_no_other(night, standin,
         assert facts_of(outcomes[without_the_axis])["dim.place"] == "last"
 
 
+def test_a_row_is_not_followed_up_by_a_far_larger_case():
+    plan = Plan(Selection(tier="nightly", ops=["nn.functional.conv_transpose3d"]))
+    row = parse_id("nn.functional.conv_transpose3d/forward/float16/D:1/H:1/K:1/O:65600/W:1")
+
+    assert plan.follow_up(row.changed({"O": None}))
+    assert plan.follow_up(row.changed({"H": None, "W": None})) is None
+
+
 def test_a_far_layout_shows_a_32_bit_offset(mpsdiff, standin, tmp_path):
     plan = Plan(Selection(tier="nightly", specs=[str(SPECS[1])], ops=["neg"]))
     far = [case.id for case in plan.cases(plan.cells[0]) if ":far_" in case.id]
