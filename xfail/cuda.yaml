@@ -17,8 +17,14 @@ entries:
   - op: nn.functional.avg_pool2d
     where: {check: out, out.layout: {not: [none, contiguous, offset, resized]}}
     when: *seen
-    expect: [wrong-values, wrote-outside]
+    expect: [wrong-values, wrong-nonfinite, wrote-outside]
     reason: The kernel ignores the strides of out.
+  - op: nn.functional.max_pool2d
+    where: {return_indices: true, input.layout: [channels_last, channels_last_chunk], input.values: [infinite, masked, special]}
+    when: *seen
+    expect: wrong-values
+    flaky: true  # few inputs have such a window
+    reason: For a window that holds only minus infinity, the channels-last kernel gives index 0, which lies outside it.
   - op: nn.functional.adaptive_max_pool3d
     where: {dtype: halves, gradient: {not: none}, size: ">=128"}
     when: *seen
@@ -38,11 +44,11 @@ entries:
     expect: wrong-values
     reason: With a bias, no weight and one channel, the bias's gradient is wrong.
   - op: [nn.functional.layer_norm, native_layer_norm]
-    where: {weight: null, gradient: {not: none}, size: ">=65536"}
+    where: {gradient: {not: none}, size: ">=65536"}
     when: *seen
     expect: raised
     message: returned an invalid gradient
-    reason: With a bias, no weight and over 65,536 rows, the bias's gradient is empty.
+    reason: Past 65,536 rows, a gradient has the wrong shape if the weight has several dimensions, or if only the bias needs one.
   - op: [nn.functional.batch_norm, _batch_norm_with_update]
     where: {input.layout: [channels_last, channels_last_chunk], layout: offset}
     when: *seen
@@ -174,7 +180,7 @@ entries:
     reason: An empty batch launches a kernel on an empty grid.
   - case:
       - nn.functional.interpolate/outside/float32/variant:antialiased/input.shape:empty_first
-      - nn.functional.group_norm/outside/float32/C:0
+      - nn.functional.group_norm/outside/*/C:0
     when: *seen
     expect: raised
     message: invalid*argument
@@ -184,7 +190,31 @@ entries:
     when: *seen
     expect: [raised, wrong-values, wrong-nonfinite]
     run: false
-    reason: The fused kernels are chosen for operands that are not aligned as they need, and then fault the GPU or misread them.
+    reason: &misaligned_attention The fused kernels are chosen for operands that are not aligned as they need, and then fault the GPU or misread them.
+  - op: [nn.functional.scaled_dot_product_attention, aten.scaled_dot_product_attention]
+    where: {after: ["query.layout:offset", "key.layout:offset", "value.layout:offset", "attn_mask.layout:offset"]}
+    when: *seen
+    expect: raised
+    run: false
+    reason: *misaligned_attention
+  - op: nn.functional.scaled_dot_product_attention
+    where: {layout: far_unit}
+    when: *seen
+    expect: raised
+    message: [stride(*) overflows, no kernel found to launch]
+    reason: The fused kernel refuses a stride past 2^31, though its dimension has size 1.
+  - op: nn.functional.scaled_dot_product_attention
+    where: {variant: small, dtype: float32, attn_mask: float, wrt: attn_mask}
+    when: *seen
+    expect: raised
+    message: LSE is not correctly aligned
+    reason: If only the mask needs a gradient, the fused kernel's forward does not save what its backward reads.
+  - op: nn.functional.scaled_dot_product_attention
+    where: {check: double-backward}
+    expect: unsupported
+    message: derivative for * is not implemented
+    flaky: true  # most calls take the unfused kernel
+    reason: The fused kernels have no second derivative.
   - op: nn.functional.scaled_dot_product_attention
     where: {layout: transposed}
     when: *seen
@@ -508,6 +538,12 @@ entries:
     expect: [wrong-values, wrong-nonfinite]
     reason: The result is wrong for one channel, if that dimension has an unusual stride.
   - op: [nn.functional.adaptive_avg_pool1d, nn.functional.adaptive_avg_pool2d]
+    where: {C: 1, input.layout: far_unit}
+    when: *seen
+    expect: raised
+    run: false
+    reason: The stride of a single channel is used, and one past 2^31 faults the GPU.
+  - op: [nn.functional.adaptive_avg_pool1d, nn.functional.adaptive_avg_pool2d]
     where: {input.layout: [channels_last, channels_last_chunk], gradient: {not: none}}
     when: *seen
     expect: raised
@@ -676,6 +712,18 @@ entries:
     expect: raised
     message: invalid*argument
     reason: The fused kernel launches a grid that is too large when there are 65,536 heads.
+  - op: nn.TransformerEncoderLayer
+    where: {dtype: halves, N: ">=65536"}
+    when: *seen
+    expect: raised
+    message: invalid*argument
+    reason: The fused attention kernel launches a grid that is too large for a batch of 65,536.
+  - op: [max, min]
+    where: {variant: reduction_with_dim, out.layout: far_rows}
+    when: *seen
+    expect: raised
+    run: false
+    reason: The kernel allocates for all that out= spans, which is 48 GiB for a few elements.
   - op: nn.functional.scaled_dot_product_attention
     where: {dtype: halves, attn_mask.layout: sliced, gradient: {not: none}}
     when: *seen
