@@ -312,6 +312,24 @@ entries:
     where: {dtype: halves}
     expect: unsupported
     reason: CUDA has no kernel for either half.
+  - op: [igamma, igammac]
+    where: {input.dtype: halves, other.shape: scalar}
+    expect: unsupported
+    reason: &promoted_to_half A scalar does not widen the result, and CUDA has no kernel for either half.
+  - op: [igamma, igammac]
+    where: {input.shape: scalar, other.dtype: halves}
+    expect: unsupported
+    reason: *promoted_to_half
+  - op: nanmean
+    where: {dtype: float16, dtype.argument: default, size: ">=65536", rank: 1}
+    when: *seen
+    expect: wrong-values
+    reason: &count_overflows The count is rounded to float16, where it is infinite, so the mean and its gradient are 0.
+  - op: nanmean
+    where: {dtype: float16, dtype.argument: default, size: ">=65536", dim: null}
+    when: *seen
+    expect: wrong-values
+    reason: *count_overflows
   - op: _amp_foreach_non_finite_check_and_unscale_
     where: {dtype: bfloat16}
     expect: unsupported
@@ -631,6 +649,13 @@ entries:
     where: {variant: trilinear, dtype: halves, gradient: {not: none}, OD: ">=1024"}
     when: *seen
     expect: [imprecise, wrong-values]
+    ceiling: 100
+    run: false
+    reason: *contended
+  - op: nn.functional.interpolate
+    where: {variant: bicubic, dtype: halves, gradient: {not: none}, OW: ">=65536"}
+    when: *seen
+    expect: [imprecise, wrong-values, hang]
     ceiling: 100
     run: false
     reason: *contended
