@@ -99,7 +99,7 @@ ops:
           training: [true, false]
         errors: null
     kernels:
-      batch_norm.default: {whole: true, autocast: keeps}
+      batch_norm.default: {whole: true, autocast: keeps, finite: *running}
       "*batch_norm": {writes: [running_mean, running_var]}  # their schemas do not say so
       "*batch_norm*": {within: {running_var: [1, 2]}}
       native_batch_norm _native_batch_norm_legit* cudnn_batch_norm _batch_norm_*: {private_results: true}
@@ -166,7 +166,11 @@ ops:
     examples:
       running-statistics: {running_mean: {values: ordinary}, running_var: {values: ordinary}, use_input_stats: false}
     kernels:
-      instance_norm.default: {whole: true, writes: [running_mean, running_var], within: {running_var: [1, 2]}}
+      instance_norm.default:
+        whole: true
+        writes: [running_mean, running_var]
+        within: {running_var: [1, 2]}
+        finite: *running
 
   nn.functional.layer_norm:
     like: trailing

@@ -311,6 +311,7 @@ ops:
         positional: 9
         compare: accumulating
         from_tier: ci
+        unplanned: {when: not finite, reason: 'A running mean turns an infinity into NaN, or not, by its position.'}
         args:
           input: {shape: [2, 512, 2, 2]}
           weight: {shape: [512]}
@@ -327,6 +328,7 @@ ops:
         positional: 9
         compare: accumulating
         from_tier: ci
+        unplanned: {when: not finite, reason: 'A running mean turns an infinity into NaN, or not, by its position.'}
         args:
           input: {shape: [2, 64, 32, 32]}
           weight: {shape: [64]}
@@ -343,6 +345,7 @@ ops:
         positional: 9
         compare: accumulating
         from_tier: ci
+        unplanned: {when: not finite, reason: 'A running mean turns an infinity into NaN, or not, by its position.'}
         args:
           input: {shape: [2, 64, 16, 16]}
           weight: {shape: [64]}
@@ -359,6 +362,7 @@ ops:
         positional: 9
         compare: accumulating
         from_tier: ci
+        unplanned: {when: not finite, reason: 'A running mean turns an infinity into NaN, or not, by its position.'}
         args:
           input: {shape: [2, 128, 8, 8]}
           weight: {shape: [128]}
@@ -375,6 +379,7 @@ ops:
         positional: 9
         compare: accumulating
         from_tier: ci
+        unplanned: {when: not finite, reason: 'A running mean turns an infinity into NaN, or not, by its position.'}
         args:
           input: {shape: [2, 256, 4, 4]}
           weight: {shape: [256]}
