@@ -34,18 +34,30 @@ def facts_of(outcome: Outcome) -> dict[str, str]:
 
 @lru_cache(maxsize=4096)
 def _along_the_axis(free_shape: str, dim: str) -> dict[str, str]:
-    """How a kernel that works along `dim` sees the shape."""
-    shape = parse_shape(free_shape)
-    if not shape or not dim.removeprefix("-").isdecimal():
+    """How a kernel that works along `dim` sees the shape. Several axes count as one."""
+    shape = parse_shape(free_shape) or ()
+    axes = _axes(dim, len(shape))
+    if not axes:
         return {}
-    if not -len(shape) <= int(dim) < len(shape):
-        return {}
-    axis = int(dim) % len(shape)
+    others = (size for axis, size in enumerate(shape) if axis not in axes)
+    is_last = min(axes) == len(shape) - len(axes)
     return {
-        "dim.length": str(shape[axis]),
-        "dim.slices": str(math.prod((*shape[:axis], *shape[axis + 1 :]))),
-        "dim.place": "last" if axis == len(shape) - 1 else "outer",
+        "dim.length": str(math.prod(shape[axis] for axis in axes)),
+        "dim.slices": str(math.prod(others)),
+        "dim.place": "last" if is_last else "outer",
     }
+
+
+def _axes(dim: str, rank: int) -> set[int]:
+    """Those that a label such as `-1`, `0_2` or `null` names, if it is valid."""
+    if dim == "null":
+        return set(range(rank))
+    parts = dim.removesuffix("_").split("_")
+    if not all(part.removeprefix("-").isdecimal() for part in parts):
+        return set()
+    if not all(-rank <= int(part) < rank for part in parts):
+        return set()
+    return {int(part) % rank for part in parts}
 
 
 class Cause(Word):

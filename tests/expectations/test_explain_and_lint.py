@@ -128,3 +128,16 @@ def test_shipped_entries_from_reports_are_linked_and_end_at_some_torch():
         assert entry.link.startswith("https://"), entry.place
         assert entry.when.torch, entry.place
         assert not any("99.0" in each for each in entry.when.torch), entry.place
+
+
+@pytest.mark.parametrize(
+    ("dim", "facts"),
+    [
+        ("1", "dim.length: 4, dim.place: outer, dim.slices: 15"),
+        ("0_-1", "dim.length: 15, dim.place: outer, dim.slices: 4"),
+        ("-1_-2", "dim.length: 20, dim.place: last, dim.slices: 3"),
+        ("null", "dim.length: 60, dim.place: last, dim.slices: 1"),
+    ],
+)
+def test_several_dimensions_count_as_one_axis(mpsdiff, dim, facts):
+    assert facts in mpsdiff("xfail", "explain", f"nanmean/forward/float32/dim:{dim}").stdout
