@@ -2,6 +2,7 @@ version: 2
 templates:
   attention:
     positional: 3
+    rebuilds: true
     avoid:
       - &rescaled
         values: [infinite, masked, special]
@@ -117,6 +118,7 @@ ops:
 
   nn.functional.multi_head_attention_forward:
     positional: 13
+    rebuilds: true
     avoid:
       - *rescaled
       - *magnified

@@ -61,6 +61,9 @@ templates:
       values: [large, shifted]
       when: reduce == 'prod'
       reason: &overflow Whether a long product overflows on the way depends on the order of its factors.
+    unplanned:
+      when: reduce == 'prod' and I > 32 and (not index.contiguous or index.values in ['ties', 'level', 'thresholds'])
+      reason: *overflow
     require: ["I <= 2 * size(S, dim) + 5"]
     args:
       include_self: [true, false]

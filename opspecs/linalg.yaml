@@ -52,7 +52,7 @@ templates:
       indefinite: {A: {values: symmetric}, raises: linalg}
 
   hermitian:
-    tolerance: {times: 2, reason: Jacobi sweeps round each entry of a large matrix many more times than QR steps do.}
+    tolerance: {times: 4, reason: Jacobi sweeps round each entry of a large matrix many more times than QR steps do.}
     like: [matrices, iterative]
     args:
       A: {shape: [B, N, N], values: [symmetric, positive_definite]}

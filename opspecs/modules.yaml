@@ -43,6 +43,7 @@ templates:
       wrong-features: {input: {shape: [T, N, I + 1]}}
 
   attending:
+    rebuilds: true
     avoid:
       - values: [infinite, masked, special]
         reason: Fused kernels rescale as they go, and so multiply an infinity by zero or subtract it from itself.

@@ -14,6 +14,7 @@ templates:
     dtypes: reals
     compare: exact
     property: selection
+    summands: size(input, dim)  # one element may get the gradient of all that follow it
 
   integration:
     dtypes: [floats, int32, complex]

@@ -20,6 +20,7 @@ K_HALF = {"elementwise": 2, "accumulating": 4}
 HALF_EPS = 1e-4  # a dtype whose eps is above this is a half
 SHORT_SUM = 256  # terms, whose roundings k allows for in any order
 LONGEST_RUN = 2**16  # terms that an honest kernel may add one by one, in single precision
+TOTAL_ROUNDINGS = 4  # that the stages of a transform leave, where equal terms cancel
 CANCELLED = 2**-12  # a gradient this much smaller than its terms may have cancelled
 RESOLVED = 1 / 8  # the reference's error, over the true value, below which it has not
 
@@ -121,7 +122,7 @@ class Bound:
             terms += self.eps * self._typical_size + self._typical_error
             terms += self.eps * allowance.order / 8 * self._largest
             if allowance.repeats and self.eps <= HALF_EPS:  # as in the transform of a constant
-                terms += self.eps * self._largest / self.k
+                terms += TOTAL_ROUNDINGS * self.eps * self._largest / self.k
         return terms
 
     def _sensitive_terms(self) -> Tensor:

@@ -182,7 +182,7 @@ class _Piece:
 
     def _exceeded(self, bound: Bound, error: Tensor, shares: Tensor) -> Outcome:
         gross = max(math.sqrt(bound.eps), LEAST_GROSS) * (bound.size + rms(bound.size))
-        near = error <= bound.widths + gross
+        near = (error <= bound.widths + gross) & error.isfinite()
         if (~near & (finite(shares) > 1) & self.actual.isfinite()).any():
             outcome = self._failure(Kind.WRONG_VALUES, shares, "are outside the bound")
         elif not near.all():

@@ -1,6 +1,8 @@
 """The referee: the reference in float64, and the same with its inputs moved by one rounding."""
 
+import itertools
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import torch
@@ -64,3 +66,19 @@ def nudged(
         return tensor * (1 + (eps if directions[nudge - 1] else -eps) / 2)
     signs = torch.randint(2, tensor.shape, generator=torch.Generator().manual_seed(seed + nudge))
     return tensor * (1 + (signs.double() - 0.5) * eps)
+
+
+def nudging_what_is_saved(case: Case, nudge: int) -> AbstractContextManager[None]:
+    """Within it, backward reads each tensor that forward saved as moved by one rounding."""
+    if not nudge or not case.comparison.rebuilds:
+        return nullcontext()
+    eps = coarsest_eps([case.dtype, case.autocast])
+    positions = itertools.count()
+
+    def save(tensor: Tensor) -> Tensor:
+        if not tensor.is_floating_point():
+            return tensor
+        position = next(positions)
+        return nudged(tensor.detach(), eps, nudge, 100 * position, position)
+
+    return torch.autograd.graph.saved_tensors_hooks(save, lambda saved: saved)

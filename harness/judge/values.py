@@ -11,6 +11,7 @@ from harness.execution.observation import Observation
 from harness.judge import elements, properties
 from harness.judge.bound import Allowance
 from harness.judge.referee import NUDGES, Referee, coarsest_eps
+from harness.model import dtypes
 from harness.model.case import Case
 from harness.model.evidence import Aspect, Evidence, Output, Role, Tolerance
 from harness.model.kinds import Kind
@@ -102,7 +103,7 @@ def allowance_for(case: Case, output: Output, expected: Observation) -> Allowanc
         rule=rule,
         eps=coarsest_eps(on_the_way) if rounds_on_the_way else 0.0,
         times=comparison.tolerance if widened_here else 1.0,
-        signed_zeros=comparison.signed_zeros and not is_gradient,
+        signed_zeros=comparison.signed_zeros and not is_gradient and not _negates_complex(case),
         nan_or_infinity=comparison.nan_or_infinity,
         subtracted=subtracted,
         summands=_summands(case, output, expected) if rule == "accumulating" else 1,
@@ -201,6 +202,12 @@ def _has_equal_terms(case: Case, output: Output) -> bool:
     if output.role is Role.GRADIENT and case.gradient and case.gradient.incoming == "sum":
         return True
     return any(each.overlaps or each.values.recipe in _FEW_VALUES for each in case.operands)
+
+
+def _negates_complex(case: Case) -> bool:
+    """The negative of a complex zero is +0 in the CPU's vector code, and -0 elsewhere."""
+    negated = (each for each in case.operands if each.layout.name == "negated")
+    return any(dtypes.is_complex(each.dtype) for each in negated)
 
 
 def _order(case: Case) -> float:

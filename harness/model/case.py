@@ -151,6 +151,7 @@ class Comparison:
     nan_or_infinity: bool = False  # a result that is not finite may be either, by the formula
     # Errors scale with the whole matrix and its order, as a decomposition's do.
     normwise: bool = False
+    rebuilds: bool = False  # backward may rebuild its terms from rounded results of forward
     summands: int = 1  # the most terms in one sum, where the shapes do not show it
     signed_zeros: bool = False
     # "read": the reference gets the same layouts; "promised": and strides must match.

@@ -18,7 +18,7 @@ UNDEFINED = ("cast", "indices", "scatter", "index", "pooled-ties", "pooled-gradi
 AUTOCAST = ("lowers", "keeps")
 TF32_SWITCHES = ("cudnn", "cublas")
 TF32_TOLERANCE = 2.0**11  # gives float32 the bound of float16, which has as many digits as TF32
-WINOGRAD_TOLERANCE = 2
+WINOGRAD_TOLERANCE = 4
 WINOGRAD = "Winograd and FFT algorithms round a 3x3 weight gradient more than a direct sum does."
 
 

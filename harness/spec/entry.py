@@ -199,6 +199,7 @@ class EntryReader:
             tolerance=self._get("tolerance", _tolerance, 1.0),
             tolerance_dtypes=self._get("tolerance", _tolerance_dtypes, ()),
             cancellation=self._get("cancellation", Node.boolean, False),
+            rebuilds=self._get("rebuilds", Node.boolean, False),
             nan_or_infinity=self._get("nan_or_infinity", Node.boolean, False),
             normwise=self._get("normwise", Node.boolean, decomposes),
             signed_zeros=self._get("signed_zeros", Node.boolean, False),

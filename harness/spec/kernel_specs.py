@@ -92,6 +92,7 @@ def loosest_comparison(variants: Sequence[Spec]) -> Comparison | None:
         referee=all(each.referee for each in known if each.rule == rule),
         tolerance=max(each.tolerance for each in known),
         cancellation=any(each.cancellation for each in known),
+        rebuilds=any(each.rebuilds for each in known),
         nan_or_infinity=any(each.nan_or_infinity for each in known),
         normwise=any(each.normwise for each in known),
     )

@@ -17,7 +17,7 @@ BODY_KEYS = (
     "require", "args", "init", "compare", "property", "referee", "tolerance", "cancellation",
     "signed_zeros", "strides", "transfers", "normwise", "support", "differentiable", "promotes",
     "optional", "refuses", "avoid", "skip", "checks", "cost", "from_tier", "grows", "thresholds",
-    "nan_or_infinity", "generator", "unplanned", "summands",
+    "nan_or_infinity", "generator", "unplanned", "summands", "rebuilds",
 )  # fmt: skip
 VARIANT_KEYS = (*BODY_KEYS, "like", "examples", "errors")
 OP_KEYS = (*VARIANT_KEYS, "variants", "aliases", "kernels")

@@ -118,7 +118,7 @@ def _out_form(target: str, destination: Operand) -> Keys:
 def _comparison(case: Case) -> Keys:
     comparison = case.comparison
     entry: Keys = {"compare": comparison.rule}
-    for name in ("property", "referee", "cancellation", "nan_or_infinity", "normwise"):
+    for name in ("property", "referee", "cancellation", "rebuilds", "nan_or_infinity", "normwise"):
         value = getattr(comparison, name)
         if value != getattr(Comparison(), name):
             entry[name] = value

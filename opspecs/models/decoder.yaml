@@ -212,6 +212,7 @@ ops:
         dtypes: floats
         positional: 4
         compare: accumulating
+        rebuilds: true
         differentiable: false
         unplanned: {when: not finite, reason: 'Fused kernels skip or rescale terms, which decides where a NaN or an infinity ends up.'}
         args:
@@ -225,6 +226,7 @@ ops:
         dtypes: floats
         positional: 4
         compare: accumulating
+        rebuilds: true
         differentiable: false
         unplanned: {when: not finite, reason: 'Fused kernels skip or rescale terms, which decides where a NaN or an infinity ends up.'}
         from_tier: ci
@@ -239,6 +241,7 @@ ops:
         dtypes: floats
         positional: 6
         compare: accumulating
+        rebuilds: true
         unplanned: {when: not finite, reason: 'Fused kernels skip or rescale terms, which decides where a NaN or an infinity ends up.'}
         from_tier: ci
         args:

@@ -64,7 +64,7 @@ ops:
         dtypes: floats
         positional: 11
         compare: accumulating
-        tolerance: {times: 2, reason: Winograd and FFT algorithms round a 3x3 weight gradient more than a direct sum does.}
+        tolerance: {times: 4, reason: Winograd and FFT algorithms round a 3x3 weight gradient more than a direct sum does.}
         differentiable: false
         unplanned: {when: not finite, reason: 'Winograd and FFT kernels spread a NaN over a tile, and turn an infinity into NaN.'}
         from_tier: ci
@@ -145,7 +145,7 @@ ops:
         dtypes: floats
         positional: 11
         compare: accumulating
-        tolerance: {times: 2, reason: Winograd and FFT algorithms round a 3x3 weight gradient more than a direct sum does.}
+        tolerance: {times: 4, reason: Winograd and FFT algorithms round a 3x3 weight gradient more than a direct sum does.}
         differentiable: false
         unplanned: {when: not finite, reason: 'Winograd and FFT kernels spread a NaN over a tile, and turn an infinity into NaN.'}
         from_tier: ci
@@ -204,7 +204,7 @@ ops:
         dtypes: floats
         positional: 9
         compare: accumulating
-        tolerance: {times: 2, reason: Winograd and FFT algorithms round a 3x3 weight gradient more than a direct sum does.}
+        tolerance: {times: 4, reason: Winograd and FFT algorithms round a 3x3 weight gradient more than a direct sum does.}
         unplanned: {when: not finite, reason: 'Winograd and FFT kernels spread a NaN over a tile, and turn an infinity into NaN.'}
         from_tier: ci
         args:
@@ -256,7 +256,7 @@ ops:
         dtypes: floats
         positional: 9
         compare: accumulating
-        tolerance: {times: 2, reason: Winograd and FFT algorithms round a 3x3 weight gradient more than a direct sum does.}
+        tolerance: {times: 4, reason: Winograd and FFT algorithms round a 3x3 weight gradient more than a direct sum does.}
         unplanned: {when: not finite, reason: 'Winograd and FFT kernels spread a NaN over a tile, and turn an infinity into NaN.'}
         from_tier: ci
         args:

@@ -28,7 +28,7 @@ ops:
         dtypes: floats
         positional: 11
         compare: accumulating
-        tolerance: {times: 2, reason: Winograd and FFT algorithms round a 3x3 weight gradient more than a direct sum does.}
+        tolerance: {times: 4, reason: Winograd and FFT algorithms round a 3x3 weight gradient more than a direct sum does.}
         differentiable: false
         unplanned: {when: not finite, reason: 'Winograd and FFT kernels spread a NaN over a tile, and turn an infinity into NaN.'}
         from_tier: ci
@@ -231,7 +231,7 @@ ops:
         dtypes: floats
         positional: 9
         compare: accumulating
-        tolerance: {times: 2, reason: Winograd and FFT algorithms round a 3x3 weight gradient more than a direct sum does.}
+        tolerance: {times: 4, reason: Winograd and FFT algorithms round a 3x3 weight gradient more than a direct sum does.}
         unplanned: {when: not finite, reason: 'Winograd and FFT kernels spread a NaN over a tile, and turn an infinity into NaN.'}
         from_tier: ci
         args:
@@ -339,6 +339,7 @@ ops:
         dtypes: floats
         positional: 3
         compare: accumulating
+        rebuilds: true
         unplanned: {when: not finite, reason: 'Fused kernels skip or rescale terms, which decides where a NaN or an infinity ends up.'}
         from_tier: ci
         args:

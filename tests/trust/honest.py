@@ -54,3 +54,17 @@ def a_fused_tanh(c):
 @fault(0, "unravel_index", "floor_divide remainder", None)
 def divides_by_zero_unchecked(c):
     return c.run(other=c.other + (c.other == 0))
+
+
+@fault(0, "nn.functional.scaled_dot_product_attention", "_softmax_backward_data", None)
+def subtracts_a_rounded_total(c):
+    incoming, weights = c.grad_output.cpu(), c.output.cpu()
+    total = (incoming * weights).sum(c.dim, keepdim=True).half().float()
+    return c.run().copy_(weights * (incoming - total))
+
+
+@fault(0, "bfloat16", "_to_copy copy_ neg neg_", None)
+def negates_complex_zeros(c):
+    result = c.run()
+    if result.dtype is torch.bfloat16 and not result.cpu().any():
+        return result.fill_(-0.0)

@@ -138,10 +138,14 @@ def test_a_listed_hang_does_not_hide_the_rest_of_its_cell(mpsdiff, standin, tmp_
     assert any(each.reason is Reason.LIKELY_REPEAT for each in outcomes)
 
 
-def status_of(op, arguments, result):
+def outcome_of(op, arguments, result):
     """Of a watched call that returned this."""
     call = Invocation.of(Overloads(shipped_kernel_specs()).of(op), arguments, {})
-    return judge(LiveExperiment(call, case_of(call, "cpu")).returned(result)).status
+    return judge(LiveExperiment(call, case_of(call, "cpu")).returned(result))
+
+
+def status_of(op, arguments, result):
+    return outcome_of(op, arguments, result).status
 
 
 @given(

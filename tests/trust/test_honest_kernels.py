@@ -5,10 +5,11 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+from harness.model.kinds import Kind
 from harness.model.status import Status
 from tests.conftest import TESTS
 from tests.engine.support import OUT, cases, outcomes_in
-from tests.trust.test_blame import status_of
+from tests.trust.test_blame import outcome_of, status_of
 
 HONEST = [TESTS / "trust" / "honest.py"]
 EXPECTED = {
@@ -37,6 +38,13 @@ EXPECTED = {
         ),
     },
     "a-fused-tanh": {"nn.RNN/forward/float32/variant:dropout": Status.PASS},
+    "subtracts-a-rounded-total": {
+        "nn.functional.scaled_dot_product_attention/backward/float16/variant:prefill/gradient:sum"
+        "/key.values:positive/value:wider/value.values:positive": Status.PASS,
+    },
+    "negates-complex-zeros": {
+        "bfloat16/forward/complex64/S:6x4x2x3/input.layout:negated/input.values:zeros": Status.PASS,
+    },
     "divides-by-zero-unchecked": {"unravel_index/outside/int64/shape:0_0_0": Status.INCONCLUSIVE},
 }
 
@@ -75,3 +83,13 @@ def test_a_long_product_in_half_precision_is_still_caught(length):
     rounded = left.half().float() @ right.half().float()
 
     assert status_of(torch.ops.aten.mm.default, (left, right), rounded) is Status.FAIL
+
+
+def test_a_wrong_infinity_is_no_near_miss_beside_a_result_that_overflows():
+    exponents = torch.tensor([1.0, 2.0, 500.0])
+    results = exponents.exp()
+    results[0] = torch.inf
+
+    assert (
+        outcome_of(torch.ops.aten.exp.default, (exponents,), results).kind is Kind.WRONG_NONFINITE
+    )
