@@ -19,7 +19,7 @@ entries:
     when: *seen
     expect: [wrong-values, wrong-nonfinite, wrote-outside]
     reason: The kernel ignores the strides of out.
-  - op: nn.functional.max_pool2d
+  - op: [nn.functional.max_pool1d, nn.functional.max_pool2d]
     where: {return_indices: true, input.layout: [channels_last, channels_last_chunk], input.values: [infinite, masked, special]}
     when: *seen
     expect: wrong-values
@@ -49,7 +49,7 @@ entries:
     expect: raised
     message: returned an invalid gradient
     reason: Past 65,536 rows, a gradient has the wrong shape if the weight has several dimensions, or if only the bias needs one.
-  - op: [nn.functional.batch_norm, _batch_norm_with_update]
+  - op: [nn.functional.batch_norm, _batch_norm_with_update, aten.batch_norm]
     where: {input.layout: [channels_last, channels_last_chunk], layout: offset}
     when: *seen
     expect: raised
@@ -87,17 +87,35 @@ entries:
     max_fraction: 0.06
     reason: With a strided half input, the mean is rounded to half precision before it is applied.
   - op: nn.functional.batch_norm
+    where: {variant: mixed, training: true, gradient: sum, size: ">=65536"}
+    when: *seen
+    expect: wrong-values
+    flaky: true  # the rounding may be small
+    reason: The weight's gradient is off by one half-precision rounding of the mean for each element.
+  - op: nn.functional.batch_norm
     where: {variant: [training, mixed], running_mean.layout: [stepped, unsqueezed]}
     when: *seen
     expect: [wrong-values, wrong-nonfinite, imprecise]
     ceiling: 100
-    reason: cuDNN updates a contiguous copy of a strided running mean, and the update is lost.
+    reason: &lost_mean cuDNN updates a contiguous copy of a strided running mean, and the update is lost.
+  - op: aten.batch_norm
+    where: {running_mean.layout: [stepped, unsqueezed]}
+    when: *seen
+    expect: [wrong-values, imprecise]
+    ceiling: 100
+    reason: *lost_mean
   - op: nn.functional.batch_norm
     where: {variant: [training, mixed], running_var.layout: [stepped, unsqueezed]}
     when: *seen
     expect: [wrong-values, wrong-nonfinite, imprecise]
     ceiling: 100
-    reason: cuDNN updates a contiguous copy of a strided running variance, and the update is lost.
+    reason: &lost_variance cuDNN updates a contiguous copy of a strided running variance, and the update is lost.
+  - op: aten.batch_norm
+    where: {running_var.layout: [stepped, unsqueezed]}
+    when: *seen
+    expect: [wrong-values, imprecise]
+    ceiling: 100
+    reason: *lost_variance
   - op: [nn.functional.batch_norm, nn.functional.instance_norm]
     where: {mixed: true}
     when: *seen
@@ -179,7 +197,7 @@ entries:
     message: [invalid*argument, Too much shared memory]
     reason: An empty batch launches a kernel on an empty grid.
   - case:
-      - nn.functional.interpolate/outside/float32/variant:antialiased/input.shape:empty_first
+      - nn.functional.interpolate/outside/*/variant:antialiased*/input.shape:empty_first*
       - nn.functional.group_norm/outside/*/C:0
     when: *seen
     expect: raised
@@ -215,7 +233,7 @@ entries:
     message: derivative for * is not implemented
     flaky: true  # most calls take the unfused kernel
     reason: The fused kernels have no second derivative.
-  - op: nn.functional.scaled_dot_product_attention
+  - op: [nn.functional.scaled_dot_product_attention, aten.scaled_dot_product_attention]
     where: {layout: transposed}
     when: *seen
     expect: raised
@@ -226,7 +244,54 @@ entries:
     when: *seen
     expect: raised
     message: no kernel found to launch
-    reason: Fused attention is chosen for one head with an unusual stride, and then finds no kernel for it.
+    reason: &one_head Fused attention is chosen for one head with an unusual stride, and then finds no kernel for it.
+  - op: aten.scaled_dot_product_attention
+    where: {variant: vae-b14872a5, layout: channels_last}
+    when: *seen
+    expect: raised
+    message: no kernel found to launch
+    reason: *one_head
+  - op: nn.functional.scaled_dot_product_attention
+    where: {dtype: halves, E: 1, layout: channels_last}
+    when: *seen
+    expect: raised
+    message: must have contiguous last dimension
+    reason: A fused kernel is chosen for a width of 1 with an unusual stride, and then refuses it.
+  - op: [nn.functional.scaled_dot_product_attention, aten.scaled_dot_product_attention]
+    where: {dtype: halves, layout: [far_offset, far_rows]}
+    when: *seen
+    expect: [raised, wrong-values]
+    run: false
+    reason: *misaligned_attention
+  - op: nn.functional.scaled_dot_product_attention
+    where: {dtype: halves, B: 0}
+    when: *seen
+    expect: wrong-metadata
+    reason: &no_result For an empty operand, cuDNN's attention returns None.
+  - case:
+      - nn.functional.scaled_dot_product_attention/outside/*float16/variant:*/[HE]:0
+      - nn.functional.scaled_dot_product_attention/outside/*float16/variant:*/value.shape:empty_last
+    when: *seen
+    expect: wrong-metadata
+    reason: *no_result
+  - case:
+      - nn.functional.scaled_dot_product_attention/outside/*float16/variant:*/query.shape:empty_last
+      - nn.functional.scaled_dot_product_attention/outside/*float16/variant:*/key.shape:empty_last
+    when: *seen
+    expect: did-not-raise
+    reason: &unchecked_widths cuDNN's attention is chosen without a check that query and key are equally wide.
+  - case:
+      - nn.functional.scaled_dot_product_attention/outside/*float16/variant:*/key.shape:longer_last
+      - nn.functional.scaled_dot_product_attention/outside/*float16/variant:*/key.shape:shorter_last
+    when: *seen
+    expect: wrong-error
+    message: cuDNN Frontend error
+    reason: *unchecked_widths
+  - op: nn.functional.scaled_dot_product_attention
+    where: {check: outside, dtype: halves, scale: [0, -1]}
+    when: *seen
+    expect: wrong-nonfinite
+    reason: The fused kernel scales the minus infinity that pads a block of keys, so a scale of 0 or less gives NaN.
   - op: [nn.functional.scaled_dot_product_attention, aten.scaled_dot_product_attention]
     where: {gradient: [offset, narrowed, overlapping, unsqueezed, chunk]}
     when: *seen
@@ -271,6 +336,13 @@ entries:
     ceiling: 2
     flaky: true  # the error about inference tensors can hide it
     reason: cuDNN's tanh errs by about 40 roundings, which add up over many steps and layers.
+  - op: nn.GRU
+    where: {dtype: float32, T: ">=64", gradient: {not: none}}
+    when: *seen
+    expect: imprecise
+    ceiling: 2
+    flaky: true  # the error about inference tensors can hide it
+    reason: cuDNN's gradient errs about 70 times as much as that of CUDA's own kernels.
   - op: [nn.RNN, nn.GRU, nn.LSTM]
     where: {check: double-backward}
     expect: unsupported
@@ -321,15 +393,23 @@ entries:
     expect: unsupported
     reason: *promoted_to_half
   - op: nanmean
-    where: {dtype: float16, dtype.argument: default, size: ">=65536", rank: 1}
+    where: {dtype: float16, dtype.argument: default, dim.length: ">=65536"}
+    except: {input.values: negative}  # the sum overflows too, on the CPU as well
     when: *seen
     expect: wrong-values
     reason: &count_overflows The count is rounded to float16, where it is infinite, so the mean and its gradient are 0.
-  - op: nanmean
-    where: {dtype: float16, dtype.argument: default, size: ">=65536", dim: null}
+  - op: masked.mean
+    where: {dtype: float16, mask: null, size: ">=65536"}
     when: *seen
     expect: wrong-values
+    flaky: true  # the long dimension may not be among those reduced
     reason: *count_overflows
+  - op: [min, max]
+    where: {variant: reduction_no_dim, dtype: float16, gradient: {not: none}, size: ">=65536", input.values: [zeros, thresholds]}
+    when: *seen
+    expect: wrong-values
+    flaky: true  # few inputs have so many ties
+    reason: The count of ties is rounded to float16, where it is infinite, so the gradient is 0.
   - op: _amp_foreach_non_finite_check_and_unscale_
     where: {dtype: bfloat16}
     expect: unsupported
@@ -414,6 +494,13 @@ entries:
     ceiling: 1000
     reason: &half_images The losses and the weights of a batch of images are summed in the half dtype itself, so the sums stall.
   - op: nn.functional.nll_loss
+    where: {variant: [rows, images], dtype: halves, rank: ">=3", B: ">=128", reduction: [mean, sum]}
+    when: *seen
+    expect: [imprecise, wrong-values]
+    ceiling: 1000
+    flaky: true
+    reason: *half_images
+  - op: nn.functional.nll_loss
     where: {variant: images, input.dtype: float16, size: ">=1024", reduction: [mean, sum]}
     when: *seen
     expect: [imprecise, wrong-values, wrong-nonfinite]
@@ -425,7 +512,13 @@ entries:
     except: {label_smoothing: [0.25, 1.0]}
     when: *seen
     expect: wrong-nonfinite
-    reason: The mean over one unbatched, ignored target is 0, where the CPU and a batch of one give NaN.
+    reason: &one_ignored The mean over one unbatched, ignored target is 0, where the CPU and a batch of one give NaN.
+  - op: nn.functional.nll_loss
+    where: {B: scalar, ignore_index: 0, reduction: mean}
+    when: *seen
+    expect: wrong-nonfinite
+    flaky: true  # the target may be another class
+    reason: *one_ignored
   - op: [histogram, histogramdd]
     expect: unsupported
     reason: CUDA has no kernel.
@@ -455,11 +548,11 @@ entries:
     message: isComplexType
     reason: Uploading a lazily conjugated tensor into a real one trips an internal assert.
   - op: copy_
-    where: {variant: cast_from_host, input.layout: [conjugated, conjugated_transposed]}
+    where: {variant: [cast_from_host, cast_to_host], input.layout: [conjugated, conjugated_transposed]}
     when: *seen
     expect: raised
     message: isComplexType
-    reason: Uploading a real tensor into a lazily conjugated one trips an internal assert.
+    reason: Copying a real tensor into a lazily conjugated one on another device trips an internal assert.
   - op: copy_
     where:
       variant: [to_host, from_host, cast_to_host, cast_from_host]
@@ -543,30 +636,43 @@ entries:
       - ops.aten.col2im
     where: {check: out, out.layout: {not: [none, contiguous, offset, resized]}}
     when: *seen
-    expect: [wrong-values, wrote-outside]
+    expect: [wrong-values, wrong-nonfinite, imprecise, wrote-outside]
+    ceiling: .inf
     reason: The kernel does not follow the strides of out=.
   - op: ops.aten.avg_pool2d_backward
     where: {input.layout: [channels_last, channels_last_chunk]}
     when: *seen
     expect: wrong-values
     reason: The channels-last kernel gives a wrong gradient for padded windows.
-  - op: [nn.functional.adaptive_avg_pool1d, nn.functional.adaptive_avg_pool2d]
+  - op: [nn.functional.adaptive_avg_pool1d, nn.functional.adaptive_avg_pool2d, ops.aten.adaptive_avg_pool2d]
     where: {C: 1, input.layout: unsqueezed}
     when: *seen
     expect: [wrong-values, wrong-nonfinite]
     reason: The result is wrong for one channel, if that dimension has an unusual stride.
   - op: [nn.functional.adaptive_avg_pool1d, nn.functional.adaptive_avg_pool2d]
+    where: {C: 1, input.layout: unsqueezed, size: ">=65536"}
+    when: *seen
+    expect: [raised, wrong-values, wrong-nonfinite]
+    run: false
+    reason: The stride of a single channel is used, so a large input is read past its end, which can fault the GPU.
+  - op: [nn.functional.adaptive_avg_pool1d, nn.functional.adaptive_avg_pool2d, ops.aten.adaptive_avg_pool2d]
     where: {C: 1, input.layout: far_unit}
     when: *seen
     expect: raised
     run: false
     reason: The stride of a single channel is used, and one past 2^31 faults the GPU.
   - op: [nn.functional.adaptive_avg_pool1d, nn.functional.adaptive_avg_pool2d]
-    where: {input.layout: [channels_last, channels_last_chunk], gradient: {not: none}}
+    where: {input.layout: [channels_last, channels_last_chunk, transposed], gradient: {not: none}}
     when: *seen
     expect: raised
     message: Couldn't reduce launch bounds
-    reason: The channels-last backward kernel cannot be launched for a very long row or column.
+    reason: &launch_bounds The channels-last backward kernel cannot be launched for a very long row or column.
+  - op: nn.functional.interpolate
+    where: {variant: area, input.layout: [channels_last, channels_last_chunk], gradient: {not: none}, size: ">=8192"}
+    when: *seen
+    expect: raised
+    message: Couldn't reduce launch bounds
+    reason: *launch_bounds
   - op: nn.functional.adaptive_avg_pool2d
     where: {H: ">=65536", output_size: null_4}
     when: *seen
@@ -576,14 +682,39 @@ entries:
   - op: linalg.qr
     where: {variant: degenerate}
     when: *seen
-    expect: wrong-values
+    expect: [wrong-values, imprecise]
+    ceiling: 1000
     reason: For some matrices of low rank, Q is far from orthogonal.
+  - op: linalg.eigh
+    where: {variant: degenerate, A.values: ones, N: [17, 19]}
+    when: *seen
+    expect: wrong-values
+    reason: For some matrices of rank 1, the eigenvectors are far from orthogonal.
   - op: [cumsum, masked.cumsum, logcumsumexp, cumulative_trapezoid]
     where: {dtype: halves, size: ">=512"}
     when: *seen
     expect: [imprecise, wrong-values]
     ceiling: 100
     reason: &half_scan A scan keeps its running total in the half dtype itself, and so stalls.
+  - op: logcumsumexp
+    where: {dtype: float16, gradient: {not: none}, dim.length: ">=32", size: "<512"}
+    when: *seen
+    expect: [imprecise, wrong-values]
+    ceiling: 4
+    flaky: true  # so short a scan mostly stays within its bound
+    reason: *half_scan
+  - op: cumulative_trapezoid
+    where: {dtype: float32, dim.place: outer, dim.length: ">=4000000"}
+    when: *seen
+    expect: imprecise
+    ceiling: 4
+    reason: Along an outer axis, millions of terms are added one by one in float32.
+  - op: nn.functional.conv_transpose3d
+    where: {dtype: float32, C: ">=65536", weight.layout: expanded, input.values: level}
+    when: *seen
+    expect: imprecise
+    ceiling: 4
+    reason: Several times 65,536 equal terms are added one by one in float32.
   - op: cumulative_trapezoid
     where: {y.dtype: float16, size: ">=1024"}
     when: *seen
@@ -737,12 +868,24 @@ entries:
     expect: raised
     message: invalid*argument
     reason: The fused kernel launches a grid that is too large when there are 65,536 heads.
+  - op: nn.functional.scaled_dot_product_attention
+    where: {dtype: halves, B: ">=65536"}
+    when: *seen
+    expect: raised
+    message: invalid*argument
+    reason: &long_batch The fused attention kernel launches a grid that is too large for a batch of 65,536.
+  - op: nn.functional.multi_head_attention_forward
+    where: {dtype: halves, N: ">=65536", L: ">=2", need_weights: false}
+    when: *seen
+    expect: raised
+    message: invalid*argument
+    reason: *long_batch
   - op: nn.TransformerEncoderLayer
     where: {dtype: halves, N: ">=65536"}
     when: *seen
     expect: raised
     message: invalid*argument
-    reason: The fused attention kernel launches a grid that is too large for a batch of 65,536.
+    reason: *long_batch
   - op: [max, min]
     where: {variant: reduction_with_dim, out.layout: far_rows}
     when: *seen
@@ -777,6 +920,39 @@ entries:
     when: *seen
     expect: wrong-metadata
     reason: Over all dimensions, keepdim is ignored.
+  - op: [max, min]
+    where: {variant: reduction_with_dim, out.layout: negated}
+    when: *seen
+    expect: raised
+    message: expected both outputs to have same strides
+    reason: The two results must have the same strides, and a lazily negated out= is replaced by one that has others.
+  - op: isin
+    where: {mixed: true, T: 2x3, test_elements.layout: [expanded, stepped_rows, narrowed, chunk]}
+    when: *seen
+    expect: raised
+    message: view size is not compatible
+    reason: It calls view on test elements that are not contiguous.
+  - op: index_add
+    where: {check: deterministic, dtype: bool}
+    when: *seen
+    expect: raised
+    message: expected scalar type Long but found Bool
+    reason: The deterministic kernel refuses bool, which the usual one takes.
+  - op: sinc
+    where: {dtype: complex64, input.values: large}
+    when: *seen
+    expect: wrong-nonfinite
+    max_fraction: 0.01
+    flaky: true  # few inputs have such an element
+    reason: The division overflows on the way to a result above 1e36.
+  - op: sinc
+    where: {dtype: float32, gradient: {not: none}, size: ">=65536"}
+    when: *seen
+    expect: imprecise
+    max_error: 0.002
+    max_fraction: 0.0001
+    flaky: true  # the CPU's cancels too, and mostly errs alike
+    reason: The derivative's formula cancels near 0, and keeps no correct digit there.
   - op: _unique
     where: {empty: true, return_inverse: false}
     when: *seen
@@ -800,7 +976,7 @@ entries:
     expect: [wrong-values, wrong-nonfinite]
     reason: 1 - p rounds to 1 in float32, and every draw is minus infinity or NaN.
   - case:
-      - cholesky_inverse/outside/float32/input.values:singular
+      - cholesky_inverse/outside/float32/input.values:singular*
       - nn.functional.conv2d/outside/float32/variant:depthwise/dilation:0_0
       - nn.functional.embedding_bag/error/float32/variant:offsets/error:late-first-offset
       - nn.functional.embedding_bag/outside/float32/variant:*/input.shape:shorter_last
@@ -814,10 +990,10 @@ entries:
     when: *seen
     expect: raised
     reason: The kernel checks the index of a call with no elements, which the CPU accepts.
-  - case: addmv/outside/float32/variant:terms/form:inplace/input.layout:expanded
+  - case: addmv/outside/*/variant:terms/form:inplace/input.layout:expanded
     when: *seen
     expect: raised
-    message: incy must be positive
+    message: [incy must be positive, ldc must be positive]
     reason: An expanded destination is not checked for, and reaches cuBLAS.
   - case: nn.functional.multilabel_margin_loss/outside/float32/B:0
     when: *seen
@@ -829,11 +1005,29 @@ entries:
     expect: wrong-metadata
     reason: Where nothing has to move, the result is a view of the input.
   - op: nn.functional.interpolate
-    where: {mode: nearest-exact, gradient: {not: none}, size: ">=1024"}
+    where: {mode: nearest-exact, gradient: {not: none}}
     when: *seen
     expect: wrong-values
-    max_fraction: 0.002
-    reason: For a long input, backward gives the gradient to another pixel than the one that forward read.
+    flaky: true  # few pairs of sizes put a sample on the border
+    reason: &other_pixel Where a sample lies on the border of two pixels, backward gives the gradient to the one that forward did not read.
+  - op: nn.functional.interpolate
+    where: {mode: nearest, gradient: {not: none}, scale_factor: [0.6, 2.3_0.7, 1.4_2.3_0.7]}
+    when: *seen
+    expect: wrong-values
+    flaky: true
+    reason: *other_pixel
+  - op: nn.functional.interpolate
+    where: {mode: nearest, gradient: {not: none}, OH: ">=1024"}
+    when: *seen
+    expect: wrong-values
+    flaky: true
+    reason: *other_pixel
+  - op: nn.functional.interpolate
+    where: {mode: nearest, gradient: {not: none}, OW: ">=1024"}
+    when: *seen
+    expect: wrong-values
+    flaky: true
+    reason: *other_pixel
   - op:
       - ops.aten.reflection_pad1d
       - ops.aten.reflection_pad1d_backward
@@ -841,6 +1035,7 @@ entries:
       - ops.aten.reflection_pad3d_backward
       - ops.aten.replication_pad2d_backward
       - ops.aten.replication_pad3d_backward
+      - stft
     where: {layout: far_rows}
     when: *seen
     expect: raised
@@ -852,12 +1047,18 @@ entries:
     expect: raised
     message: [dot only supports n, argument incx must be positive, CUBLAS_STATUS_NOT_SUPPORTED]
     reason: The stride of a dimension of size 1 is passed to cuBLAS, which takes none past 2^31.
+  - op: [aten.linear, nn.functional.bilinear, nn.RNNCell, nn.GRUCell]
+    where: {dtype: halves, layout: far_rows}
+    when: *seen
+    expect: raised
+    message: [must be positive and less than, CUBLAS_STATUS_NOT_SUPPORTED]
+    reason: A row stride past 2^31 is passed to cuBLAS, which refuses it.
   - op: addmm
     where: {check: outside, beta: zero}
     when: *seen
     expect: did-not-raise
     reason: With a beta of 0, the input's shape is not checked against the product's.
-  - op: index_copy
+  - op: [index_copy, index_add]
     where: {check: deterministic, index: scalar}
     when: *seen
     expect: raised
