@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ctypes
 import gc
+import math
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from harness.script.ending import Ending, Lines
 
 LEAST_LEAK = 128  # bytes a call
+FAINT_LEAK = 1024  # a heap that is settling grows by less, but for hundreds of calls
 
 
 class Leak(Check):
@@ -95,8 +97,8 @@ def growth(call: Callable[[], object], device_type: str) -> dict[str, float]:
     if all(abs(rate) < LEAST_LEAK / 2 for rate in rates(10).values()):
         return {}
     leaks = rates(16, collects=True)
-    for calls in (48, 144):
-        if max(leaks.values()) >= LEAST_LEAK:
+    for calls, needed_below in ((48, math.inf), (144, math.inf), (432, FAINT_LEAK)):
+        if LEAST_LEAK <= max(leaks.values()) < needed_below:
             later = rates(calls, collects=True)
             leaks = {memory: min(rate, later[memory]) for memory, rate in leaks.items()}
     return {memory: rate for memory, rate in leaks.items() if rate >= LEAST_LEAK}

@@ -43,3 +43,10 @@ def test_leaks_are_found_and_reproduced(mpsdiff, standin, tmp_path):
         [sys.executable, "-c", script], env=os.environ | env, capture_output=True, text=True
     )
     assert "bytes lost with each call" in failed.stderr
+
+
+def test_a_heap_that_settles_slowly_is_no_leak(mpsdiff, standin):
+    env = standin(faults=["heap-settles-slowly"])
+    done = mpsdiff("run", "--specs", UNARY, "--case", "cos/leak/float32", env=env)
+
+    assert done.returncode == 0, done.stdout

@@ -193,3 +193,9 @@ def strided_call_leaks_on_the_host(c, kept=[]):
 def cache_fills_and_stops(c, kept=[]):
     if len(kept) < 40:
         kept.append(c.run())
+
+
+@mishap("cos", "cos")
+def heap_settles_slowly(c, kept=[]):
+    if len(kept) < 250:
+        kept.append(bytearray(600))
