@@ -34,9 +34,8 @@ templates:
     args:
       correction: [default, 0, 2, 0.5, 9]
       unbiased: [default, false]
-    avoid:
-      values: [level, thresholds]
-      when: correction is not None and correction >= 2
+    unplanned:
+      when: correction is not None and correction >= 2 and input.values in ['level', 'thresholds']
       reason: With no degree of freedom left, rounding decides whether nearly equal values give infinity or NaN.
     require: [correction is None or unbiased is None]
 

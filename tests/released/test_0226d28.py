@@ -155,6 +155,7 @@ def test_every_id_still_names_a_case():
         "linalg.pinv/deterministic/float32/variant:singular",
         "linalg.inv_ex/sequence/float32/variant:singular/history:dirty",
         "aten.convolution/forward/float32/variant:resnet-d221807d/input.values:nan",
+        "std/forward/float32/correction:9/input.values:level",
     ],
 )
 def test_an_id_that_has_left_the_plan_still_names_a_case(case_id):
