@@ -109,11 +109,6 @@ entries:
     expect: imprecise
     ceiling: 64
     reason: &serial_mean Unless the input is contiguous, each channel's mean is one running sum in float32.
-  - op: nn.BatchNorm2d
-    where: {dtype: float32, input.layout: channels_last, input.values: thresholds, N: ">=8", size: "<1024"}
-    expect: imprecise
-    ceiling: 4
-    reason: *serial_mean
   - op: matmul
     where: {check: out, rank: [3, 4], input.layout: [contiguous, offset], other: tensor.K.N, out.layout: channels_last}
     expect: raised
