@@ -8,7 +8,7 @@ from itertools import product
 from typing import NamedTuple
 
 from harness import checks
-from harness.expectations.entry import Condition, Entry, facts_of, where_mismatch
+from harness.expectations.entry import ABSENT, Condition, Entry, facts_of, where_mismatch
 from harness.expectations.lists import Lists, list_name, macos_major
 from harness.expectations.ranges import Range, all_included
 from harness.model.case import Case
@@ -65,12 +65,19 @@ def _macos_in_its_list(entry: Entry) -> tuple[Range, ...]:
 def _no_case(entry: Entry, plans: "_Plans") -> str | None:
     if _is_for_unplanned_cases(entry):
         return None
-    where = {axis: each for axis, each in entry.where.items() if axis not in _UNPLANNED}
-    entry = replace(entry, where=where)
-    for pattern in entry.ops:
-        if cause := _no_case_of(pattern, entry, plans):
+    for pattern, where in product(entry.ops, _conditions_to_plan(entry)):
+        if cause := _no_case_of(pattern, replace(entry, where=where), plans):
             return cause
     return None
+
+
+def _conditions_to_plan(entry: Entry) -> list[dict[str, Condition]]:
+    """Each set must hold in one planned case. A seed draws new rows, which may join any labels."""
+    where = {axis: each for axis, each in entry.where.items() if axis not in _UNPLANNED}
+    needs_a_seed = "seed" in entry.where and not entry.where["seed"].holds(ABSENT)
+    if needs_a_seed and where:
+        return [{axis: each} for axis, each in where.items()]
+    return [where]
 
 
 def _is_for_unplanned_cases(entry: Entry) -> bool:

@@ -69,6 +69,7 @@ def test_explain_detects_this_platform(night, mpsdiff, standin):
         (["where: {dtype: int8, inptu.layout: offset}"], 3, "Did you mean 'input.layout'"),
         (["where: {dtype: int8, check: backward}"], 3, "matches no case of ceil"),
         (["where: {dtype: int8}, case: ceil/forward/int8/gone:1"], 3, "matches no case of ceil"),
+        (["where: {seed: {not: none}, input.layout: ofset}"], 3, "Did you mean 'offset'"),
         (["when: {macos: '15.1'}"], 3, "no macos version"),
         (["when: {torch: '>=2.9, <2.9'}"], 3, "no torch version"),
         (["", ""], 4, "shadowed by"),
@@ -103,6 +104,10 @@ def test_lint_finds_an_unknown_op(night):
             "case: ceil/forward/int8/S:7x11",
             "where: {check: exit}",
             "where: {check: compile}",
+        ],
+        [
+            "where: {seed: {not: none}, size: '>1000000', input.layout: stepped, check: out}",
+            "where: {seed: {not: none}}, expect: hang",
         ],
         ["", "expect: hang"],
         ["when: {torch: '<2.13'}", "when: {torch: '>=2.12'}"],
