@@ -10,7 +10,7 @@ from functools import lru_cache
 from harness.expectations.ranges import Range, all_included
 from harness.model import messages
 from harness.model.evidence import Evidence
-from harness.model.ids import parse_shape, trusted_id, without_axis
+from harness.model.ids import label_items, parse_shape, trusted_id, without_axis
 from harness.model.kinds import Family, Kind
 from harness.model.outcome import Outcome
 from harness.model.platform import Platform
@@ -52,7 +52,7 @@ def _axes(dim: str, rank: int) -> set[int]:
     """Those that a label such as `-1`, `0_2` or `null` names, if it is valid."""
     if dim == "null":
         return set(range(rank))
-    parts = dim.removesuffix("_").split("_")
+    parts = label_items(dim)
     if not all(part.removeprefix("-").isdecimal() for part in parts):
         return set()
     if not all(-rank <= int(part) < rank for part in parts):

@@ -104,6 +104,11 @@ def axis_of(argument: str) -> str:
     return f"{argument}.argument" if argument in ("dtype", "size") else argument
 
 
+def label_items(label: str) -> list[str]:
+    """Those of a list, such as `0_2`. A list of one is written `0_`."""
+    return label.removesuffix("_").split("_")
+
+
 def shape_label(shape: tuple[int, ...]) -> str:
     return "x".join(map(str, shape)) or "scalar"
 

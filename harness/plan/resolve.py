@@ -21,7 +21,7 @@ from harness.model.case import (
     operands_in,
 )
 from harness.model.errors import InputError, NoSuchCase
-from harness.model.ids import CaseId, axis_of, parse_id, parse_shape
+from harness.model.ids import CaseId, axis_of, label_items, parse_id, parse_shape
 from harness.model.layout import Shape
 from harness.plan import operands, thresholds
 from harness.plan.labels import size_elements
@@ -354,7 +354,7 @@ class Resolution(TensorResolution):
 
 def _unlisted(name: str, label: str, choices: Choices) -> Any:
     """A literal that the spec does not list: the id itself says what it is."""
-    items = label.removesuffix("_").split("_")
+    items = label_items(label)
     if not all(_LITERAL.match(item) for item in items):
         raise NoSuchCase(f"{name} is one of {', '.join(choices)}, not {label}")
     parsed = expression.parse(f"[{', '.join(items)}]" if "_" in label else label)
