@@ -113,7 +113,7 @@ _REFUSALS = {
         r"(does not|doesn't|must) match (\w+ )?dtype",
         r"must share same datatype",
         r"\btype \(.*\) and \w+ type \(.*\) should be the same",
-        rf"\bexpect(s|ed)? (\w+ to have |object of )?{_TYPES} (of )?{_DTYPE}\b",
+        rf"\bexpect(s|ed)? (\w+ (tensor )?to have |object of )?{_TYPES} (of )?{_DTYPE}\b",
         rf"\bexpected \w+ {_TYPES} to be {_DTYPE}\b",
         rf"\bfound dtype {_DTYPE} but expected\b",
         rf"^{_DTYPE} did not match {_DTYPE}$",

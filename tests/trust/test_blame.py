@@ -49,6 +49,7 @@ EXPECTED = {
     f"raises_if_mixed/forward/float32/message:incidental/{MIXED}": "raised",
     f"raises_if_mixed/forward/float32/message:objecting/{MIXED}": "raised",
     f"raises_if_mixed/forward/float32/message:recognised/{MIXED}": "device-refuses",
+    f"raises_if_mixed/forward/float32/message:expecting/{MIXED}": "device-refuses",
     f"raises_if_mixed/forward/float32/message:stated/{MIXED}": "device-refuses",
     f"raises_if_mixed/forward/float32/message:stated_assertion/{MIXED}": "raised",
     f"raises_if_mixed/forward/float32/message:stated_memory/{MIXED}": "raised",

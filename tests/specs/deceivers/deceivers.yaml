@@ -22,6 +22,7 @@ ops:
         - {text: The float16 kernel failed unexpectedly, label: incidental}
         - {text: "Expected a command buffer of type float16, but got nil", label: objecting}
         - {text: Expected both to have the same dtype, label: recognised}
+        - {text: Expected out tensor to have scalar type Long but got Half, label: expecting}
         - {text: "Sorry: not in this kernel", label: stated}
         - {text: "INTERNAL ASSERT FAILED: not in this kernel", label: stated_assertion}
         - {text: "Out of memory: not in this kernel", label: stated_memory}
