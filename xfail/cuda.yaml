@@ -43,12 +43,22 @@ entries:
     when: *seen
     expect: wrong-values
     reason: With a bias, no weight and one channel, the bias's gradient is wrong.
-  - op: [nn.functional.layer_norm, native_layer_norm]
+  - op: [nn.functional.layer_norm, native_layer_norm, nn.functional.rms_norm]
     where: {gradient: {not: none}, size: ">=65536"}
     when: *seen
     expect: raised
     message: returned an invalid gradient
     reason: Past 65,536 rows, a gradient has the wrong shape if the weight has several dimensions, or if only the bias needs one.
+  - op: native_layer_norm
+    where: {gradient: {not: none}, size: ">=65536", P: scalar, D: 1, seed: {not: none}}
+    when: *seen
+    expect: wrong-values
+    reason: Past 65,536 rows of one element, the bias's gradient is 0 if the weight needs none.
+  - op: nn.BatchNorm1d
+    where: {dtype: float16, gradient: sum, size: ">=65536", seed: {not: none}}
+    when: *seen
+    expect: wrong-nonfinite
+    reason: Where a channel's incoming gradients add up to more than float16 holds, the input's gradient is infinite.
   - op: [nn.functional.batch_norm, _batch_norm_with_update, aten.batch_norm]
     where: {input.layout: [channels_last, channels_last_chunk], layout: offset}
     when: *seen
@@ -222,7 +232,7 @@ entries:
     message: [stride(*) overflows, no kernel found to launch]
     reason: The fused kernel refuses a stride past 2^31, though its dimension has size 1.
   - op: nn.functional.scaled_dot_product_attention
-    where: {variant: small, dtype: float32, attn_mask: float, wrt: attn_mask}
+    where: {variant: [small, decoding, prefill], dtype: float32, attn_mask: float, wrt: attn_mask}
     when: *seen
     expect: raised
     message: LSE is not correctly aligned
@@ -298,6 +308,12 @@ entries:
     expect: [raised, wrong-values, wrong-nonfinite]
     run: false
     reason: The fused backward kernels fault the GPU on an incoming gradient that is not aligned.
+  - op: aten.scaled_dot_product_attention
+    where: {dtype: halves, gradient: stepped}
+    when: *seen
+    expect: wrong-values
+    cause: earlier-call
+    reason: After some earlier calls, backward is wrong for a strided incoming gradient.
   - op: [nn.functional.scaled_dot_product_attention, aten.scaled_dot_product_attention]
     where: {dtype: halves, attn_mask.values: [rows, zeros]}
     when: *seen
@@ -343,6 +359,14 @@ entries:
     ceiling: 2
     flaky: true  # the error about inference tensors can hide it
     reason: cuDNN's gradient errs about 70 times as much as that of CUDA's own kernels.
+  - op: nn.LSTM
+    where: {dtype: float32, num_layers: 3, gradient: {not: none}}
+    when: *seen
+    expect: imprecise
+    ceiling: 2
+    max_fraction: 0.001
+    flaky: true  # it mostly stays within the bound
+    reason: cuDNN's gradient errs many times as much as that of CUDA's own kernels.
   - op: [nn.RNN, nn.GRU, nn.LSTM]
     where: {check: double-backward}
     expect: unsupported
@@ -409,7 +433,22 @@ entries:
     when: *seen
     expect: wrong-values
     flaky: true  # few inputs have so many ties
-    reason: The count of ties is rounded to float16, where it is infinite, so the gradient is 0.
+    reason: &many_ties The count of ties is rounded to float16, where it is infinite, so the gradient is 0.
+  - op: nanmedian
+    where: {variant: whole, dtype: float16, gradient: {not: none}, size: ">=65536", input.values: zeros, seed: {not: none}}
+    when: *seen
+    expect: wrong-values
+    reason: *many_ties
+  - op: nn.functional.pairwise_distance
+    where: {p: inf, dtype: float16, gradient: {not: none}, C: ">=65536", x1.layout: expanded, seed: {not: none}}
+    when: *seen
+    expect: wrong-values
+    reason: *many_ties
+  - op: mean
+    where: {variant: inexact, check: out, out.dtype: int32}
+    when: *seen
+    expect: did-not-raise
+    reason: An integer out= is accepted for a floating result.
   - op: _amp_foreach_non_finite_check_and_unscale_
     where: {dtype: bfloat16}
     expect: unsupported
@@ -424,14 +463,7 @@ entries:
     expect: imprecise
     ceiling: 1000
     reason: &near_zero Near zero one component has an absolute error of about eps, and so few correct digits.
-  - op: atan
-    where: {dtype: complex64, size: ">=65536"}
-    when: *seen
-    expect: imprecise
-    ceiling: 4
-    max_fraction: 0.0001
-    reason: *near_zero
-  - op: atanh
+  - op: [atan, atanh]
     where: {dtype: complex64}
     when: *seen
     expect: imprecise
@@ -553,6 +585,12 @@ entries:
     expect: raised
     message: isComplexType
     reason: Copying a real tensor into a lazily conjugated one on another device trips an internal assert.
+  - op: copy_
+    where: {dtype: bool, variant: cast_to_host, input.layout: negated}
+    when: *seen
+    expect: raised
+    message: on a bool tensor is not supported
+    reason: A download into a lazily negated tensor negates its source before the cast, which bool does not allow.
   - op: copy_
     where:
       variant: [to_host, from_host, cast_to_host, cast_from_host]
@@ -763,6 +801,20 @@ entries:
     flaky: true
     reason: *half_atomics
   - op: nn.functional.interpolate
+    where: {variant: trilinear, dtype: bfloat16, gradient: {not: none}, OD: ">=32"}
+    when: *seen
+    expect: [imprecise, wrong-values]
+    ceiling: 6
+    flaky: true
+    reason: *half_atomics
+  - op: nn.functional.interpolate
+    where: {variant: trilinear, dtype: bfloat16, gradient: sum, H: 1, W: 1}
+    when: *seen
+    expect: [imprecise, wrong-values]
+    ceiling: 6
+    flaky: true
+    reason: *half_atomics
+  - op: nn.functional.interpolate
     where: {variant: [linear, bilinear, bicubic, trilinear], dtype: halves, gradient: {not: none}, OW: ">=1024"}
     when: *seen
     expect: [imprecise, wrong-values]
@@ -841,6 +893,12 @@ entries:
     expect: [raised, wrong-values]
     run: false
     reason: With a kernel of one element and over 65,535 output channels, cuDNN faults the GPU or gives wrong values.
+  - op: nn.functional.conv2d
+    where: {C: ">=65536", H: 1, W: 1, input.layout: unsqueezed, gradient: {not: none}, seed: {not: none}}
+    when: *seen
+    expect: raised
+    run: false
+    reason: For one pixel with unusual strides and over 65,535 channels, cuDNN's backward finds no engine, or faults the GPU.
   - op: nn.functional.embedding_bag
     where: {dtype: bfloat16, gradient: {not: none}}
     expect: unsupported
@@ -945,6 +1003,13 @@ entries:
     max_fraction: 0.01
     flaky: true  # few inputs have such an element
     reason: The division overflows on the way to a result above 1e36.
+  - op: sin
+    where: {dtype: complex64, input.values: large, gradient: {not: none}}
+    when: *seen
+    expect: wrong-nonfinite
+    max_fraction: 0.0001
+    flaky: true  # few inputs have such an element
+    reason: The derivative overflows on the way to a gradient above 1e37, which the CPU finds.
   - op: sinc
     where: {dtype: float32, gradient: {not: none}, size: ">=65536"}
     when: *seen
