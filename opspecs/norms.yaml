@@ -197,7 +197,7 @@ ops:
     aliases: [rms_norm, nn.RMSNorm]
     variants:
       stated-eps: {args: {eps: [1e-5, 0.5]}}
-      default-eps: {from_tier: ci, referee: false}
+      default-eps: {from_tier: ci, reference: mpsdiff.rms_norm_reference}
     kernels:
       rms_norm.default: {whole: true}
       _fused_rms_norm: {private_results: true}

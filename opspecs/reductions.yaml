@@ -31,6 +31,7 @@ templates:
   spread:
     like: reduction
     dtypes: [floats, complex]
+    rebuilds: true
     args:
       correction: [default, 0, 2, 0.5, 9]
       unbiased: [default, false]

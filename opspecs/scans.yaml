@@ -58,6 +58,7 @@ ops:
   logcumsumexp:
     like: scan
     sizes: {S: {choices: any, max: 131073}}
+    rebuilds: true
     tolerance:
       times: 4
       dtypes: [float32, complex]

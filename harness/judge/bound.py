@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from harness.judge.referee import NUDGES
+from harness.judge.referee import NUDGES, reach
 from harness.model.evidence import Tolerance
 from harness.tensors.numbers import FLUSHED_DTYPES, finite, rms, widened
 
@@ -65,6 +65,7 @@ class Bound:
         self._walk = math.sqrt(self._length)
         self._drift = self._length if allowance.repeats else self._walk
         self.underflow = info.tiny if reference.dtype in FLUSHED_DTYPES else info.tiny * info.eps
+        self._accumulates = allowance.rule == "accumulating"
         self._truths = truths
         self._largest = float(self.size.max())
         self._typical_size, self._typical_error = rms(self.size), rms(self.own_error)
@@ -85,7 +86,7 @@ class Bound:
         self._nudges += 1
         moved = self._truths(self._nudges)
         if moved is not None:
-            distance = finite((widened(moved) - self.truth).abs())
+            distance = finite((widened(moved) - self.truth).abs()) / reach(self._nudges)
             self._sensitivity = torch.maximum(self._sensitivity, distance)
             self.widths = self.k * (self._terms + self._sensitive_terms())
         return True
@@ -118,7 +119,7 @@ class Bound:
 
     def _cheap_terms(self, allowance: Allowance) -> Tensor:
         terms = self._drift * self.eps * self.size + self.underflow + self.own_error + self._lost
-        if allowance.rule == "accumulating":
+        if self._accumulates:
             terms += self.eps * self._typical_size + self._typical_error
             terms += self.eps * allowance.order / 8 * self._largest
             if allowance.repeats and self.eps <= HALF_EPS:  # as in the transform of a constant
@@ -131,8 +132,8 @@ class Bound:
         of_large_totals = (self._drift - 1) * self.eps * self._typical_size
         of_its_terms = self._length * math.sqrt(SHORT_SUM) * self._sensitivity
         terms = self._walk * self._sensitivity + of_its_terms.clamp(max=of_large_totals)
-        if self._is_only_noise:  # no true value shows the size of its terms, but the nudges do
-            terms += rms(self._sensitivity)
+        if self._is_only_noise or (self._accumulates and self.truth_is_nothing):
+            terms += rms(self._sensitivity)  # no true value shows the size of its terms
         return terms
 
     def _cancelled(self, allowance: Allowance) -> float:

@@ -14,6 +14,9 @@ from harness.model.evidence import Output
 
 NUDGES = 9
 _UPWARDS = NUDGES + 1  # the first of those that a near miss gets
+SHORT_NUDGES = NUDGES + 20  # each of them moves an element by one rounding
+ALL_NUDGES = SHORT_NUDGES + 10
+_LONG_REACH = 4  # roundings, which is the least k of an accumulating op
 MOST_ELEMENTS = 2**26  # past this, float64 costs too much memory, and the reference stands in
 
 
@@ -51,10 +54,20 @@ def coarsest_eps(names: Iterable[str | None]) -> float:
     return max((torch.finfo(getattr(torch, name)).eps for name in inexact), default=0.0)
 
 
+def reach(nudge: int) -> int:
+    """The roundings by which a nudge moves each element."""
+    return 1 if nudge <= SHORT_NUDGES else _LONG_REACH
+
+
 def nudged(
-    tensor: Tensor, eps: float, nudge: int, seed: int, position: int, is_sorted: bool = False
+    tensor: Tensor,
+    eps: float,
+    nudge: int,
+    position: int,
+    seed: int | None = None,
+    is_sorted: bool = False,
 ) -> Tensor:
-    """A wide operand, moved by one rounding.
+    """A wide operand, moved by the nudge's reach.
 
     First all operands go up, and all down. Then they go against each other, by their `position`
     in the call. Then each element goes its own way.
@@ -64,8 +77,9 @@ def nudged(
     directions = (True, False, position % 2 == 0, position % 4 < 2, position == 0)
     if nudge <= len(directions):
         return tensor * (1 + (eps if directions[nudge - 1] else -eps) / 2)
+    seed = 100 * position if seed is None else seed
     signs = torch.randint(2, tensor.shape, generator=torch.Generator().manual_seed(seed + nudge))
-    return tensor * (1 + (signs.double() - 0.5) * eps)
+    return tensor * (1 + (signs.double() - 0.5) * eps * reach(nudge))
 
 
 def nudging_what_is_saved(case: Case, nudge: int) -> AbstractContextManager[None]:
@@ -78,7 +92,6 @@ def nudging_what_is_saved(case: Case, nudge: int) -> AbstractContextManager[None
     def save(tensor: Tensor) -> Tensor:
         if not tensor.is_floating_point():
             return tensor
-        position = next(positions)
-        return nudged(tensor.detach(), eps, nudge, 100 * position, position)
+        return nudged(tensor.detach(), eps, nudge, next(positions))
 
     return torch.autograd.graph.saved_tensors_hooks(save, lambda saved: saved)

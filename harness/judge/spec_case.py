@@ -252,7 +252,7 @@ class SpecExperiment(Experiment):
             return wide
         eps = coarsest_eps([operand.dtype, self.case.autocast])
         made = operand.values
-        moved = nudged(wide, eps, nudge, made.seed, made.phase, made.are_sorted)
+        moved = nudged(wide, eps, nudge, made.phase, made.seed, made.are_sorted)
         if not operand.values.bounds or wide.is_complex():
             return moved
         low, high = operand.values.bounds  # a nudge must not leave the op's domain

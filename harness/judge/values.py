@@ -10,7 +10,7 @@ from torch import Tensor
 from harness.execution.observation import Observation
 from harness.judge import elements, properties
 from harness.judge.bound import Allowance
-from harness.judge.referee import NUDGES, Referee, coarsest_eps
+from harness.judge.referee import ALL_NUDGES, NUDGES, SHORT_NUDGES, Referee, coarsest_eps
 from harness.model import dtypes
 from harness.model.case import Case
 from harness.model.evidence import Aspect, Evidence, Output, Role, Tolerance
@@ -22,7 +22,6 @@ from harness.tensors.numbers import is_inexact, magnitudes, rms, same_bits
 
 _NEAR = 4  # times the bound
 _FEW = 1 / 8  # of the elements
-_MORE_NUDGES = 29
 _FEW_VALUES = ("ties", "level", "thresholds")  # recipes
 
 
@@ -150,10 +149,12 @@ def _may_lack_a_nudge(outcome: Outcome, allowance: Allowance) -> bool:
 def _more_thorough(
     case: Case, output: Output, expected: Observation, referee: Referee, allowance: Allowance
 ) -> Allowance:
+    if case.comparison.rule != "accumulating":  # its kinks and ties are met with no rounding
+        return replace(allowance, nudges=SHORT_NUDGES)
     terms = allowance.terms
-    if output.role is Role.GRADIENT and case.comparison.rule == "accumulating" and allowance.eps:
+    if output.role is Role.GRADIENT and allowance.eps:
         terms = max(terms, _noise_of_the_results(output, expected, referee) / allowance.eps)
-    return replace(allowance, nudges=_MORE_NUDGES, terms=terms)
+    return replace(allowance, nudges=ALL_NUDGES, terms=terms)
 
 
 def _noise_of_the_results(gradient: Output, seen: Observation, referee: Referee) -> float:

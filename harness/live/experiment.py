@@ -94,9 +94,8 @@ class LiveExperiment(Experiment):
                 return values
             if not nudge:
                 return widened(values)
-            position = next(positions)
             eps = coarsest_eps([dtype_name(values.dtype)])
-            return nudged(widened(values), eps, nudge, 100 * position, position)
+            return nudged(widened(values), eps, nudge, next(positions))
 
         call = _with_dtypes(self.operands(widen), torch.float64)
         return self._observe(_with_rounded_numbers(call) if nudge else call)

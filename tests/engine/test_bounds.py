@@ -3,10 +3,15 @@
 from collections import defaultdict
 
 import pytest
+import torch
 
+from harness.execution.device import Device
+from harness.judge.spec_case import SpecExperiment
 from harness.model.kinds import Kind
 from harness.model.status import Status
+from harness.plan.resolve import case_named
 from harness.results.run import read_run
+from harness.spec.catalog import load_catalog
 from tests.conftest import TESTS, run_mpsdiff
 from tests.engine.support import OUT, cases, outcomes_in
 
@@ -147,6 +152,77 @@ def test_a_gradient_of_a_constant_may_keep_a_magnified_rounding(mpsdiff, tmp_pat
     mpsdiff("run", *specs, *cases(*wanted), *OUT)
 
     assert {key: each.status for key, each in outcomes_in(tmp_path).items()} == wanted
+
+
+NOT_LINEAR = """\
+version: 2
+templates:
+  square: {dtypes: float32, reference: planted.covariance, args: {input: {shape: [8, 1024]}}}
+  step: {dtypes: float32, reference: planted.stepped, args: {input: {shape: [2, 64]}}}
+ops:
+  rounded_square: {like: square, call: planted.covariance_about_a_rounded_mean}
+  wrong_square: {like: square, call: planted.covariance_about_a_wrong_mean}
+  rounded_step: {like: step, call: planted.stepped_a_little_early}
+  wrong_step: {like: step, call: planted.stepped_far_too_early}
+  elementwise_step: {like: step, call: planted.stepped_a_little_early, compare: elementwise}
+"""
+
+
+def test_a_few_roundings_may_be_squared_or_cross_a_step(mpsdiff, tmp_path):
+    (tmp_path / "curved.yaml").write_text(NOT_LINEAR)
+    wanted = {
+        "rounded_square/forward/float32/input.layout:expanded_last": Status.PASS,
+        "wrong_square/forward/float32/input.layout:expanded_last": Status.FAIL,
+        "rounded_step/forward/float32/input.layout:expanded": Status.PASS,
+        "wrong_step/forward/float32/input.layout:expanded": Status.FAIL,
+        "elementwise_step/forward/float32/input.layout:expanded": Status.FAIL,
+    }
+    specs = ["--specs", "curved.yaml", "--import", PLANTED / "planted.py", "--device", "cpu"]
+
+    mpsdiff("run", *specs, *cases(*wanted), *OUT)
+
+    assert {key: each.status for key, each in outcomes_in(tmp_path).items()} == wanted
+
+
+REBUILT = """\
+version: 2
+templates:
+  deviation:
+    dtypes: float32
+    reference: planted.deviation
+    args: {input: {shape: [64, 2], within: [100, 101]}}
+ops:
+  rounded: {like: deviation, call: planted.rounded_deviation, rebuilds: true}
+  wrong: {like: deviation, call: planted.wrong_deviation, rebuilds: true}
+  undeclared: {like: deviation, call: planted.rounded_deviation}
+"""
+
+
+def test_a_spec_may_say_that_backward_rebuilds_its_terms(mpsdiff, tmp_path):
+    (tmp_path / "rebuilt.yaml").write_text(REBUILT)
+    wanted = {
+        "rounded/backward/float32": Status.PASS,
+        "wrong/backward/float32": Status.FAIL,
+        "undeclared/backward/float32": Status.FAIL,
+    }
+    specs = ["--specs", "rebuilt.yaml", "--import", PLANTED / "planted.py", "--device", "cpu"]
+
+    mpsdiff("run", *specs, *cases(*wanted), *OUT)
+
+    assert {key: each.status for key, each in outcomes_in(tmp_path).items()} == wanted
+
+
+def test_an_eps_that_depends_on_the_dtype_is_the_same_for_the_referee():
+    case = case_named(
+        load_catalog([]),
+        "nn.functional.rms_norm/forward/float32/variant:default-eps/input.values:small",
+    )
+    experiment = SpecExperiment(case, Device("cpu"))
+    [result] = experiment.expected.returned
+
+    truth = experiment.referee.value(result)
+
+    torch.testing.assert_close(truth.float(), experiment.expected.values[result])
 
 
 def test_long_sums_of_equal_terms_inside_an_op_are_no_alarm(mpsdiff, standin, tmp_path):

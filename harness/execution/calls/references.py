@@ -1,7 +1,7 @@
 """Right answers, in plain torch, for calls that the CPU's own kernel gets wrong.
 
-`xfail/cpu.yaml` lists those bugs. At the end are calls that steer a kernel clear of a crash or of
-an ill-posed input.
+`xfail/cpu.yaml` lists those bugs. At the end are calls that steer a kernel clear of a crash, of
+an ill-posed input, or of a default that float64 would change.
 """
 
 from typing import Any
@@ -84,3 +84,10 @@ def separated_singular_values(A: Tensor, vectors: bool) -> Tensor:
     return (
         torch.linalg.svd(apart, full_matrices=False).S if vectors else torch.linalg.svdvals(apart)
     )
+
+
+def rms_norm_reference(input: Tensor, normalized_shape: list[int], **rest: Any) -> Tensor:
+    """The default eps depends on the dtype, so the referee is given that of the narrower ones."""
+    if input.dtype == torch.float64:
+        rest["eps"] = torch.finfo(torch.float32).eps
+    return torch.nn.functional.rms_norm(input, normalized_shape, **rest)

@@ -126,3 +126,62 @@ def sloped(input, place, error=0.0):
 
 def sloped_with_a_rounding(input, place):
     return sloped(input, place, torch.finfo(torch.float32).eps)
+
+
+def covariance(input, roundings=0):
+    mean = input.mean(1, keepdim=True) * (1 + roundings * torch.finfo(torch.float32).eps)
+    return (input - mean) @ (input - mean).T / input.size(1)
+
+
+def covariance_about_a_rounded_mean(input):
+    return covariance(input, 2)
+
+
+def covariance_about_a_wrong_mean(input):
+    return covariance(input, 100)
+
+
+def stepped(input, lead=0.0):
+    """If the rows are equal, the first element lies just short of the step."""
+    edge = 1 + 2 * torch.finfo(torch.float32).eps
+    nearness = input[0] / input[1]
+    nearness = torch.cat([nearness[:1], nearness[1:] / 2])
+    return input[0] + (nearness * (1 + lead) > edge)
+
+
+def stepped_a_little_early(input):
+    return stepped(input, 3 * torch.finfo(torch.float32).eps)
+
+
+def stepped_far_too_early(input):
+    return stepped(input, 2.0)
+
+
+def deviation(input):
+    return input.double().std(1, keepdim=True).to(input.dtype)
+
+
+class _Deviation(torch.autograd.Function):
+    """Backward divides by a deviation that is off by some roundings of the inputs."""
+
+    @staticmethod
+    def forward(context, input, roundings):
+        result = deviation(input)
+        context.save_for_backward(input, result)
+        context.error = roundings * torch.finfo(input.dtype).eps
+        return result
+
+    @staticmethod
+    def backward(context, gradient):
+        input, result = context.saved_tensors
+        centred = input - input.mean(1, keepdim=True)
+        divisor = result + context.error * input.abs().mean(1, keepdim=True)
+        return gradient * centred / divisor / (input.size(1) - 1), None
+
+
+def rounded_deviation(input):
+    return _Deviation.apply(input, 1)
+
+
+def wrong_deviation(input):
+    return _Deviation.apply(input, 100)
