@@ -360,13 +360,13 @@ entries:
     flaky: true  # the error about inference tensors can hide it
     reason: cuDNN's gradient errs about 70 times as much as that of CUDA's own kernels.
   - op: nn.LSTM
-    where: {dtype: float32, num_layers: 3, gradient: {not: none}}
+    where: {dtype: float32, num_layers: [2, 3], gradient: {not: none}}
     when: *seen
     expect: imprecise
     ceiling: 2
     max_fraction: 0.001
     flaky: true  # it mostly stays within the bound
-    reason: cuDNN's gradient errs many times as much as that of CUDA's own kernels.
+    reason: cuDNN's gradient errs 9 to 15 times as much as that of CUDA's own kernels.
   - op: [nn.RNN, nn.GRU, nn.LSTM]
     where: {check: double-backward}
     expect: unsupported
