@@ -83,6 +83,14 @@ def test_a_failure_says_where_the_wrong_element_is(outcomes):
     assert evidence.picture[6] == "90000" and set("".join(evidence.picture[:6])) == {"0"}
 
 
+def statuses(folder, specs, ids):
+    """Of these cases, under specs that call the planted kernels."""
+    (folder / "specs.yaml").write_text(specs)
+    words = ["--specs", "specs.yaml", "--import", PLANTED / "planted.py", "--device", "cpu"]
+    run_mpsdiff("run", *words, *cases(*ids), *OUT, cwd=folder)
+    return {key: each.status for key, each in outcomes_in(folder).items()}
+
+
 LONG_SUMS = """\
 version: 1
 templates:
@@ -95,18 +103,14 @@ ops:
 """
 
 
-def test_terms_that_cancel_late_may_leave_a_rounding_of_their_total(mpsdiff, tmp_path):
-    (tmp_path / "sums.yaml").write_text(LONG_SUMS)
+def test_terms_that_cancel_late_may_leave_a_rounding_of_their_total(tmp_path):
     wanted = {
         "sum/forward/float16": Status.FAIL,
         "sum/forward/float16/input.values:ascending": Status.PASS,
         "rfft/forward/int64/input.layout:expanded": Status.PASS,
     }
-    specs = ["--specs", "sums.yaml", "--import", PLANTED / "planted.py", "--device", "cpu"]
 
-    mpsdiff("run", *specs, *cases(*wanted), *OUT)
-
-    assert {key: each.status for key, each in outcomes_in(tmp_path).items()} == wanted
+    assert statuses(tmp_path, LONG_SUMS, wanted) == wanted
 
 
 def test_a_gradient_that_cancels_is_no_alarm_where_the_cpu_refuses_the_call(
@@ -139,19 +143,15 @@ ops:
 """
 
 
-def test_a_gradient_of_a_constant_may_keep_a_magnified_rounding(mpsdiff, tmp_path):
-    (tmp_path / "constant.yaml").write_text(CANCELLING)
+def test_a_gradient_of_a_constant_may_keep_a_magnified_rounding(tmp_path):
     constant = "backward/float32/gradient:sum/input.layout:expanded_all"
     wanted = {
         f"rounded/{constant}": Status.PASS,
         f"wrong/{constant}": Status.FAIL,
         f"sloped/{constant}": Status.PASS,
     }
-    specs = ["--specs", "constant.yaml", "--import", PLANTED / "planted.py", "--device", "cpu"]
 
-    mpsdiff("run", *specs, *cases(*wanted), *OUT)
-
-    assert {key: each.status for key, each in outcomes_in(tmp_path).items()} == wanted
+    assert statuses(tmp_path, CANCELLING, wanted) == wanted
 
 
 NOT_LINEAR = """\
@@ -168,8 +168,7 @@ ops:
 """
 
 
-def test_a_few_roundings_may_be_squared_or_cross_a_step(mpsdiff, tmp_path):
-    (tmp_path / "curved.yaml").write_text(NOT_LINEAR)
+def test_a_few_roundings_may_be_squared_or_cross_a_step(tmp_path):
     wanted = {
         "rounded_square/forward/float32/input.layout:expanded_last": Status.PASS,
         "wrong_square/forward/float32/input.layout:expanded_last": Status.FAIL,
@@ -177,11 +176,8 @@ def test_a_few_roundings_may_be_squared_or_cross_a_step(mpsdiff, tmp_path):
         "wrong_step/forward/float32/input.layout:expanded": Status.FAIL,
         "elementwise_step/forward/float32/input.layout:expanded": Status.FAIL,
     }
-    specs = ["--specs", "curved.yaml", "--import", PLANTED / "planted.py", "--device", "cpu"]
 
-    mpsdiff("run", *specs, *cases(*wanted), *OUT)
-
-    assert {key: each.status for key, each in outcomes_in(tmp_path).items()} == wanted
+    assert statuses(tmp_path, NOT_LINEAR, wanted) == wanted
 
 
 REBUILT = """\
@@ -198,18 +194,14 @@ ops:
 """
 
 
-def test_a_spec_may_say_that_backward_rebuilds_its_terms(mpsdiff, tmp_path):
-    (tmp_path / "rebuilt.yaml").write_text(REBUILT)
+def test_a_spec_may_say_that_backward_rebuilds_its_terms(tmp_path):
     wanted = {
         "rounded/backward/float32": Status.PASS,
         "wrong/backward/float32": Status.FAIL,
         "undeclared/backward/float32": Status.FAIL,
     }
-    specs = ["--specs", "rebuilt.yaml", "--import", PLANTED / "planted.py", "--device", "cpu"]
 
-    mpsdiff("run", *specs, *cases(*wanted), *OUT)
-
-    assert {key: each.status for key, each in outcomes_in(tmp_path).items()} == wanted
+    assert statuses(tmp_path, REBUILT, wanted) == wanted
 
 
 def test_an_eps_that_depends_on_the_dtype_is_the_same_for_the_referee():
