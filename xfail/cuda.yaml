@@ -463,7 +463,22 @@ entries:
     expect: imprecise
     ceiling: 1000
     reason: &near_zero Near zero one component has an absolute error of about eps, and so few correct digits.
-  - op: [atan, atanh]
+  - op: atan
+    where: {dtype: complex64, size: ">=65536", seed: none}
+    when: *seen
+    expect: imprecise
+    ceiling: 4
+    max_fraction: 0.0001
+    reason: *near_zero
+  - op: atan
+    where: {dtype: complex64, seed: {not: none}}
+    when: *seen
+    expect: imprecise
+    ceiling: 9
+    max_fraction: 0.0001
+    flaky: true  # few of an ordinary input's elements lie so near
+    reason: *near_zero
+  - op: atanh
     where: {dtype: complex64}
     when: *seen
     expect: imprecise
