@@ -118,7 +118,10 @@ def _filled(operand: Operand, view: View, name: str, values: str, guard: Tensor)
             return _Base(viewed_as(values, view.base))
         steps = f".view(-1)[{start}:{start + span}]"
     blank = f"torch.full({view.base}, {literal(guard.item())}, dtype={guard.dtype})"
-    return _Base(name, setup=(f"{name} = {blank}", f"{name}{steps}.copy_({values})"))
+    fill = f"{name}{steps}.copy_({values})"
+    if operand.layout.name == "negated" and guard.is_complex():  # a copy loses a zero's sign
+        fill = f"torch.view_as_real({name}{view.steps}).copy_(-torch.view_as_real({values}))"
+    return _Base(name, setup=(f"{name} = {blank}", fill))
 
 
 def _contents(operand: Operand, view: View) -> tuple[Tensor, Tensor]:

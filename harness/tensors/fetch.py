@@ -6,6 +6,7 @@ import torch
 from torch import Tensor
 
 from harness.model.layout import Layout
+from harness.tensors.numbers import negated
 
 _MOST_UNUSED = 2**28  # elements of a run that are not the tensor's; past this it crosses in parts
 
@@ -19,7 +20,7 @@ def fetch(tensor: Tensor, download: Callable[[Tensor], Tensor] = Tensor.cpu) -> 
     if tensor.is_conj():
         return fetch(tensor.conj()).conj().resolve_conj()
     if tensor.is_neg():
-        return fetch(torch._neg_view(tensor)).neg()
+        return negated(fetch(torch._neg_view(tensor)))
     if tensor._is_zerotensor() or tensor.numel() == 0:
         return torch.zeros(tensor.shape, dtype=tensor.dtype)
     if tensor.is_contiguous():

@@ -33,6 +33,13 @@ def magnitudes(tensor: Tensor) -> Tensor:
     return finite(widened(tensor).abs())
 
 
+def negated(tensor: Tensor) -> Tensor:
+    """With each sign flipped. The CPU's vector code would leave a complex zero positive."""
+    if not tensor.is_complex():
+        return tensor.neg()
+    return torch.view_as_complex(torch.view_as_real(tensor).neg())
+
+
 def rms(values: Tensor) -> float:
     return float(values.square().mean().sqrt())
 

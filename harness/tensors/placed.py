@@ -11,7 +11,7 @@ from harness.model.case import Operand
 from harness.model.evidence import Aspect
 from harness.model.layout import CONJUGATED, GUARD, GUARD_VALUE, Layout, Shape
 from harness.tensors import recipes
-from harness.tensors.numbers import bits, is_inexact, same_bits
+from harness.tensors.numbers import bits, is_inexact, negated, same_bits
 from harness.tensors.store import Store
 
 _made: Store[Tensor] = Store(2**26)
@@ -68,7 +68,7 @@ def guarded_buffer(operand: Operand, elements: Tensor) -> Tensor:
     """A flat CPU tensor that holds the elements in the operand's layout."""
     length = operand.layout.buffer_length(operand.shape)
     buffer = _guards(operand, elements, length)
-    stored = _lazily(operand, elements)
+    stored = negated(elements) if operand.layout.name == "negated" else _lazily(operand, elements)
     if operand.overlaps:
         addresses = _view(operand, torch.arange(length)).flatten()
         bits(buffer)[addresses] = bits(stored.flatten())

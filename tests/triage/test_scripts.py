@@ -26,6 +26,7 @@ from harness.model.wire import WriteScript
 from harness.plan.operands import _recipes_for
 from harness.plan.resolve import case_named
 from harness.spec.catalog import load_catalog
+from harness.tensors.fetch import fetch
 from harness.tensors.numbers import same_bits
 from harness.tensors.placed import Placed, elements_of
 from harness.triage.regression import regression_test
@@ -60,7 +61,7 @@ def case_of(operand, target="torch.ops.aten.alias.default", **changes):
 
 
 def plainly(tensor):
-    return tensor.resolve_conj().resolve_neg().contiguous()
+    return fetch(tensor).contiguous()
 
 
 @st.composite
@@ -88,6 +89,22 @@ def test_an_operand_has_the_same_strides_offset_and_bits(operand, thorough):
     assert (made.is_conj(), made.is_neg()) == (wanted.is_conj(), wanted.is_neg())
     assert same_bits(plainly(made), plainly(wanted))
     assert "harness" not in "".join(re.findall(r"^(?:import|from) .*", script, re.MULTILINE))
+
+
+@pytest.mark.parametrize("recipe", ["zeros", "ones", "ties", "special"])
+def test_a_negated_complex_zero_keeps_its_sign(recipe):
+    shape = (40, 30)
+    laid = layout.nearest("negated", shape, "complex64")
+    operand = Operand("input", shape, "complex64", laid, Values(recipe))
+    wanted = torch.view_as_real(elements_of(operand))
+
+    placed = Placed(operand, upload=torch.clone).value
+    scripted = executed(script_for(case_of(operand), "cpu", WRONG))["run"]("cpu")
+
+    for made in (placed, scripted):
+        stored = torch.view_as_real(made._neg_view())
+        assert same_bits(-stored, wanted)
+        assert same_bits(fetch(made), elements_of(operand))
 
 
 @pytest.mark.parametrize("recipe", ["ordinary", "large", "special", "invertible"])
