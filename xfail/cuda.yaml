@@ -24,7 +24,12 @@ entries:
     when: *seen
     expect: wrong-values
     flaky: true  # few inputs have such a window
-    reason: For a window that holds only minus infinity, the channels-last kernel gives index 0, which lies outside it.
+    reason: &empty_window For a window that holds only minus infinity, the channels-last kernel gives index 0, which lies outside it.
+  - op: nn.functional.max_pool1d
+    where: {return_indices: true, input.layout: [transposed, overlapping], input.values: masked, seed: {not: none}}
+    when: *seen
+    expect: wrong-values
+    reason: *empty_window
   - op: nn.functional.adaptive_max_pool3d
     where: {dtype: halves, gradient: {not: none}, size: ">=128"}
     when: *seen
@@ -54,7 +59,7 @@ entries:
     when: *seen
     expect: wrong-values
     reason: Past 65,536 rows of one element, the bias's gradient is 0 if the weight needs none.
-  - op: nn.BatchNorm1d
+  - op: [nn.BatchNorm1d, nn.BatchNorm2d]
     where: {dtype: float16, gradient: sum, size: ">=65536", seed: {not: none}}
     when: *seen
     expect: wrong-nonfinite
@@ -95,7 +100,14 @@ entries:
     expect: [imprecise, wrong-values]
     ceiling: 4
     max_fraction: 0.06
-    reason: With a strided half input, the mean is rounded to half precision before it is applied.
+    reason: &half_mean With a strided half input, the mean is rounded to half precision before it is applied.
+  - op: nn.BatchNorm1d
+    where: {dtype: float32, input.dtype: float16, input.layout: [transposed, narrowed], gradient: {not: none}, seed: {not: none}}
+    when: *seen
+    expect: [imprecise, wrong-values]
+    ceiling: 4
+    max_fraction: 0.002
+    reason: *half_mean
   - op: nn.functional.batch_norm
     where: {variant: mixed, training: true, gradient: sum, size: ">=65536"}
     when: *seen
@@ -267,6 +279,12 @@ entries:
     expect: raised
     message: must have contiguous last dimension
     reason: A fused kernel is chosen for a width of 1 with an unusual stride, and then refuses it.
+  - op: nn.functional.scaled_dot_product_attention
+    where: {dtype: halves, query.layout: expanded, value: wider, seed: {not: none}}
+    when: *seen
+    expect: [raised, crash]
+    message: [stride for the last dimension, SIGSEGV]
+    reason: With an expanded query and a wider value, cuDNN refuses the strides of the result, or crashes.
   - op: [nn.functional.scaled_dot_product_attention, aten.scaled_dot_product_attention]
     where: {dtype: halves, layout: [far_offset, far_rows]}
     when: *seen
@@ -309,7 +327,7 @@ entries:
     run: false
     reason: The fused backward kernels fault the GPU on an incoming gradient that is not aligned.
   - op: aten.scaled_dot_product_attention
-    where: {dtype: halves, gradient: stepped}
+    where: {dtype: halves, gradient: [stepped, transposed, channels_last]}
     when: *seen
     expect: wrong-values
     cause: earlier-call
@@ -434,6 +452,11 @@ entries:
     expect: wrong-values
     flaky: true  # few inputs have so many ties
     reason: &many_ties The count of ties is rounded to float16, where it is infinite, so the gradient is 0.
+  - op: amin
+    where: {dtype: float16, gradient: {not: none}, size: ">=65536", input.values: [zeros, thresholds], seed: {not: none}}
+    when: *seen
+    expect: wrong-values
+    reason: *many_ties
   - op: nanmedian
     where: {variant: whole, dtype: float16, gradient: {not: none}, size: ">=65536", input.values: zeros, seed: {not: none}}
     when: *seen
@@ -606,6 +629,12 @@ entries:
     expect: raised
     message: on a bool tensor is not supported
     reason: A download into a lazily negated tensor negates its source before the cast, which bool does not allow.
+  - op: copy_
+    where: {variant: cast_on_device, input.layout: [conjugated, conjugated_transposed], src.layout: negated, seed: {not: none}}
+    when: *seen
+    expect: unsupported
+    message: neg_conj_cuda
+    reason: A real, lazily negated source is conjugated before its cast to a lazily conjugated tensor, and that needs a complex dtype.
   - op: copy_
     where:
       variant: [to_host, from_host, cast_to_host, cast_from_host]
@@ -788,6 +817,13 @@ entries:
     ceiling: 100
     flaky: true
     reason: *half_atomics
+  - op: cummin
+    where: {dtype: bfloat16, gradient: {not: none}, dim.length: ">=128", size: "<1024", seed: {not: none}}
+    when: *seen
+    expect: imprecise
+    ceiling: 2
+    flaky: true
+    reason: *half_atomics
   - op: nn.functional.embedding_bag
     where: {mode: max, dtype: float16, gradient: {not: none}, N: ">=65536"}
     when: *seen
@@ -914,6 +950,12 @@ entries:
     expect: raised
     run: false
     reason: For one pixel with unusual strides and over 65,535 channels, cuDNN's backward finds no engine, or faults the GPU.
+  - op: nn.functional.conv1d
+    where: {C: ">=65536", L: 1, input.layout: offset, gradient: {not: none}, seed: {not: none}}
+    when: *seen
+    expect: raised
+    run: false
+    reason: For one position that is not aligned and over 65,535 channels, cuDNN's backward finds no engine, or faults the GPU.
   - op: nn.functional.embedding_bag
     where: {dtype: bfloat16, gradient: {not: none}}
     expect: unsupported
@@ -949,6 +991,12 @@ entries:
     reason: &long_batch The fused attention kernel launches a grid that is too large for a batch of 65,536.
   - op: nn.functional.multi_head_attention_forward
     where: {dtype: halves, N: ">=65536", L: ">=2", need_weights: false}
+    when: *seen
+    expect: raised
+    message: invalid*argument
+    reason: *long_batch
+  - op: nn.functional.multi_head_attention_forward
+    where: {dtype: halves, N: ">=65536", L: 1, need_weights: false, gradient: {not: none}, seed: {not: none}}
     when: *seen
     expect: raised
     message: invalid*argument
@@ -1000,7 +1048,7 @@ entries:
     message: expected both outputs to have same strides
     reason: The two results must have the same strides, and a lazily negated out= is replaced by one that has others.
   - op: isin
-    where: {mixed: true, T: 2x3, test_elements.layout: [expanded, stepped_rows, narrowed, chunk]}
+    where: {mixed: true, T: 2x3, test_elements.layout: [expanded, expanded_last, stepped_rows, narrowed, chunk]}
     when: *seen
     expect: raised
     message: view size is not compatible
@@ -1049,7 +1097,13 @@ entries:
     when: *seen
     expect: wrong-values
     flaky: true
-    reason: With a probability of 1, about one draw in 30 million is 0, where the uniform draw behind it is exactly 1.
+    reason: &certain_draw With a probability of 1, about one draw in 30 million is 0, where the uniform draw behind it is exactly 1.
+  - op: bernoulli
+    where: {p: 1, seed: {not: none}}
+    when: *seen
+    expect: wrong-values
+    flaky: true
+    reason: *certain_draw
   - op: geometric
     where: {p: ["1e-08", "5e-09"]}
     when: *seen
@@ -1057,7 +1111,7 @@ entries:
     reason: 1 - p rounds to 1 in float32, and every draw is minus infinity or NaN.
   - case:
       - cholesky_inverse/outside/float32/input.values:singular*
-      - nn.functional.conv2d/outside/float32/variant:depthwise/dilation:0_0
+      - nn.functional.conv2d/outside/float*/variant:depthwise/dilation:0_0
       - nn.functional.embedding_bag/error/float32/variant:offsets/error:late-first-offset
       - nn.functional.embedding_bag/outside/float32/variant:*/input.shape:shorter_last
       - nn.functional.embedding_bag/outside/float32/variant:last-offset/offsets.shape:longer_last
@@ -1138,6 +1192,22 @@ entries:
     when: *seen
     expect: did-not-raise
     reason: With a beta of 0, the input's shape is not checked against the product's.
+  - op: addmm
+    where: {check: out, dtype: halves, M: 1, out.layout: transposed, seed: {not: none}}
+    when: *seen
+    expect: raised
+    message: CUBLAS_STATUS_INVALID_VALUE
+    reason: cuBLAS refuses the strides of a transposed out= with one row.
+  - op: inner
+    where: {dtype: float16, K: ">=1024", input.values: large, other.values: large, seed: {not: none}}
+    when: *seen
+    expect: wrong-nonfinite
+    reason: By default cuBLAS may keep partial sums in float16, where they overflow though their total does not.
+  - op: index_put
+    where: {variant: mask, accumulate: true, mixed: true, indices0.layout: expanded, seed: {not: none}}
+    when: *seen
+    expect: did-not-raise
+    reason: If the mask selects nothing, the dtype of the values is not checked.
   - op: [index_copy, index_add]
     where: {check: deterministic, index: scalar}
     when: *seen
