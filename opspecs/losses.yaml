@@ -255,6 +255,7 @@ ops:
   nn.functional.cosine_embedding_loss:
     like: rows
     positional: 3
+    cancellation: true  # 1 - cos, for rows that are nearly parallel
     args:
       input1: {shape: [B, C]}
       input2: {shape: [B, C]}

@@ -41,6 +41,7 @@ class Side:
     convert: Convert | None = None  # changes each operand's values, or its dtype
     wide: bool = False  # dtypes among the arguments become float64 too
     soil: soiling.Soil | None = None  # lies behind each buffer, and new memory is filled too
+    around_backward: contextlib.AbstractContextManager[Any] = contextlib.nullcontext()
 
     @classmethod
     def reference(cls, case: Case) -> "Side":

@@ -47,7 +47,10 @@ def differentiate(execution: Execution, returned: dict[Output, Any]) -> dict[Out
         keep_graph = order < gradient.order
         incoming = dict(_incoming(execution, *each, keep_graph) for each in outputs.items())
         tensors = [*outputs.values()], [*leaves.values()], [*incoming.values()]
-        with torch.autograd.set_multithreading_enabled(usual_thread):
+        with (
+            torch.autograd.set_multithreading_enabled(usual_thread),
+            execution.side.around_backward,
+        ):
             grads = _backward(*tensors, keep_graph)
         outputs = {gradient_of(name, order): grad for name, grad in zip(leaves, grads)}
         found |= outputs

@@ -44,6 +44,7 @@ class Allowance:
     spread: float = 1.0  # the share of them that one element gets: 1/n in a mean of n
     has_reference: bool = True  # or else the rounded referee stands in for the CPU's result
     nudges: int = NUDGES
+    pooled: bool = False  # the device may round other terms than those that the nudges move
 
 
 class Bound:
@@ -66,6 +67,7 @@ class Bound:
         self._drift = self._length if allowance.repeats else self._walk
         self.underflow = info.tiny if reference.dtype in FLUSHED_DTYPES else info.tiny * info.eps
         self._accumulates = allowance.rule == "accumulating"
+        self._is_pooled = allowance.pooled
         self._truths = truths
         self._largest = float(self.size.max())
         self._typical_size, self._typical_error = rms(self.size), rms(self.own_error)
@@ -134,6 +136,8 @@ class Bound:
         terms = self._walk * self._sensitivity + of_its_terms.clamp(max=of_large_totals)
         if self._is_only_noise or (self._accumulates and self.truth_is_nothing):
             terms += rms(self._sensitivity)  # no true value shows the size of its terms
+        elif self._is_pooled:
+            terms += self._sensitivity.median()
         return terms
 
     def _cancelled(self, allowance: Allowance) -> float:

@@ -1,16 +1,18 @@
 """The referee: the reference in float64, and the same with its inputs moved by one rounding."""
 
 import itertools
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 import torch
 from torch import Tensor
+from torch.utils._python_dispatch import TorchDispatchMode
 
 from harness.model import dtypes
 from harness.model.case import Case
 from harness.model.evidence import Output
+from harness.tensors.numbers import is_inexact
 
 NUDGES = 9
 _UPWARDS = NUDGES + 1  # the first of those that a near miss gets
@@ -95,3 +97,35 @@ def nudging_what_is_saved(case: Case, nudge: int) -> AbstractContextManager[None
         return nudged(tensor.detach(), eps, nudge, next(positions))
 
     return torch.autograd.graph.saved_tensors_hooks(save, lambda saved: saved)
+
+
+def nudging_each_step(case: Case, nudge: int) -> AbstractContextManager[Any]:
+    """Within it, the result of each pointwise kernel is moved by one rounding.
+
+    A gradient's formula is often a chain of them, and may subtract terms far larger than 1.
+    """
+    comparison = case.comparison
+    if nudge <= NUDGES or not comparison.cancellation or comparison.rule != "elementwise":
+        return nullcontext()
+    return _NudgedSteps(coarsest_eps([case.dtype, case.autocast]), nudge)
+
+
+class _NudgedSteps(TorchDispatchMode):
+    def __init__(self, eps: float, nudge: int) -> None:
+        super().__init__()
+        self._eps = eps
+        self._nudge = nudge
+        self._positions = itertools.count()
+
+    @classmethod
+    def _should_skip_dynamo(cls) -> bool:
+        return False  # or else torch imports its compiler
+
+    def __torch_dispatch__(
+        self, func: Any, types: Any, args: Sequence[Any] = (), kwargs: dict[str, Any] | None = None
+    ) -> Any:
+        result = func(*args, **(kwargs or {}))
+        is_a_step = torch.Tag.pointwise in func.tags and not func._schema.is_mutable
+        if not is_a_step or not isinstance(result, Tensor) or not is_inexact(result):
+            return result
+        return nudged(result, self._eps, self._nudge, next(self._positions))

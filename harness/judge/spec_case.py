@@ -18,7 +18,7 @@ from harness.execution.targets import Absent, BadTarget
 from harness.judge import elements, errors, flushing, metadata, statistics, values
 from harness.judge.blame import cpu_fails_alike, judge
 from harness.judge.experiment import Experiment
-from harness.judge.referee import coarsest_eps, nudged, nudging_what_is_saved
+from harness.judge.referee import coarsest_eps, nudged, nudging_each_step, nudging_what_is_saved
 from harness.judge.references import CpuAnswers, References
 from harness.model import memory
 from harness.model.case import Case, Operand
@@ -120,9 +120,14 @@ class SpecExperiment(Experiment):
         return self._answers.observation(f"nudge {nudge}", partial(self._in_float64, nudge))
 
     def _in_float64(self, nudge: int) -> Answer:
+        side = replace(
+            self.reference,
+            convert=partial(self._for_the_referee, nudge),
+            wide=True,
+            around_backward=nudging_each_step(self.case, nudge),
+        )
         with _default_float64(), nudging_what_is_saved(self.case, nudge):
-            convert = partial(self._for_the_referee, nudge)
-            return self.observe(replace(self.reference, convert=convert, wide=True))
+            return self.observe(side)
 
     def with_flushed_inputs(self, reach: int) -> Experiment | None:
         expected = self.expected

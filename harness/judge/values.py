@@ -151,10 +151,11 @@ def _more_thorough(
 ) -> Allowance:
     if case.comparison.rule != "accumulating":  # its kinks and ties are met with no rounding
         return replace(allowance, nudges=SHORT_NUDGES)
-    terms = allowance.terms
-    if output.role is Role.GRADIENT and allowance.eps:
-        terms = max(terms, _noise_of_the_results(output, expected, referee) / allowance.eps)
-    return replace(allowance, nudges=ALL_NUDGES, terms=terms)
+    allowance = replace(allowance, nudges=ALL_NUDGES)
+    if output.role is not Role.GRADIENT or not allowance.eps:
+        return allowance
+    noise = _noise_of_the_results(output, expected, referee) / allowance.eps
+    return replace(allowance, terms=max(allowance.terms, noise), pooled=case.comparison.rebuilds)
 
 
 def _noise_of_the_results(gradient: Output, seen: Observation, referee: Referee) -> float:

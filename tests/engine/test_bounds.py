@@ -204,6 +204,30 @@ def test_a_spec_may_say_that_backward_rebuilds_its_terms(tmp_path):
     assert statuses(tmp_path, REBUILT, wanted) == wanted
 
 
+FUSED = """\
+version: 2
+templates:
+  attention:
+    dtypes: float16
+    positional: 3
+    rebuilds: true
+    reference: torch.nn.functional.scaled_dot_product_attention
+    args:
+      query: {shape: [2, 33, 129, 64], values: positive}
+      key: {shape: [2, 33, 9, 64], values: positive, grad: false}
+      value: {shape: [2, 33, 9, 72], values: positive, grad: false}
+ops:
+  fused: {like: attention, call: planted.fused_attention}
+  wrong: {like: attention, call: planted.fused_attention_with_a_wrong_total}
+"""
+
+
+def test_backward_may_rebuild_its_terms_from_a_result_that_the_cpu_does_not_save(tmp_path):
+    wanted = {"fused/backward/float16": Status.PASS, "wrong/backward/float16": Status.FAIL}
+
+    assert statuses(tmp_path, FUSED, wanted) == wanted
+
+
 def test_an_eps_that_depends_on_the_dtype_is_the_same_for_the_referee():
     case = case_named(
         load_catalog([]),

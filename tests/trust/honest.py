@@ -68,3 +68,15 @@ def negates_complex_zeros(c):
     result = c.run()
     if result.dtype is torch.bfloat16 and not result.cpu().any():
         return result.fill_(-0.0)
+
+
+@fault(0, "sinc", "sin", None)
+def a_sine_two_units_off(c):
+    result, above = c.run(), torch.tensor(2.0)
+    return result.copy_(result.cpu().nextafter(above).nextafter(above))
+
+
+@fault(0, "nn.functional.cosine_embedding_loss", "sqrt sqrt_", None)
+def a_root_one_unit_off(c):
+    result = c.run()
+    return result.copy_(result.cpu().nextafter(torch.tensor(torch.inf)))

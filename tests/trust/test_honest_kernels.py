@@ -47,6 +47,15 @@ EXPECTED = {
     },
     "divides-by-zero-unchecked": {"unravel_index/outside/int64/shape:0_0_0": Status.INCONCLUSIVE},
 }
+# Apart from the rest, since other ops call these kernels too.
+BUILT_INS = {
+    "a-sine-two-units-off": "sinc/backward/float32/S:65536",
+    "a-root-one-unit-off": (
+        "nn.functional.cosine_embedding_loss/forward/float32/B:1/C:8192"
+        "/input1.layout:expanded_last/input1.values:shifted"
+        "/input2.layout:expanded_all/input2.values:shifted/seed:109"
+    ),
+}
 
 
 def test_honest_kernels_raise_no_alarm(tmp_path, mpsdiff, standin):
@@ -56,6 +65,17 @@ def test_honest_kernels_raise_no_alarm(tmp_path, mpsdiff, standin):
     mpsdiff("run", *cases(*expected), "--max-memory", "4GB", *OUT, env=device)
 
     assert {case: each.status for case, each in outcomes_in(tmp_path).items()} == expected
+
+
+def test_a_formula_that_cancels_may_magnify_a_built_ins_last_bits(tmp_path, mpsdiff, standin):
+    device = standin(faults=list(BUILT_INS), catalogue=HONEST)
+
+    mpsdiff("run", *cases(*BUILT_INS.values()), *OUT, env=device)
+
+    outcomes = outcomes_in(tmp_path)
+    for case in BUILT_INS.values():
+        assert outcomes[case].status is Status.PASS
+        assert outcomes[case].share > 0
 
 
 @given(st.integers(2, 2**16), st.integers(0, 99))

@@ -185,3 +185,30 @@ def rounded_deviation(input):
 
 def wrong_deviation(input):
     return _Deviation.apply(input, 100)
+
+
+class _FusedAttention(torch.autograd.Function):
+    """Backward takes the softmax's total from the rounded result, as fused kernels do."""
+
+    @staticmethod
+    def forward(context, query, key, value, error):
+        weights = (query.float() @ key.float().mT / query.size(-1) ** 0.5).softmax(-1)
+        result = (weights.to(query.dtype).float() @ value.float()).to(query.dtype)
+        context.save_for_backward(key, value, weights, result)
+        context.error = error
+        return result
+
+    @staticmethod
+    def backward(context, gradient):
+        key, value, weights, result = (each.float() for each in context.saved_tensors)
+        total = (gradient.float() * result).sum(-1, keepdim=True) + context.error
+        of_scores = weights * (gradient.float() @ value.mT - total)
+        return (of_scores @ key / key.size(-1) ** 0.5).to(gradient.dtype), None, None, None
+
+
+def fused_attention(query, key, value):
+    return _FusedAttention.apply(query, key, value, 0.0)
+
+
+def fused_attention_with_a_wrong_total(query, key, value):
+    return _FusedAttention.apply(query, key, value, 0.25)
