@@ -28,6 +28,7 @@ Convert = Callable[[Operand, Tensor], Tensor]
 Draws = dict[Output, Tensor]  # with a row for each call
 _is_alias_of = torch._C._is_alias_of  # type: ignore[attr-defined]
 _GRAD_MODES: dict[str | None, Any] = {"no_grad": torch.no_grad, "inference": torch.inference_mode}
+_NO_CONTEXT = contextlib.nullcontext()
 
 
 @dataclass(frozen=True)
@@ -41,7 +42,7 @@ class Side:
     convert: Convert | None = None  # changes each operand's values, or its dtype
     wide: bool = False  # dtypes among the arguments become float64 too
     soil: soiling.Soil | None = None  # lies behind each buffer, and new memory is filled too
-    around_backward: contextlib.AbstractContextManager[Any] = contextlib.nullcontext()
+    around_backward: contextlib.AbstractContextManager[Any] = _NO_CONTEXT
 
     @classmethod
     def reference(cls, case: Case) -> "Side":
