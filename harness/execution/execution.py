@@ -41,7 +41,7 @@ class Side:
     under_test: bool = False
     convert: Convert | None = None  # changes each operand's values, or its dtype
     wide: bool = False  # dtypes among the arguments become float64 too
-    soil: soiling.Soil | None = None  # lies behind each buffer, and new memory is filled too
+    soil: soiling.Soil | None = None  # lies around each buffer, and new memory is filled too
     around_backward: contextlib.AbstractContextManager[Any] = _NO_CONTEXT
 
     @classmethod

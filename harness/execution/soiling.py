@@ -33,14 +33,23 @@ _NOT_ZERO = 0x100  # a value of 0 would turn the option off
 
 
 def among(soil: Soil, operand: Operand, buffer: Tensor) -> Tensor:
-    """A copy, with soil behind it further than a kernel reads that ignores a stride of 0."""
+    """A copy, with soil behind it further than a kernel reads that ignores a stride of 0.
+
+    Soil lies before it too, where an offset that overflows 16 bits points.
+    """
     stray = buffer[-1:].clone()
     may_be_an_index = operand.values.bounds or operand.values.data
     if is_inexact(buffer):
         stray.fill_(soil.for_floats)
     elif not may_be_an_index:
         stray.fill_(soil.for_integers)
-    return torch.cat([buffer, stray.expand(operand.numel + _OVERREAD)])[: len(buffer)]
+    behind = stray.expand(operand.numel + _OVERREAD)
+    if operand.written:  # it may be resized, and a part of a storage cannot be
+        return torch.cat([buffer, behind])[: len(buffer)]
+    whole = torch.cat([stray.expand(_OVERREAD), buffer, behind])
+    from_the_buffer = whole.untyped_storage()[_OVERREAD * buffer.element_size() :]
+    copy = buffer.new_empty(0).set_(from_the_buffer, 0, buffer.shape, (1,))
+    return copy.data  # with a new version counter, or else it would count as written
 
 
 @contextlib.contextmanager

@@ -80,3 +80,12 @@ def a_sine_two_units_off(c):
 def a_root_one_unit_off(c):
     result = c.run()
     return result.copy_(result.cpu().nextafter(torch.tensor(torch.inf)))
+
+
+@fault(0, "nn.functional.grid_sample", "grid_sampler_2d", None)
+def meets_a_nan_before_its_input(c):
+    """As the CPU's kernel may, since in halves its first offset overflows 16 bits."""
+    result = c.run()
+    values = result.cpu()
+    values[0, 0, 0, 0] = torch.nan
+    return result.copy_(values)

@@ -45,6 +45,11 @@ EXPECTED = {
     "negates-complex-zeros": {
         "bfloat16/forward/complex64/S:6x4x2x3/input.layout:negated/input.values:zeros": Status.PASS,
     },
+    "meets-a-nan-before-its-input": {
+        "nn.functional.grid_sample/forward/bfloat16/variant:2d/B:1/C:1/OH:1/W:4096"
+        "/grid.layout:permuted/input.layout:channels_last_chunk/input.values:ties"
+        "/padding_mode:border": Status.REFERENCE_FAILED,
+    },
     "divides-by-zero-unchecked": {"unravel_index/outside/int64/shape:0_0_0": Status.INCONCLUSIVE},
 }
 # Apart from the rest, since other ops call these kernels too.
