@@ -224,8 +224,9 @@ def lay_out(name: str, shape: Shape) -> Layout | None:
     return Layout(name, strides, offset)
 
 
+@lru_cache(maxsize=8192)
 def contiguous(shape: Shape) -> Layout:
-    return lay_out("contiguous", shape) or Layout("contiguous", dense(shape))
+    return Layout("contiguous", dense(shape))
 
 
 def nearest(name: str, shape: Shape, dtype: str) -> Layout:

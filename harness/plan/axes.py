@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 from harness.model import dtypes, layout, operand_kinds
@@ -57,6 +57,18 @@ def _lists_other_dtypes(spec: Spec) -> bool:
     return any(len(tensor.dtypes) > 1 for tensor in spec.every_tensor)
 
 
+@lru_cache(maxsize=128)  # a third of a plan's attempts repeat a recent one
+def _attempt(
+    spec: Spec, check: str, dtype: str, labels: tuple[tuple[str, str], ...]
+) -> Resolution | None:
+    resolution = Resolution(spec, CaseId(spec.op, check, dtype, spec.steps | dict(labels)))
+    try:
+        resolution.planned_case()
+    except NoSuchCase:
+        return None
+    return resolution
+
+
 class Axes:
     def __init__(self, spec: Spec, dtype: str) -> None:
         self.spec = spec
@@ -68,17 +80,13 @@ class Axes:
     def attempt(
         self, step: Step, may_be_too_large: bool = True, check: str | None = None
     ) -> Resolution | None:
-        case_id = CaseId(self.spec.op, check or self.check, self.dtype, self.spec.steps | step)
-        resolution = Resolution(self.spec, case_id)
+        """None for a step that is not valid. Callers share the result, and must not change it."""
         try:
-            resolution.planned_case()
-        except NoSuchCase:
-            return None
+            return _attempt(self.spec, check or self.check, self.dtype, tuple(sorted(step.items())))
         except TooLarge:
             if may_be_too_large:
                 return None
             raise
-        return resolution
 
     def context(self, step: Step, repairs: Iterable[Step] = ()) -> Context | None:
         """The step, with the first repair that makes it valid if it needs one."""

@@ -1,7 +1,7 @@
 """Levels: the classes of values that a factor of a covering row can take."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 from harness.model.case import Operand
@@ -61,8 +61,9 @@ class OfTheFreeShape(Level):
     part: Geometry
 
     def sketch(self, sketch: Sketch) -> None:
-        stated = {name: value for name, value in vars(self.part).items() if value is not None}
-        sketch.geometry = replace(sketch.geometry, **stated)
+        for name, value in vars(self.part).items():
+            if value is not None:
+                setattr(sketch.geometry, name, value)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

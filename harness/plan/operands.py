@@ -1,7 +1,7 @@
 """The labels of an operand's own axes: `.dtype`, `.shape`, `.layout` and `.values`."""
 
 from collections.abc import Callable, Set
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from harness.model import dtypes, layout, operand_kinds
@@ -30,6 +30,8 @@ _ANY_FLOAT = (*_ANY_COMPLEX, *_IN_ANY_RANGE)
 _ANY_INTEGER = (*_ANY_NUMBER, "limits", *_IN_ANY_RANGE)
 # Recipes that hold what others do, and so are avoided along with them.
 _HOLDS = {"thresholds": ("ties", "zeros", "ones", "edges"), "level": ("ties", "ones")}
+
+_REMEMBERED = 1024  # answers. Planning a cell asks the same few questions thousands of times
 
 
 def dtype_named(label: str, cell: str) -> str:
@@ -62,6 +64,7 @@ def misshapen(label: str, shape: Shape) -> Shape | None:
     return changed if changed != shape else None
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def is_structured(tensor: TensorSpec) -> bool:
     return any(recipe in STRUCTURED_RECIPES for recipe in tensor.recipes)
 
@@ -70,6 +73,7 @@ def is_differentiable(tensor: TensorSpec, dtype: str) -> bool:
     return tensor.grad and not tensor.written and dtypes.has_gradient(dtype)
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def layout_named(label: str, shape: Shape, dtype: str, may_overlap: bool) -> Layout | None:
     if label not in (*layout.LAYOUTS, *layout.FAR) or not layout.suits(label, dtype):
         return None
@@ -86,6 +90,7 @@ def layout_for(tensor: TensorSpec, operand: Operand, label: str) -> Layout | Non
     return layout_named(label, operand.shape, operand.dtype, may_overlap)
 
 
+@lru_cache(maxsize=_REMEMBERED)
 def recipes(spec: Spec, tensor: TensorSpec, dtype: str) -> tuple[str, ...]:
     """The kinds of values for which the op's result is defined, the default first."""
     if tensor.recipes:
@@ -103,12 +108,13 @@ def recipes(spec: Spec, tensor: TensorSpec, dtype: str) -> tuple[str, ...]:
     return (default, *(recipe for recipe in others if not _is_among(recipe, avoided)))
 
 
-def avoided_at_times(spec: Spec, tensor: TensorSpec, recipe: str) -> list[Expression]:
+@lru_cache(maxsize=_REMEMBERED)
+def avoided_at_times(spec: Spec, tensor: TensorSpec, recipe: str) -> tuple[Expression, ...]:
     """The conditions under which the op's result is undefined for these values."""
     if tensor.recipes:  # the spec asks for them
-        return []
+        return ()
     avoidances = (*spec.avoid, *tensor.avoid)
-    return [each.when for each in avoidances if each.when and _is_among(recipe, each.recipes)]
+    return tuple(each.when for each in avoidances if each.when and _is_among(recipe, each.recipes))
 
 
 def _is_among(recipe: str, avoided: Set[str]) -> bool:

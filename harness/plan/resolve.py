@@ -5,6 +5,7 @@ import re
 import zlib
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import lru_cache
 from itertools import takewhile
 from typing import Any
 
@@ -56,6 +57,7 @@ class Resolution(TensorResolution):
     def __init__(self, spec: Spec, case_id: CaseId) -> None:
         super().__init__(spec, case_id)
         self._choices = spec.arguments
+        self._sizes: dict[str, int | Shape] = {}
         self.values: dict[str, Any] = {}  # of the arguments
         self.unlisted: set[str] = set()  # the axes of those that the id gives a literal of its own
 
@@ -169,16 +171,7 @@ class Resolution(TensorResolution):
         if name == "finite":
             given = operands_in(tuple(map(self._argument, self._choices)))
             return all(each.values.are_finite for each in given)
-        return {
-            "dtype": Constant(self.dtype),
-            "device": Constant("device"),
-            "check": self.id.check,
-            "form": self.form or "function",
-            "backward": self.is_backward,
-            "floating": dtypes.is_float(self.dtype),
-            "integral": not dtypes.has_gradient(self.dtype),
-            "complex": dtypes.is_complex(self.dtype),
-        }[name]
+        return _facts(self.dtype, self.id.check, self.form or "function", self.is_backward)[name]
 
     def _attribute(self, name: str, attribute: str) -> Shape | Constant | bool | str:
         """Of the tensor that the call gets, which may be smaller than the spec's shape."""
@@ -218,6 +211,11 @@ class Resolution(TensorResolution):
         return None if isinstance(value, Omitted) else value
 
     def _size(self, name: str) -> int | Shape:
+        if name not in self._sizes:
+            self._sizes[name] = self._labelled_size(name)
+        return self._sizes[name]
+
+    def _labelled_size(self, name: str) -> int | Shape:
         size = self.spec.sizes[name]
         if name not in self.id.point:
             return size.choices[0]
@@ -350,6 +348,21 @@ class Resolution(TensorResolution):
         incoming = self.one_of("gradient", ("random", "sum", *layout.LAYOUTS)) or "random"
         order = max(self.check.derivatives, 1)
         return Gradient(incoming, parameters, order, self.spec.differentiate)
+
+
+@lru_cache(maxsize=256)
+def _facts(dtype: str, check: str, form: str, is_backward: bool) -> Mapping[str, Any]:
+    """The names that any spec's expressions may use."""
+    return {
+        "dtype": Constant(dtype),
+        "device": Constant("device"),
+        "check": check,
+        "form": form,
+        "backward": is_backward,
+        "floating": dtypes.is_float(dtype),
+        "integral": not dtypes.has_gradient(dtype),
+        "complex": dtypes.is_complex(dtype),
+    }
 
 
 def _unlisted(name: str, label: str, choices: Choices) -> Any:

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import cycle
-from typing import NamedTuple
 
 from harness.model.steps import Step
 from harness.plan import factors
@@ -40,9 +39,20 @@ def _adjusted(depth: Depth, space: Space) -> Depth:
     return depth
 
 
-class _Call(NamedTuple):
-    resolution: Resolution
-    cost: int
+class _Call:
+    def __init__(self, resolution: Resolution) -> None:
+        self.resolution = resolution
+        self.cost = cost_of(resolution)
+        self._has_a_way: dict[Level, bool] = {}
+
+    def takes(self, row: Sequence[Level]) -> bool:
+        """Whether its operands can have the row's layouts and values."""
+        return all(self._takes(level) for level in row if isinstance(level, OfOperands))
+
+    def _takes(self, level: OfOperands) -> bool:
+        if level not in self._has_a_way:
+            self._has_a_way[level] = any(level.ways(self.resolution))
+        return self._has_a_way[level]
 
 
 class _Rows:
@@ -57,7 +67,7 @@ class _Rows:
         self._widths = cycle(Dice(f"widths of {name}").shuffled(widths))
         # Most trials add a layout or some values to a call that is known already.
         plainest = partial(self._shaped, width=widths[0], dice=PLAINEST)
-        self._plainest = lru_cache(maxsize=32)(plainest)
+        self._plainest = lru_cache(maxsize=64)(plainest)
 
     def trials(self, levels: list[Level]) -> Iterator[Trial]:
         if self.depth.strength == 1:  # the cases that change one thing have these for each dtype
@@ -68,7 +78,7 @@ class _Rows:
     def _cost(self, row: Sequence[Level]) -> float:
         """With the plainest label of each class."""
         call = self._plainest(self._shaping(row))
-        return call.cost if call and _takes(call, row) else math.inf
+        return call.cost if call and call.takes(row) else math.inf
 
     def _labelled(self, row: Sequence[Level]) -> Trial:
         call = self._plainest(self._shaping(row))
@@ -76,7 +86,7 @@ class _Rows:
         limit = max(self.depth.usual_cost, _DEARER * call.cost)
         width = next(self._widths)
         drawn = (self._shaped(self._shaping(row), width, self.dice) for _ in range(_DRAWS))
-        affordable = (each for each in drawn if each and each.cost <= limit and _takes(each, row))
+        affordable = (each for each in drawn if each and each.cost <= limit and each.takes(row))
         chosen = next(affordable, call).resolution
         step: Step = dict(chosen.id.point)
         for level in row:
@@ -101,10 +111,4 @@ class _Rows:
             level.sketch(sketch)
         step = sketch.step(self.depth.greatest_cost)
         found = None if step is None else axes.attempt(step, check=sketch.check)
-        return _Call(found, cost_of(found)) if found else None
-
-
-def _takes(call: _Call, row: Sequence[Level]) -> bool:
-    """Whether its operands can have the row's layouts and values."""
-    of_operands = (level for level in row if isinstance(level, OfOperands))
-    return all(any(level.ways(call.resolution)) for level in of_operands)
+        return _Call(found) if found else None

@@ -226,4 +226,9 @@ def _compared(ops: list[ast.cmpop], sides: list[_Evaluate]) -> _Evaluate:
 
 
 def _applied(function: Callable[..., Any], arguments: list[_Evaluate]) -> _Evaluate:
+    match arguments:  # without a list, where it can: a plan evaluates millions of these
+        case [only]:
+            return lambda lookup: _bounded(function(only(lookup)))
+        case [left, right]:
+            return lambda lookup: _bounded(function(left(lookup), right(lookup)))
     return lambda lookup: _bounded(function(*[argument(lookup) for argument in arguments]))

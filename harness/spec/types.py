@@ -46,7 +46,7 @@ class Unplanned:
     reason: str
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class TensorSpec:
     shape: tuple[Expression, ...]  # each gives one size, or several
     # If empty, the cell's. "same" is the cell's too, and "real" its real part.
