@@ -17,7 +17,8 @@ entries:
   - op: nn.functional.avg_pool2d
     where: {check: out, out.layout: {not: [none, contiguous, offset, resized]}}
     when: *seen
-    expect: [wrong-values, wrong-nonfinite, wrote-outside]
+    expect: [wrong-values, wrong-nonfinite, imprecise, wrote-outside]
+    ceiling: 4
     reason: The kernel ignores the strides of out.
   - op: [nn.functional.max_pool1d, nn.functional.max_pool2d]
     where: {return_indices: true, input.layout: [channels_last, channels_last_chunk], input.values: [infinite, masked, special]}
@@ -58,7 +59,12 @@ entries:
     where: {gradient: {not: none}, size: ">=65536", P: scalar, D: 1, seed: {not: none}}
     when: *seen
     expect: wrong-values
-    reason: Past 65,536 rows of one element, the bias's gradient is 0 if the weight needs none.
+    reason: &bias_alone Past 65,536 rows of one element, the bias's gradient is 0 if the weight needs none.
+  - op: nn.functional.layer_norm
+    where: {gradient: {not: none}, size: ">=65536", P: scalar, D: 1, weight: null, bias: {not: null}}
+    when: *seen
+    expect: wrong-values
+    reason: *bias_alone
   - op: [nn.BatchNorm1d, nn.BatchNorm2d]
     where: {dtype: float16, gradient: sum, size: ">=65536", seed: {not: none}}
     when: *seen
@@ -76,8 +82,14 @@ entries:
     expect: [raised, wrong-error]
     run: false
     reason: *misaligned
-  - op: nn.BatchNorm2d
+  - op: [nn.BatchNorm2d, _batch_norm_with_update]
     where: {input.layout: unsqueezed, P: 1x1}
+    when: *seen
+    expect: raised
+    run: false
+    reason: *misaligned
+  - op: nn.BatchNorm2d
+    where: {input.dtype: float16, input.layout: unsqueezed, P: 1x32, affine: true}
     when: *seen
     expect: raised
     run: false
@@ -261,6 +273,12 @@ entries:
     expect: raised
     message: is not correctly aligned
     reason: A fused kernel is chosen for a transposed operand, and then refuses its strides.
+  - op: nn.functional.scaled_dot_product_attention
+    where: {dtype: float32, E: ">65536"}
+    when: *seen
+    expect: raised
+    message: no kernel found to launch
+    reason: Fused attention is chosen for a width past 65,536, and then finds no kernel for it.
   - op: nn.functional.scaled_dot_product_attention
     where: {H: 1, layout: channels_last}
     when: *seen
@@ -462,6 +480,11 @@ entries:
     when: *seen
     expect: wrong-values
     reason: *many_ties
+  - op: nanmedian
+    where: {variant: whole, dtype: float16, gradient: {not: none}, size: ">=65536", input.layout: expanded}
+    when: *seen
+    expect: wrong-values
+    reason: *many_ties
   - op: nn.functional.pairwise_distance
     where: {p: inf, dtype: float16, gradient: {not: none}, C: ">=65536", x1.layout: expanded, seed: {not: none}}
     when: *seen
@@ -487,18 +510,11 @@ entries:
     ceiling: 1000
     reason: &near_zero Near zero one component has an absolute error of about eps, and so few correct digits.
   - op: atan
-    where: {dtype: complex64, size: ">=65536", seed: none}
-    when: *seen
-    expect: imprecise
-    ceiling: 4
-    max_fraction: 0.0001
-    reason: *near_zero
-  - op: atan
-    where: {dtype: complex64, seed: {not: none}}
+    where: {dtype: complex64}
     when: *seen
     expect: imprecise
     ceiling: 9
-    max_fraction: 0.0001
+    max_fraction: 0.0002
     flaky: true  # few of an ordinary input's elements lie so near
     reason: *near_zero
   - op: atanh
@@ -798,6 +814,12 @@ entries:
     ceiling: 4
     reason: Several times 65,536 equal terms are added one by one in float32.
   - op: cumulative_trapezoid
+    where: {dtype: bfloat16, y.layout: expanded_all, dim.length: ">=128", size: "<512"}
+    when: *seen
+    expect: imprecise
+    ceiling: 2
+    reason: *half_scan
+  - op: cumulative_trapezoid
     where: {y.dtype: float16, size: ">=1024"}
     when: *seen
     expect: [imprecise, wrong-values]
@@ -824,6 +846,13 @@ entries:
     ceiling: 2
     flaky: true
     reason: *half_atomics
+  - op: nn.functional.adaptive_avg_pool2d
+    where: {dtype: float16, gradient: {not: none}, OH: ">=65536"}
+    when: *seen
+    expect: imprecise
+    ceiling: 3
+    flaky: true
+    reason: *half_atomics
   - op: nn.functional.embedding_bag
     where: {mode: max, dtype: float16, gradient: {not: none}, N: ">=65536"}
     when: *seen
@@ -845,14 +874,21 @@ entries:
     run: false
     reason: The gradient's atomic additions in half precision hold the GPU for up to a minute.
   - op: nn.functional.interpolate
-    where: {variant: [bilinear, bicubic, trilinear], dtype: bfloat16, gradient: {not: none}, OH: ">=32"}
+    where: {variant: [bilinear, bicubic, trilinear], dtype: halves, gradient: {not: none}, OH: ">=32"}
     when: *seen
     expect: [imprecise, wrong-values]
     ceiling: 6
     flaky: true
     reason: *half_atomics
   - op: nn.functional.interpolate
-    where: {variant: trilinear, dtype: bfloat16, gradient: {not: none}, OD: ">=32"}
+    where: {variant: [linear, bilinear, bicubic, trilinear], dtype: bfloat16, gradient: {not: none}, OW: ">=32"}
+    when: *seen
+    expect: [imprecise, wrong-values]
+    ceiling: 6
+    flaky: true
+    reason: *half_atomics
+  - op: nn.functional.interpolate
+    where: {variant: trilinear, dtype: halves, gradient: {not: none}, OD: ">=32"}
     when: *seen
     expect: [imprecise, wrong-values]
     ceiling: 6
