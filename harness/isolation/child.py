@@ -81,6 +81,8 @@ def environment(options: ChildOptions) -> dict[str, str]:
         "CUBLAS_WORKSPACE_CONFIG": ":4096:8",  # or CUDA refuses deterministic mode
         "OMP_NUM_THREADS": "1",
     }
+    # On Linux, a large tensor in small pages costs more in page faults than its kernel does.
+    variables.setdefault("GLIBC_TUNABLES", "glibc.malloc.hugetlb=1")
     if "PYTORCH_MPS_HIGH_WATERMARK_RATIO" not in variables:
         # So that a memory limit can lie above it.
         variables.setdefault("PYTORCH_MPS_LOW_WATERMARK_RATIO", "0.2")

@@ -1,8 +1,9 @@
 """Builds an operand in a buffer, among guard values."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import replace
 from typing import Any, NamedTuple
+from weakref import WeakValueDictionary
 
 import torch
 from torch import Tensor
@@ -14,7 +15,9 @@ from harness.tensors import recipes
 from harness.tensors.numbers import bits, is_inexact, negated, same_bits
 from harness.tensors.store import Store
 
-_made: Store[Tensor] = Store(2**26)
+# A tensor is shared for as long as anything holds it: the store, or a case if it is too large.
+_made: WeakValueDictionary[Hashable, Tensor] = WeakValueDictionary()
+_recent: Store[Tensor] = Store(2**26)
 
 Upload = Callable[[Tensor], Tensor]  # copies a buffer to where the operand is to lie
 
@@ -50,8 +53,9 @@ def _made_once(
     key = make, operand.values, operand.shape, operand.dtype, layout
     made = _made.get(key)
     if made is None:
-        made = make(operand)
-        _made.put(key, made, made.untyped_storage().nbytes())
+        made = _made[key] = make(operand)
+        _recent.put(key, made, made.untyped_storage().nbytes())
+    made._fix_weakref()  # type: ignore[attr-defined]  # torch asks for it after a weak reference
     return made
 
 
