@@ -31,6 +31,11 @@ entries:
     when: *seen
     expect: wrong-values
     reason: *empty_window
+  - op: nn.functional.max_pool1d
+    where: {return_indices: true, C: 1, K: 2, input.layout: overlapping, input.values: special}
+    when: *seen
+    expect: wrong-values
+    reason: *empty_window
   - op: nn.functional.adaptive_max_pool3d
     where: {dtype: halves, gradient: {not: none}, size: ">=128"}
     when: *seen
@@ -47,7 +52,8 @@ entries:
   - op: [nn.functional.batch_norm, nn.functional.instance_norm, native_batch_norm, _native_batch_norm_legit]
     where: {weight: null, gradient: {not: none}, bias: {not: null}, C: 1}
     when: *seen
-    expect: wrong-values
+    expect: [wrong-values, imprecise]
+    ceiling: 2
     reason: With a bias, no weight and one channel, the bias's gradient is wrong.
   - op: [nn.functional.layer_norm, native_layer_norm, nn.functional.rms_norm]
     where: {gradient: {not: none}, size: ">=65536"}
@@ -66,10 +72,15 @@ entries:
     expect: wrong-values
     reason: *bias_alone
   - op: [nn.BatchNorm1d, nn.BatchNorm2d]
-    where: {dtype: float16, gradient: sum, size: ">=65536", seed: {not: none}}
+    where: {dtype: float16, gradient: sum, size: ">=65536"}
     when: *seen
     expect: wrong-nonfinite
-    reason: Where a channel's incoming gradients add up to more than float16 holds, the input's gradient is infinite.
+    reason: &half_sum Where a channel's incoming gradients add up to more than float16 holds, the input's gradient is infinite.
+  - op: nn.BatchNorm1d
+    where: {input.dtype: float16, gradient: sum, size: ">=65536"}
+    when: *seen
+    expect: wrong-nonfinite
+    reason: *half_sum
   - op: [nn.functional.batch_norm, _batch_norm_with_update, aten.batch_norm]
     where: {input.layout: [channels_last, channels_last_chunk], layout: offset}
     when: *seen
@@ -638,7 +649,13 @@ entries:
     when: *seen
     expect: raised
     message: isComplexType
-    reason: Copying a real tensor into a lazily conjugated one on another device trips an internal assert.
+    reason: &real_into_conjugated Copying a real tensor into a lazily conjugated one on another device trips an internal assert.
+  - op: copy_
+    where: {variant: cast_on_device, input.layout: conjugated, src.shape: cpu_scalar}
+    when: *seen
+    expect: raised
+    message: isComplexType
+    reason: *real_into_conjugated
   - op: copy_
     where: {dtype: bool, variant: cast_to_host, input.layout: negated}
     when: *seen
@@ -745,7 +762,8 @@ entries:
   - op: [nn.functional.adaptive_avg_pool1d, nn.functional.adaptive_avg_pool2d, ops.aten.adaptive_avg_pool2d]
     where: {C: 1, input.layout: unsqueezed}
     when: *seen
-    expect: [wrong-values, wrong-nonfinite]
+    expect: [wrong-values, wrong-nonfinite, imprecise]
+    ceiling: 4
     reason: The result is wrong for one channel, if that dimension has an unusual stride.
   - op: [nn.functional.adaptive_avg_pool1d, nn.functional.adaptive_avg_pool2d]
     where: {C: 1, input.layout: unsqueezed, size: ">=65536"}
@@ -820,7 +838,7 @@ entries:
     ceiling: 2
     reason: *half_scan
   - op: cumulative_trapezoid
-    where: {y.dtype: float16, size: ">=1024"}
+    where: {y.dtype: float16, size: ">=512"}
     when: *seen
     expect: [imprecise, wrong-values]
     ceiling: 100
@@ -841,6 +859,13 @@ entries:
     reason: *half_atomics
   - op: cummin
     where: {dtype: bfloat16, gradient: {not: none}, dim.length: ">=128", size: "<1024", seed: {not: none}}
+    when: *seen
+    expect: imprecise
+    ceiling: 2
+    flaky: true
+    reason: *half_atomics
+  - op: cummin
+    where: {dtype: float16, gradient: {not: none}, dim.length: ">=256", size: "<1024"}
     when: *seen
     expect: imprecise
     ceiling: 2
@@ -980,6 +1005,12 @@ entries:
     expect: [raised, wrong-values]
     run: false
     reason: With a kernel of one element and over 65,535 output channels, cuDNN faults the GPU or gives wrong values.
+  - op: nn.functional.conv1d
+    where: {dtype: float32, K: 1, L: 2, O: ">=1024", stride: 2, gradient: offset}
+    when: *seen
+    expect: raised
+    run: false
+    reason: For an incoming gradient of one position that is not aligned, cuDNN's backward finds no engine, or faults the GPU.
   - op: nn.functional.conv2d
     where: {C: ">=65536", H: 1, W: 1, input.layout: unsqueezed, gradient: {not: none}, seed: {not: none}}
     when: *seen
