@@ -139,6 +139,27 @@ def test_a_kept_reference_is_the_one_that_the_case_itself_gives(op):
     assert len(set(map(id, shared))) < len(shared)
 
 
+def test_a_write_to_a_large_operand_reaches_neither_the_other_side_nor_the_next_case(
+    mpsdiff, standin, tmp_path
+):
+    ids = ["exp/inplace/float32/S:20000000", "exp/forward/float32/S:20000000"]
+    assert mpsdiff("run", *SAMPLE, *cases(*ids), *OUT, env=standin()).returncode == 0
+    outcomes = outcomes_in(tmp_path)
+    assert [outcomes[each].status for each in ids] == [Status.PASS] * 2
+
+
+@pytest.mark.parametrize("op", ["cumsum", "addmm"])
+def test_a_cell_has_the_same_cases_whatever_was_planned_before_it(op):
+    selection = Selection(tier="ci", ops=[op], dtypes=["float32", "float16", "int64"])
+    first, second = Plan(selection), Plan(selection)
+
+    forwards = [list(first.cases(cell)) for cell in first.cells]
+    backwards = [list(second.cases(cell)) for cell in reversed(second.cells)]
+
+    assert len(forwards) == 3
+    assert forwards == backwards[::-1]
+
+
 @given(st.lists(st.tuples(st.integers(0, 20), st.integers(0, 80_000))))
 def test_a_store_keeps_to_its_budget_and_gives_back_what_was_put(requests):
     store, sizes = Store(100_000), {}
