@@ -1,6 +1,8 @@
 version: 2
 templates:
+  # Backward subtracts a mean that forward has rounded, and 1 / std magnifies that rounding twice.
   channels:
+    rebuilds: true
     sizes: {N: [3, 1], C: [4, 1], P: [[3, 5], [], [7], [2, 3, 4], [1, 1]]}
 
   batch_norm:
@@ -59,6 +61,7 @@ templates:
       running_var: {shape: [C], within: [0.25, 2], written: true}
 
   trailing:
+    rebuilds: true
     positional: 2
     sizes: {B: [[2, 3], [], [4], [1], [0], [2, 1, 3]], P: [[], [3], [2, 3]], D: [6, 8, 1]}
     args:
@@ -91,6 +94,7 @@ ops:
       mixed:
         like: batch_norm
         dtypes: halves
+        rebuilds: false  # its statistics are float32, so a mean that is rounded to a half is a fault
         args:
           running_mean: {dtype: float32, written: true}
           running_var: {dtype: float32, written: true}

@@ -91,7 +91,8 @@ def _incoming(
     operand = _incoming_operand(execution.case, output, tuple(result.shape), dtype_name(dtype))
     kind = ON_HOST if result.is_cpu else ON_DEVICE
     operand = execution.incoming[output] = replace(operand, requires_grad=requires_grad, kind=kind)
-    return operand.name, execution.place(operand)
+    # The referee's is contiguous in any spec, so that each element of a sum's can be nudged alone.
+    return operand.name, execution.place(operand, guarded=not execution.side.wide)
 
 
 def _incoming_operand(case: Case, output: Output, shape: Shape, dtype: str) -> Operand:

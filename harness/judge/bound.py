@@ -20,6 +20,7 @@ K_HALF = {"elementwise": 2, "accumulating": 4}
 HALF_EPS = 1e-4  # a dtype whose eps is above this is a half
 SHORT_SUM = 256  # terms, whose roundings k allows for in any order
 LONGEST_RUN = 2**16  # terms that an honest kernel may add one by one, in single precision
+WORST_DRIFT = 3  # times k * n / SHORT_SUM is 3n/16, the most eps that adding n equal terms loses
 TOTAL_ROUNDINGS = 4  # that the stages of a transform leave, where equal terms cancel
 CANCELLED = 2**-12  # a gradient this much smaller than its terms may have cancelled
 RESOLVED = 1 / 8  # the reference's error, over the true value, below which it has not
@@ -124,9 +125,14 @@ class Bound:
         if self._accumulates:
             terms += self.eps * self._typical_size + self._typical_error
             terms += self.eps * allowance.order / 8 * self._largest
-            if allowance.repeats and self.eps <= HALF_EPS:  # as in the transform of a constant
-                terms += TOTAL_ROUNDINGS * self.eps * self._largest / self.k
+            if allowance.repeats and self.eps <= HALF_EPS:
+                terms += self._of_equal_terms()
         return terms
+
+    def _of_equal_terms(self) -> Tensor:
+        of_their_total = TOTAL_ROUNDINGS * self._largest / self.k  # in the transform of a constant
+        of_the_worst_drift = (WORST_DRIFT - 1) * (self._drift - 1) * self.size
+        return self.eps * (of_their_total + of_the_worst_drift)
 
     def _sensitive_terms(self) -> Tensor:
         """A long sum may pass through totals as large as the tensor's typical element, and then
@@ -137,8 +143,13 @@ class Bound:
         if self._is_only_noise or (self._accumulates and self.truth_is_nothing):
             terms += rms(self._sensitivity)  # no true value shows the size of its terms
         elif self._is_pooled:
-            terms += self._sensitivity.median()
+            terms += self._pooled_sensitivity()
         return terms
+
+    def _pooled_sensitivity(self) -> float:
+        """The median spares a tensor's small elements, unless one rounding outweighs them all."""
+        typical = rms(self._sensitivity)
+        return typical if typical > self._typical_size else float(self._sensitivity.median())
 
     def _cancelled(self, allowance: Allowance) -> float:
         """A gradient that is far smaller than its terms keeps their rounding errors."""

@@ -23,6 +23,7 @@ from harness.tensors.numbers import is_inexact, magnitudes, rms, same_bits
 _NEAR = 4  # times the bound
 _FEW = 1 / 8  # of the elements
 _FEW_VALUES = ("ties", "level", "thresholds")  # recipes
+_SWAMPING = 2**13  # `shifted` terms, whose total in float32 rounds their differences away
 
 
 def identical(one: Any, other: Any) -> bool:
@@ -95,6 +96,7 @@ def allowance_for(case: Case, output: Output, expected: Observation) -> Allowanc
     on_the_way = [case.autocast, case.dtype, *(operand.dtype for operand in case.operands)]
     widened_here = not comparison.tolerance_dtypes or case.dtype in comparison.tolerance_dtypes
     spread = _spread(output, expected) if is_gradient else 0.0
+    summands = _summands(case, output, expected) if rule == "accumulating" else 1
     subtracted = 0.0
     if comparison.cancellation:
         subtracted = spread if is_gradient else min(_largest_operand(expected), 1.0)
@@ -105,8 +107,8 @@ def allowance_for(case: Case, output: Output, expected: Observation) -> Allowanc
         signed_zeros=comparison.signed_zeros and not is_gradient and not _negates_complex(case),
         nan_or_infinity=comparison.nan_or_infinity,
         subtracted=subtracted,
-        summands=_summands(case, output, expected) if rule == "accumulating" else 1,
-        repeats=rule == "accumulating" and _has_equal_terms(case, output),
+        summands=summands,
+        repeats=rule == "accumulating" and _has_equal_terms(case, output, summands),
         order=_order(case),
         terms=_size_of_terms(case, expected) if is_gradient else 0.0,
         spread=spread,
@@ -200,8 +202,12 @@ def _summands(case: Case, output: Output, seen: Observation) -> int:
     return max(counts)
 
 
-def _has_equal_terms(case: Case, output: Output) -> bool:
+def _has_equal_terms(case: Case, output: Output, summands: int) -> bool:
     if output.role is Role.GRADIENT and case.gradient and case.gradient.incoming == "sum":
+        return True
+    if not dtypes.has_gradient(case.dtype):  # integers and bools take few values
+        return True
+    if summands > _SWAMPING and any(each.values.recipe == "shifted" for each in case.operands):
         return True
     return any(each.overlaps or each.values.recipe in _FEW_VALUES for each in case.operands)
 

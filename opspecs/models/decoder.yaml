@@ -154,6 +154,7 @@ ops:
         dtypes: floats
         positional: 4
         compare: accumulating
+        rebuilds: true
         from_tier: ci
         args:
           input: {shape: [2, 19, 256]}
@@ -165,6 +166,7 @@ ops:
         dtypes: floats
         positional: 4
         compare: accumulating
+        rebuilds: true
         differentiable: false
         from_tier: ci
         args:

@@ -310,6 +310,7 @@ ops:
         dtypes: floats
         positional: 9
         compare: accumulating
+        rebuilds: true
         from_tier: ci
         unplanned: {when: not finite, reason: 'A running mean turns an infinity into NaN, or not, by its position.'}
         args:
@@ -327,6 +328,7 @@ ops:
         dtypes: floats
         positional: 9
         compare: accumulating
+        rebuilds: true
         from_tier: ci
         unplanned: {when: not finite, reason: 'A running mean turns an infinity into NaN, or not, by its position.'}
         args:
@@ -344,6 +346,7 @@ ops:
         dtypes: floats
         positional: 9
         compare: accumulating
+        rebuilds: true
         from_tier: ci
         unplanned: {when: not finite, reason: 'A running mean turns an infinity into NaN, or not, by its position.'}
         args:
@@ -361,6 +364,7 @@ ops:
         dtypes: floats
         positional: 9
         compare: accumulating
+        rebuilds: true
         from_tier: ci
         unplanned: {when: not finite, reason: 'A running mean turns an infinity into NaN, or not, by its position.'}
         args:
@@ -378,6 +382,7 @@ ops:
         dtypes: floats
         positional: 9
         compare: accumulating
+        rebuilds: true
         from_tier: ci
         unplanned: {when: not finite, reason: 'A running mean turns an infinity into NaN, or not, by its position.'}
         args:

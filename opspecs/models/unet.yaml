@@ -232,6 +232,7 @@ ops:
         dtypes: floats
         positional: 4
         compare: accumulating
+        rebuilds: true
         from_tier: ci
         args:
           input: {shape: [2, 64, 4, 4]}
@@ -243,6 +244,7 @@ ops:
         dtypes: floats
         positional: 5
         compare: accumulating
+        rebuilds: true
         from_tier: ci
         args:
           input: {shape: [2, 128, 4, 4]}
@@ -255,6 +257,7 @@ ops:
         dtypes: floats
         positional: 4
         compare: accumulating
+        rebuilds: true
         from_tier: ci
         args:
           input: {shape: [2, 192, 8, 8]}
@@ -268,6 +271,7 @@ ops:
         dtypes: floats
         positional: 4
         compare: accumulating
+        rebuilds: true
         from_tier: ci
         args:
           input: {shape: [2, 64, 64], strides: [4096, 1, 64]}
@@ -279,6 +283,7 @@ ops:
         dtypes: floats
         positional: 4
         compare: accumulating
+        rebuilds: true
         from_tier: ci
         args:
           input: {shape: [2, 64, 64]}

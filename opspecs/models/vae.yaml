@@ -268,6 +268,7 @@ ops:
         dtypes: floats
         positional: 5
         compare: accumulating
+        rebuilds: true
         args:
           input: {shape: [1, 32, 12, 12]}
           num_groups: 32
@@ -279,6 +280,7 @@ ops:
         dtypes: floats
         positional: 5
         compare: accumulating
+        rebuilds: true
         from_tier: ci
         args:
           input: {shape: [1, 64, 144]}
@@ -291,6 +293,7 @@ ops:
         dtypes: floats
         positional: 5
         compare: accumulating
+        rebuilds: true
         from_tier: ci
         args:
           input: {shape: [1, 64, 12, 12], strides: [64, 1, 768, 64]}
@@ -303,6 +306,7 @@ ops:
         dtypes: floats
         positional: 5
         compare: accumulating
+        rebuilds: true
         from_tier: ci
         args:
           input: {shape: [1, 64, 24, 24]}

@@ -30,7 +30,7 @@ EXPECTED = {
         "masked_fill/inplace/float32/input.shape:scalar": Status.REFUSED,
     },
     "rounds-its-mean-otherwise": {
-        "native_batch_norm/backward/float32/C:65600/P:scalar/gradient:sum": Status.INCONCLUSIVE,
+        "native_batch_norm/backward/float32/C:65600/P:scalar/gradient:sum": Status.PASS,
     },
     "will-not-write-twice": {
         "index_put/outside/float32/variant:accumulate/form:inplace/input.layout:expanded": (
