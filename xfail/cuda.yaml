@@ -75,7 +75,17 @@ entries:
     where: {dtype: float16, gradient: sum, size: ">=65536"}
     when: *seen
     expect: wrong-nonfinite
-    reason: &half_sum Where a channel's incoming gradients add up to more than float16 holds, the input's gradient is infinite.
+    reason: &half_sum Where a channel's sum in backward is more than float16 holds, a gradient that is finite comes out infinite.
+  - op: nn.functional.batch_norm
+    where: {dtype: float16, gradient: sum, size: ">=65536", C: "<65536"}
+    when: *seen
+    expect: wrong-nonfinite
+    reason: *half_sum
+  - op: nn.functional.batch_norm
+    where: {dtype: float16, variant: mixed, gradient: sum, training: false, N: ">=32", P: 1x1028}
+    when: *seen
+    expect: wrong-nonfinite
+    reason: *half_sum
   - op: nn.BatchNorm1d
     where: {input.dtype: float16, gradient: sum, size: ">=65536"}
     when: *seen
@@ -111,12 +121,48 @@ entries:
     expect: raised
     run: false
     reason: *misaligned
+  - op: nn.BatchNorm3d
+    where: {input.dtype: float16, gradient: offset}
+    when: *seen
+    expect: raised
+    run: false
+    reason: *misaligned
+  - op: nn.functional.batch_norm
+    where: {dtype: float16, variant: mixed, P: 1x32, gradient: offset}
+    when: *seen
+    expect: raised
+    run: false
+    reason: *misaligned
+  - op: nn.functional.batch_norm
+    where: {dtype: float16, variant: training, running_mean.dtype: float32, running_var.layout: offset}
+    when: *seen
+    expect: wrong-error
+    run: false
+    reason: *misaligned
+  - op: nn.functional.instance_norm
+    where: {input.dtype: float16, input.layout: unsqueezed, P: 1x48, running_mean: tensor.C}
+    when: *seen
+    expect: raised
+    run: false
+    reason: *misaligned
   - op: [nn.functional.batch_norm, native_batch_norm, _native_batch_norm_legit, nn.BatchNorm1d, nn.BatchNorm2d, nn.BatchNorm3d]
     where: {layout: far_rows}
     when: *seen
     expect: raised
     run: false
-    reason: An operand whose elements lie over 2^31 apart faults the GPU.
+    reason: &far_fault An operand whose elements lie over 2^31 apart faults the GPU.
+  - op: nn.LSTMCell
+    where: {hx1.layout: far_rows}
+    when: *seen
+    expect: raised
+    run: false
+    reason: *far_fault
+  - op: nn.LSTMCell
+    where: {dtype: float16, layout: far_rows}
+    when: *seen
+    expect: raised
+    message: argument ldb must be positive
+    reason: The stride between rows is passed to cuBLAS, which takes none past 2^31.
   - op: nn.functional.batch_norm
     where: {variant: mixed, P: scalar, size: ">=65536"}
     when: *seen
@@ -124,6 +170,13 @@ entries:
     ceiling: 4
     max_fraction: 0.06
     reason: &half_mean With a strided half input, the mean is rounded to half precision before it is applied.
+  - op: nn.functional.batch_norm
+    where: {dtype: float16, variant: mixed, training: true, input.layout: [narrowed, expanded], gradient: {not: none}}
+    when: *seen
+    expect: [imprecise, wrong-values]
+    ceiling: 4
+    max_fraction: 0.1
+    reason: *half_mean
   - op: nn.BatchNorm1d
     where: {dtype: float32, input.dtype: float16, input.layout: [transposed, narrowed], gradient: {not: none}, seed: {not: none}}
     when: *seen
@@ -161,7 +214,7 @@ entries:
     expect: [wrong-values, imprecise]
     ceiling: 100
     reason: *lost_variance
-  - op: [nn.functional.batch_norm, nn.functional.instance_norm]
+  - op: [nn.functional.batch_norm, nn.functional.instance_norm, aten.batch_norm]
     where: {mixed: true}
     when: *seen
     expect: did-not-raise
@@ -212,7 +265,7 @@ entries:
     when: *seen
     expect: wrong-metadata
     reason: With one group, the result is a view of the input.
-  - op: nn.functional.embedding
+  - op: [nn.functional.embedding, nn.functional.embedding_bag]
     where: {variant: renormalized, empty: true}
     when: *seen
     expect: raised
@@ -223,7 +276,7 @@ entries:
     expect: raised
     message: invalid*argument
     reason: With scale_grad_by_freq and no indices, backward launches a kernel on an empty grid.
-  - op: nn.functional.embedding
+  - op: [nn.functional.embedding, nn.functional.embedding_bag]
     where: {variant: renormalized, weight.layout: {not: [contiguous, offset]}}
     when: *seen
     expect: [wrong-values, wrote-outside]
@@ -386,10 +439,9 @@ entries:
     message: backward can only be called in training mode
     reason: cuDNN has no backward in eval mode.
   - op: nn.RNN
-    where: {nonlinearity: relu, bias: false, hx: null, input.values: thresholds, gradient: {not: none}}
+    where: {nonlinearity: relu, bias: false, values: [thresholds, ties, zeros], gradient: {not: none}}
     when: *seen
     expect: wrong-values
-    max_fraction: 0.05
     flaky: true  # the error about inference tensors can hide it
     reason: Where a ReLU's input is exactly 0, cuDNN passes a gradient on, and torch's own ReLU does not.
   - op: nn.RNN
@@ -639,11 +691,11 @@ entries:
     expect: wrong-metadata
     reason: An out= that has to be resized gets the transposed shape.
   - op: copy_
-    where: {dtype: complex64, variant: cast_from_host, src.layout: [conjugated, conjugated_transposed]}
+    where: {dtype: complex64, variant: [cast_from_host, cast_to_host], src.layout: [conjugated, conjugated_transposed]}
     when: *seen
     expect: raised
     message: isComplexType
-    reason: Uploading a lazily conjugated tensor into a real one trips an internal assert.
+    reason: Copying a lazily conjugated tensor into a real one on another device trips an internal assert.
   - op: copy_
     where: {variant: [cast_from_host, cast_to_host], input.layout: [conjugated, conjugated_transposed]}
     when: *seen
@@ -663,6 +715,12 @@ entries:
     message: on a bool tensor is not supported
     reason: A download into a lazily negated tensor negates its source before the cast, which bool does not allow.
   - op: copy_
+    where: {dtype: int64, variant: cast_to_host, input.layout: negated}
+    when: *seen
+    expect: wrong-values
+    max_fraction: 0.1
+    reason: A download into a lazily negated tensor negates an integer before the cast, so 0 reads as -0.
+  - op: copy_
     where: {variant: cast_on_device, input.layout: [conjugated, conjugated_transposed], src.layout: negated, seed: {not: none}}
     when: *seen
     expect: unsupported
@@ -676,7 +734,7 @@ entries:
     expect: wrong-values
     reason: &lazy_bit A copy between devices that also casts, broadcasts or packs loses its source's lazy negation or conjugation.
   - op: copy_
-    where: {src.layout: negated, src.shape: cpu_scalar}
+    where: {src.layout: [negated, conjugated], src.shape: cpu_scalar}
     when: *seen
     expect: wrong-values
     reason: *lazy_bit
@@ -738,9 +796,9 @@ entries:
     expect: wrong-values
     reason: The result keeps the strides of an input that overlaps itself, so one write changes several elements.
   - op: nn.functional.avg_pool3d
-    where: {check: out, out.layout: [channels_last, permuted]}
+    where: {check: out, out.layout: [channels_last, permuted, stepped_rows, chunk, channels_last_chunk, far_rows]}
     when: *seen
-    expect: wrong-values
+    expect: [wrong-values, wrong-nonfinite]
     reason: An out= whose batch and channel strides do not nest is left unwritten.
   - op:
       - ops.aten.upsample_nearest1d
@@ -819,12 +877,24 @@ entries:
     ceiling: 4
     flaky: true  # so short a scan mostly stays within its bound
     reason: *half_scan
-  - op: cumulative_trapezoid
+  - op: logcumsumexp
+    where: {dtype: bfloat16, dim.length: ">=256", size: "<512"}
+    when: *seen
+    expect: imprecise
+    ceiling: 4
+    reason: *half_scan
+  - op: [cumsum, cumulative_trapezoid]
     where: {dtype: float32, dim.place: outer, dim.length: ">=4000000"}
     when: *seen
     expect: imprecise
     ceiling: 4
     reason: Along an outer axis, millions of terms are added one by one in float32.
+  - op: logcumsumexp
+    where: {dtype: float32, gradient: {not: none}, dim.place: outer, dim.length: ">65536"}
+    when: *seen
+    expect: [imprecise, wrong-values]
+    ceiling: 2
+    reason: Along an outer axis, the logarithm is rounded at every step, and the gradient is up to a tenth off.
   - op: nn.functional.conv_transpose3d
     where: {dtype: float32, C: ">=65536", weight.layout: expanded, input.values: level}
     when: *seen
@@ -869,6 +939,13 @@ entries:
     when: *seen
     expect: imprecise
     ceiling: 2
+    flaky: true
+    reason: *half_atomics
+  - op: repeat_interleave
+    where: {dtype: halves, gradient: {not: none}, variant: tensor, R: ">=1024"}
+    when: *seen
+    expect: [imprecise, wrong-values]
+    ceiling: 10
     flaky: true
     reason: *half_atomics
   - op: nn.functional.adaptive_avg_pool2d
@@ -970,7 +1047,17 @@ entries:
     expect: wrong-values
     reason: *not_hermitian
   - op: [fft.irfft2, fft.irfftn, fft.hfft2, fft.hfftn]
-    where: {size: 4097, s: null}
+    where: {size: [4097, 8193], s: null}
+    when: *seen
+    expect: wrong-values
+    reason: *not_hermitian
+  - op: fft.irfft
+    where: {variant: complex, size: [4097, 8193], n: null}
+    when: *seen
+    expect: wrong-values
+    reason: *not_hermitian
+  - op: fft.irfft
+    where: {variant: complex, n: [8192, 16384], input.values: {not: ties}}
     when: *seen
     expect: wrong-values
     reason: *not_hermitian
@@ -979,6 +1066,32 @@ entries:
     when: *seen
     expect: wrong-values
     reason: The ends of an integer range are rounded to float32.
+  - op: linspace
+    where: {dtype: int64, N: ">16777216"}
+    when: *seen
+    expect: wrong-values
+    reason: The steps of an integer range are counted in float32.
+  - op: round
+    where: {dtype: float16, decimals: 3, input.values: large}
+    when: *seen
+    expect: wrong-nonfinite
+    reason: &half_scale The input is scaled in half precision, and overflows.
+  - op: round
+    where: {dtype: float16, decimals: ">=4"}
+    when: *seen
+    expect: wrong-nonfinite
+    reason: *half_scale
+  - op: addcdiv
+    where: {dtype: float32, tensor2.values: subnormal, value: fraction}
+    when: *seen
+    expect: wrong-nonfinite
+    reason: It divides before it scales, and overflows where the result is finite.
+  - op: logaddexp
+    where: {dtype: complex64, gradient: {not: none}, values: large, size: ">=1024"}
+    when: *seen
+    expect: wrong-nonfinite
+    max_fraction: 0.01
+    reason: The gradient is NaN where the operands lie about 88 apart. The CPU's is too, but only past a slightly larger distance.
   - op: logspace
     where: {dtype: float16, N: ">=65536"}
     when: *seen
@@ -1115,11 +1228,17 @@ entries:
     message: expected both outputs to have same strides
     reason: The two results must have the same strides, and a lazily negated out= is replaced by one that has others.
   - op: isin
-    where: {mixed: true, T: 2x3, test_elements.layout: [expanded, expanded_last, stepped_rows, narrowed, chunk]}
+    where: {mixed: true, T: 2x3, test_elements.layout: &unviewable [expanded, expanded_last, stepped_rows, narrowed, chunk]}
     when: *seen
     expect: raised
     message: view size is not compatible
-    reason: It calls view on test elements that are not contiguous.
+    reason: &views It calls view on test elements that are not contiguous.
+  - op: isin
+    where: {dtype: int64, elements: fraction, T: 2x3, test_elements.layout: *unviewable}
+    when: *seen
+    expect: raised
+    message: view size is not compatible
+    reason: *views
   - op: index_add
     where: {check: deterministic, dtype: bool}
     when: *seen
@@ -1177,16 +1296,23 @@ entries:
     expect: [wrong-values, wrong-nonfinite]
     reason: 1 - p rounds to 1 in float32, and every draw is minus infinity or NaN.
   - case:
-      - cholesky_inverse/outside/float32/input.values:singular*
+      - cholesky_inverse/outside/*/input.values:singular*
+      - histc/out/float32/out.dtype:int32
+      - linalg.lstsq/outside/float32/A:wide/A.values:singular
       - nn.functional.conv2d/outside/float*/variant:depthwise/dilation:0_0
       - nn.functional.embedding_bag/error/float32/variant:offsets/error:late-first-offset
       - nn.functional.embedding_bag/outside/float32/variant:*/input.shape:shorter_last
       - nn.functional.embedding_bag/outside/float32/variant:last-offset/offsets.shape:longer_last
       - nn.functional.multilabel_margin_loss/outside/float32/target.values:beyond
-      - nn.functional.scaled_dot_product_attention/outside/float32/variant:*/attn_mask:bool/is_causal:true
+      - nn.functional.scaled_dot_product_attention/outside/float*/variant:*/attn_mask:bool/is_causal:true
     when: *seen
     expect: did-not-raise
     reason: CUDA lacks the CPU's check, and gives a result.
+  - case: nn.functional.scaled_dot_product_attention/outside/float16/variant:*/attn_mask:bool/attn_mask.shape:shallower
+    when: *seen
+    expect: raised
+    message: Dimension out of range
+    reason: A mask of one dimension, which the CPU broadcasts, is asked for its second.
   - case: index_add/outside/float32/input.shape:empty_last
     when: *seen
     expect: raised
@@ -1232,17 +1358,20 @@ entries:
   - op:
       - ops.aten.reflection_pad1d
       - ops.aten.reflection_pad1d_backward
+      - ops.aten.reflection_pad2d
       - ops.aten.reflection_pad3d
       - ops.aten.reflection_pad3d_backward
+      - ops.aten.replication_pad2d
       - ops.aten.replication_pad2d_backward
       - ops.aten.replication_pad3d_backward
+      - nn.functional.pad
       - stft
     where: {layout: far_rows}
     when: *seen
     expect: raised
     message: must fit into 32-bit index math
     reason: The kernel has no 64-bit indexing, and refuses a small tensor whose elements lie over 2^31 apart.
-  - op: [dot, vdot, linalg.vecdot, addmv, addr, addmm, addbmm, nn.RNNCell]
+  - op: [dot, vdot, linalg.vecdot, mv, addmv, addr, addmm, addbmm, nn.RNNCell]
     where: {layout: far_unit}
     when: *seen
     expect: raised
@@ -1264,7 +1393,13 @@ entries:
     when: *seen
     expect: raised
     message: CUBLAS_STATUS_INVALID_VALUE
-    reason: cuBLAS refuses the strides of a transposed out= with one row.
+    reason: &one_row cuBLAS refuses the strides of a transposed out= with one row.
+  - op: addbmm
+    where: {check: out, dtype: float32, M: 1, out.layout: transposed}
+    when: *seen
+    expect: raised
+    message: CUBLAS_STATUS_INVALID_VALUE
+    reason: *one_row
   - op: inner
     where: {dtype: float16, K: ">=1024", input.values: large, other.values: large, seed: {not: none}}
     when: *seen
