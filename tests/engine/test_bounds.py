@@ -228,6 +228,30 @@ def test_backward_may_rebuild_its_terms_from_a_result_that_the_cpu_does_not_save
     assert statuses(tmp_path, FUSED, wanted) == wanted
 
 
+ASCENDING = """\
+version: 2
+templates:
+  attention:
+    dtypes: float16
+    positional: 3
+    rebuilds: true
+    reference: torch.nn.functional.scaled_dot_product_attention
+    args:
+      query: {shape: [2, 32, 19, 64]}
+      key: {shape: [2, 32, 67, 64], values: ascending, grad: false}
+      value: {shape: [2, 32, 67, 72], values: ascending, grad: false}
+ops:
+  fused: {like: attention, call: planted.fused_attention}
+  wrong: {like: attention, call: planted.fused_attention_with_a_wrong_total}
+"""
+
+
+def test_a_gradient_smaller_than_one_rounding_moves_it_is_no_alarm(tmp_path):
+    wanted = {"fused/backward/float16": Status.INCONCLUSIVE, "wrong/backward/float16": Status.FAIL}
+
+    assert statuses(tmp_path, ASCENDING, wanted) == wanted
+
+
 def test_an_eps_that_depends_on_the_dtype_is_the_same_for_the_referee():
     case = case_named(
         load_catalog([]),

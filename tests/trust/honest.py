@@ -4,6 +4,7 @@ import torch
 from standin.faults import fault
 
 OVERLAP = "more than one element of the written-to tensor refers to a single memory location"
+EPS = torch.finfo(torch.float32).eps
 
 
 @fault(0, "cumsum", "cumsum", None)
@@ -22,12 +23,22 @@ def two_passes_in_float32(c):
 
 @fault(0, "nn.functional.batch_norm", "native_batch_norm_backward", None)
 def rounds_its_mean_otherwise(c):
-    incoming, weight, scale = c.grad_out.cpu(), c.weight.cpu(), c.save_invstd.cpu()
+    incoming, values = c.grad_out.cpu().movedim(1, -1), c.input.cpu().movedim(1, -1)
+    weight, scale = c.weight.cpu(), c.save_invstd.cpu()
     mean = c.save_mean.cpu().nextafter(torch.tensor(0.0))
-    normalised = (c.input.cpu() - mean) * scale
-    centred = incoming - incoming.mean(0) - normalised * (incoming * normalised).mean(0)
+    normalised = (values - mean) * scale
+    over = tuple(range(values.dim() - 1))
+    centred = incoming - incoming.mean(over) - normalised * (incoming * normalised).mean(over)
     of_input, *others = c.run()
-    return of_input.copy_(centred * scale * weight), *others
+    return of_input.copy_((centred * scale * weight).movedim(-1, 1)), *others
+
+
+@fault(0, "stft", "_fft_c2c _fft_c2r", None)
+def leaks_a_rounding_of_its_peak(c):
+    result = c.run()
+    values = result.cpu()
+    values[..., values.size(-1) // 3] += EPS * values.abs().max()
+    return result.copy_(values)
 
 
 @fault(0, "linalg.qr", "linalg_qr", None)

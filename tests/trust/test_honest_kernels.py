@@ -2,7 +2,7 @@
 
 import pytest
 import torch
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from harness.model.kinds import Kind
@@ -18,6 +18,14 @@ EXPECTED = {
         "cumsum/forward/float32/S:65540x4/dim:0/input.values:positive": Status.PASS,
         "cumsum/forward/float32/S:65540x4/dim:0/input.values:descending": Status.PASS,
         "cumsum/forward/float32/S:65540x4/dim:0/input.layout:expanded": Status.PASS,
+        "cumsum/forward/float32/S:2048x3x3x1x2x1/dim:-6/input.layout:expanded": Status.PASS,
+        "cumsum/forward/float32/S:131072x2/dim:0/input.values:shifted": Status.PASS,
+    },
+    "leaks-a-rounding-of-its-peak": {
+        "stft/backward/float32/F:1088/L:1088/center:false/gradient:sum/window.values:thresholds": (
+            Status.PASS
+        ),
+        "fft.irfft2/forward/bool/variant:real/S:2x2x65600": Status.PASS,
     },
     "two-passes-in-float32": {
         "std/forward/float32/S:2x512x2x3/input.values:thresholds": Status.INCONCLUSIVE,
@@ -31,6 +39,9 @@ EXPECTED = {
     },
     "rounds-its-mean-otherwise": {
         "native_batch_norm/backward/float32/C:65600/P:scalar/gradient:sum": Status.PASS,
+        "nn.BatchNorm2d/backward/float32/C:256/N:1/gradient:sum/input.values:ascending": (
+            Status.PASS
+        ),
     },
     "will-not-write-twice": {
         "index_put/outside/float32/variant:accumulate/form:inplace/input.layout:expanded": (
@@ -87,6 +98,17 @@ def test_a_formula_that_cancels_may_magnify_a_built_ins_last_bits(tmp_path, mpsd
 def test_a_running_sum_passes_at_any_length_and_one_without_a_term_does_not(length, seed):
     terms = torch.randn(length, generator=torch.Generator().manual_seed(seed))
     terms[-1] = 1
+    totals = torch.from_numpy(terms.numpy().cumsum(dtype="float32"))
+    add_up = torch.ops.aten.sum.default
+
+    assert status_of(add_up, (terms,), totals[-1]) is Status.PASS
+    assert status_of(add_up, (terms,), totals[-2]) is Status.FAIL
+
+
+@given(st.integers(2, 2**12), st.floats(1, 2, width=32))
+@example(2048, 1.974)  # drifts about as far as any
+def test_a_running_sum_of_equal_terms_passes_and_one_without_a_term_does_not(length, term):
+    terms = torch.tensor(term).expand(length)
     totals = torch.from_numpy(terms.numpy().cumsum(dtype="float32"))
     add_up = torch.ops.aten.sum.default
 
