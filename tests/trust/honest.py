@@ -24,7 +24,8 @@ def two_passes_in_float32(c):
 @fault(0, "nn.functional.batch_norm", "native_batch_norm_backward", None)
 def rounds_its_mean_otherwise(c):
     incoming, values = c.grad_out.cpu().movedim(1, -1), c.input.cpu().movedim(1, -1)
-    weight, scale = c.weight.cpu(), c.save_invstd.cpu()
+    weight = 1 if c.weight is None else c.weight.cpu()
+    scale = c.save_invstd.cpu()
     mean = c.save_mean.cpu().nextafter(torch.tensor(0.0))
     normalised = (values - mean) * scale
     over = tuple(range(values.dim() - 1))

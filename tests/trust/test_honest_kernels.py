@@ -19,7 +19,9 @@ EXPECTED = {
         "cumsum/forward/float32/S:65540x4/dim:0/input.values:descending": Status.PASS,
         "cumsum/forward/float32/S:65540x4/dim:0/input.layout:expanded": Status.PASS,
         "cumsum/forward/float32/S:2048x3x3x1x2x1/dim:-6/input.layout:expanded": Status.PASS,
-        "cumsum/forward/float32/S:131072x2/dim:0/input.values:shifted": Status.PASS,
+        "cumulative_trapezoid/forward/float32/S:1x131072x2/dim:-2/dx:0.375/y.values:shifted": (
+            Status.PASS
+        ),
     },
     "leaks-a-rounding-of-its-peak": {
         "stft/backward/float32/F:1088/L:1088/center:false/gradient:sum/window.values:thresholds": (
@@ -39,7 +41,7 @@ EXPECTED = {
     },
     "rounds-its-mean-otherwise": {
         "native_batch_norm/backward/float32/C:65600/P:scalar/gradient:sum": Status.PASS,
-        "nn.BatchNorm2d/backward/float32/C:256/N:1/gradient:sum/input.values:ascending": (
+        "nn.BatchNorm2d/backward/float32/C:256/N:1/affine:false/gradient:sum/input.values:ascending": (
             Status.PASS
         ),
     },
@@ -110,10 +112,11 @@ def test_a_running_sum_passes_at_any_length_and_one_without_a_term_does_not(leng
 def test_a_running_sum_of_equal_terms_passes_and_one_without_a_term_does_not(length, term):
     terms = torch.tensor(term).expand(length)
     totals = torch.from_numpy(terms.numpy().cumsum(dtype="float32"))
-    add_up = torch.ops.aten.sum.default
+    without_the_last = torch.cat([totals[:-1], totals[-2:-1]])
+    scan = torch.ops.aten.cumsum.default
 
-    assert status_of(add_up, (terms,), totals[-1]) is Status.PASS
-    assert status_of(add_up, (terms,), totals[-2]) is Status.FAIL
+    assert status_of(scan, (terms, 0), totals) is Status.PASS
+    assert status_of(scan, (terms, 0), without_the_last) is Status.FAIL
 
 
 def test_a_long_scan_is_held_to_its_first_elements():
