@@ -171,10 +171,16 @@ entries:
     max_fraction: 0.06
     reason: &half_mean With a strided half input, the mean is rounded to half precision before it is applied.
   - op: nn.functional.batch_norm
-    where: {dtype: float16, variant: mixed, training: true, input.layout: [narrowed, expanded], gradient: {not: none}}
+    where: {dtype: float16, variant: mixed, P: 1x1, C: ">=4096", input.layout: narrowed, gradient: {not: none}}
     when: *seen
     expect: [imprecise, wrong-values]
     ceiling: 4
+    max_fraction: 0.04
+    reason: *half_mean
+  - op: nn.functional.batch_norm
+    where: {dtype: float16, variant: mixed, input.layout: expanded, input.values: ascending, gradient: sum}
+    when: *seen
+    expect: wrong-values
     max_fraction: 0.1
     reason: *half_mean
   - op: nn.BatchNorm1d
@@ -219,6 +225,12 @@ entries:
     when: *seen
     expect: did-not-raise
     reason: Running statistics of two dtypes, which the CPU refuses, are accepted and give wrong results.
+  - op: nn.functional.batch_norm
+    where: {dtype: float32, variant: training, running_var.dtype: float16, C: ">=1024"}
+    when: *seen
+    expect: [did-not-raise, wrong-error]
+    run: false
+    reason: A half running variance beside float32 operands is accepted, and with many channels the kernel may fault the GPU.
   - op: [native_batch_norm, _native_batch_norm_legit]
     where: {check: out, out.layout: {not: [none, contiguous, offset, resized]}}
     when: *seen
@@ -648,6 +660,13 @@ entries:
     expect: [imprecise, wrong-values]
     ceiling: 1000
     flaky: true
+    reason: *half_images
+  - op: nn.functional.cross_entropy
+    where: {variant: labels, dtype: bfloat16, rank: ">=3", B: ">=128", reduction: mean, gradient: {not: none}, size: "<1024"}
+    when: *seen
+    expect: imprecise
+    ceiling: 2
+    flaky: true  # the order of the additions varies
     reason: *half_images
   - op: nn.functional.nll_loss
     where: {variant: images, input.dtype: float16, size: ">=1024", reduction: [mean, sum]}
