@@ -41,9 +41,8 @@ EXPECTED = {
     },
     "rounds-its-mean-otherwise": {
         "native_batch_norm/backward/float32/C:65600/P:scalar/gradient:sum": Status.PASS,
-        "nn.BatchNorm2d/backward/float32/C:256/N:1/affine:false/gradient:sum/input.values:ascending": (
-            Status.PASS
-        ),
+        "nn.BatchNorm2d/backward/float32/C:256/N:1/affine:false/gradient:sum"
+        "/input.values:ascending": Status.PASS,
     },
     "will-not-write-twice": {
         "index_put/outside/float32/variant:accumulate/form:inplace/input.layout:expanded": (
