@@ -204,7 +204,7 @@ def test_a_spec_may_say_that_backward_rebuilds_its_terms(tmp_path):
     assert statuses(tmp_path, REBUILT, wanted) == wanted
 
 
-FUSED = """\
+ATTENTION = """\
 version: 2
 templates:
   attention:
@@ -213,13 +213,18 @@ templates:
     rebuilds: true
     reference: torch.nn.functional.scaled_dot_product_attention
     args:
-      query: {shape: [2, 33, 129, 64], values: positive}
-      key: {shape: [2, 33, 9, 64], values: positive, grad: false}
-      value: {shape: [2, 33, 9, 72], values: positive, grad: false}
+      query: {query}
+      key: {key}
+      value: {value}
 ops:
-  fused: {like: attention, call: planted.fused_attention}
-  wrong: {like: attention, call: planted.fused_attention_with_a_wrong_total}
+  fused: {{like: attention, call: planted.fused_attention}}
+  wrong: {{like: attention, call: planted.fused_attention_with_a_wrong_total}}
 """
+FUSED = ATTENTION.format(
+    query="{shape: [2, 33, 129, 64], values: positive}",
+    key="{shape: [2, 33, 9, 64], values: positive, grad: false}",
+    value="{shape: [2, 33, 9, 72], values: positive, grad: false}",
+)
 
 
 def test_backward_may_rebuild_its_terms_from_a_result_that_the_cpu_does_not_save(tmp_path):
@@ -228,22 +233,11 @@ def test_backward_may_rebuild_its_terms_from_a_result_that_the_cpu_does_not_save
     assert statuses(tmp_path, FUSED, wanted) == wanted
 
 
-ASCENDING = """\
-version: 2
-templates:
-  attention:
-    dtypes: float16
-    positional: 3
-    rebuilds: true
-    reference: torch.nn.functional.scaled_dot_product_attention
-    args:
-      query: {shape: [2, 32, 19, 64]}
-      key: {shape: [2, 32, 67, 64], values: ascending, grad: false}
-      value: {shape: [2, 32, 67, 72], values: ascending, grad: false}
-ops:
-  fused: {like: attention, call: planted.fused_attention}
-  wrong: {like: attention, call: planted.fused_attention_with_a_wrong_total}
-"""
+ASCENDING = ATTENTION.format(
+    query="{shape: [2, 32, 19, 64]}",
+    key="{shape: [2, 32, 67, 64], values: ascending, grad: false}",
+    value="{shape: [2, 32, 67, 72], values: ascending, grad: false}",
+)
 
 
 def test_a_gradient_smaller_than_one_rounding_moves_it_is_no_alarm(tmp_path):
