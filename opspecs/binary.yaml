@@ -146,7 +146,8 @@ ops:
           input:
             avoid:
               values: [zeros, ties]
-              reason: Complex powers of zero are left to each library.
+              when: exponent not in (2, 0.5)
+              reason: Complex powers of zero are left to each library, but for a square and a square root.
           exponent:
             - shape: any
               accepts: [broadcast, number]

@@ -208,6 +208,15 @@ ops:
           end:
             - "start + 3 * max(N - 1, 0)"
             - {value: "start + 3 * max(N - 1, 0) + 1", label: uneven}  # only its ends are whole
+      # The ends are truncated first. Across zero that gives other steps than truncating the results.
+      fractional-ends:
+        from_tier: ci
+        dtypes: [int64, int32]
+        compare: exact
+        sizes: {N: {choices: [7], max: 0}}
+        args:
+          start: -4.5
+          end: [14.5, 8.75]
 
   logspace: {like: spacing, args: {base: [2, 10, 0.5]}}
 

@@ -40,7 +40,8 @@ class Outside(Check):
     def resolve(self, labels: Resolution, case: Case) -> Case:
         refusals = replace(case.refusals, cpu=True, required="any", cpu_decides=True)
         comparison = case.comparison
-        if comparison.rule == "random":  # the spec's support is that of its own calls
+        # A spec's support is that of its own calls, and past a float's range no result is promised.
+        if comparison.rule == "random" or case.has_a_stray_float:
             comparison = replace(comparison, rule="metadata", support=None)
         if case.writes_twice:  # the CPU can object only if it has the same layout
             comparison = replace(comparison, strides="read")

@@ -20,6 +20,8 @@ def _may_trip_an_assertion(case: Case) -> bool:
     """Whether the call may be invalid in its tensors' values, which only a kernel can see."""
     if not case.refusals.required:
         return False
+    if case.has_a_stray_float:
+        return True
     return any(_may_hold_a_bad_value(each, case) for each in case.operands)
 
 
@@ -27,6 +29,6 @@ def _may_hold_a_bad_value(operand: Operand, case: Case) -> bool:
     is_a_mask = operand.dtype == "bool"
     if is_a_mask or operand.values.data is not None:
         return True
-    # An index is bad once what it indexes has shrunk. Only a spec puts a float out of its range.
+    # An index is bad once what it indexes has shrunk. An `error` may state a bad float.
     is_generated = case.refusals.cpu_decides
     return operand.values.confined and (dtypes.is_integer(operand.dtype) or not is_generated)

@@ -46,7 +46,7 @@ class Values:
     nonzero: bool = False
     data: tuple[Any, ...] | None = None  # the elements themselves, flat, repeated to fill the shape
     marks: tuple[float, ...] = ()  # for the recipe `thresholds`
-    stray: int | None = None  # an invalid value, which takes the middle element's place
+    stray: float | None = None  # an invalid value, which takes the middle element's place
     confined: bool = False  # nothing outside the bounds is valid
 
     @property
@@ -213,6 +213,12 @@ class Case:
     def writes_twice(self) -> bool:
         """Whether it writes to an operand whose elements share their memory."""
         return any(each.written and each.overlaps for each in self.operands)
+
+    @property
+    def has_a_stray_float(self) -> bool:
+        """Whether an element of a float operand lies outside its valid range."""
+        strayed = (each for each in self.operands if each.values.stray is not None)
+        return any(dtypes.is_float(each.dtype) for each in strayed)
 
     @property
     def is_plain(self) -> bool:

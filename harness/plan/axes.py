@@ -140,6 +140,19 @@ class Axes:
         ]
 
     @cached_property
+    def formula_contexts(self) -> list[Context]:
+        """Those in which a word, such as `tanh`, or a switch differs from the default call's."""
+        usual = self.base.arguments if self.base else {}
+        return [
+            context
+            for context in self.argument_contexts
+            if any(
+                isinstance(value, str | bool) and value != usual.get(name)
+                for name, value in context.arguments.items()
+            )
+        ]
+
+    @cached_property
     def contexts_with(self) -> dict[str, list[Context]]:
         """Each operand, optional ones included, and the contexts in which it has elements."""
         found: dict[str, list[Context]] = {}

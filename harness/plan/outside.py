@@ -7,7 +7,7 @@ from typing import Any
 from harness.model import dtypes
 from harness.model.case import MATRIX_RECIPES
 from harness.model.ids import axis_of
-from harness.model.steps import Step, crossed
+from harness.model.steps import Step, along, crossed
 from harness.plan import operands
 from harness.plan.axes import Axes, Context
 from harness.plan.scalars import real_arguments
@@ -133,6 +133,8 @@ class Outside:
             yield {f"{name}.values": "beyond"}
             if not tensor.recipes:  # -1 may be the last, and so repeat an index that is unique
                 yield {f"{name}.values": "below"}
+        if tensor.confined and dtypes.is_float(operand.dtype):
+            yield from along(f"{name}.values", ("beyond", "below", "not_a_number"))
         if tensor.dtypes and dtypes.is_integer(operand.dtype):
             yield {f"{name}.dtype": "float32"}
         if operand.values.recipe in MATRIX_RECIPES:

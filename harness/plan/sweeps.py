@@ -13,6 +13,12 @@ from harness.spec.arguments import FREE_SHAPE
 _MOST_UNFILLED = 9 * 2**30  # bytes: 2^31 of int64 would fit few machines
 _MANY_SLICES = 2**22 + 1
 _LAYOUTS_OF_ONE_ROW = ("offset", "stepped", "expanded")  # the other main ones need more dimensions
+# Each differs little from another layout, which `ci` also takes backward.
+_LAYOUTS_WITH_A_TWIN = ("sliced", "expanded_all")
+_FAR_VALUES = ("large", "special")
+# Several SIMD groups, and a part of one.
+_RAGGED_VECTOR = {FREE_SHAPE: "100"}
+_RAGGED_AXES = (("100x3", "0"), ("2x100x3", "1"), ("3x100", "-1"))
 _LONG_COLUMNS = {FREE_SHAPE: "65537x2"}
 _LONG_SHAPES = ("2x65537", "1x65600x2", "65540x1x2x1")
 
@@ -65,6 +71,13 @@ def mixes_for_each_argument(space: Space) -> Iterable[Step]:
     return crossed(space.axes.mixes(1), space.arguments)
 
 
+def cpu_scalars_of_another_dtype(space: Space) -> Iterator[Step]:
+    """Such an operand is passed to a kernel by value, and so is cast apart from the others."""
+    for mix in space.axes.mixes(1):
+        mixed = [axis.removesuffix(".dtype") for axis in mix if axis.endswith(".dtype")]
+        yield mix | {f"{name}.shape": "cpu_scalar" for name in mixed}
+
+
 def broadcasts(space: Space) -> Iterable[Step]:
     return space.axes.broadcasts()
 
@@ -100,6 +113,39 @@ def nonfinite_values_of_each_operand(space: Space) -> Iterable[Step]:
     return (step for step in space.axes.values() if {"nan", "infinite"} & set(step.values()))
 
 
+def far_values_for_each_formula(space: Space) -> Iterator[Step]:
+    """A word or a switch picks another formula, which overflows and meets NaN in its own way."""
+    for context in space.axes.formula_contexts:
+        yield from space.axes.values_together(context, _FAR_VALUES)
+
+
+def values_for_each_formula(space: Space) -> Iterator[Step]:
+    """Rows would try few of these, since they draw one kind from each class of values."""
+    for context in space.axes.formula_contexts:
+        yield from space.axes.values_together(context)
+
+
+def one_sign_beside_idle_lanes(space: Space) -> Iterable[Step]:
+    """Idle lanes hold the op's identity, and a wrong one may win only over values of one sign."""
+    return _of_one_sign(space, [_RAGGED_VECTOR]) if factors.axis_argument(space.spec) else ()
+
+
+def one_sign_on_each_axis(space: Space) -> Iterable[Step]:
+    """The same for each kernel: of a whole tensor, and of its first, middle and last axis."""
+    if not factors.has_geometry(space.spec):
+        return ()
+    steps = [_RAGGED_VECTOR]
+    if argument := factors.axis_argument(space.spec):
+        steps += [{FREE_SHAPE: shape, argument: dim} for shape, dim in _RAGGED_AXES]
+    return _of_one_sign(space, steps)
+
+
+def _of_one_sign(space: Space, steps: Iterable[Step]) -> Iterator[Step]:
+    for step in steps:
+        if context := space.axes.context(space.base.step | step):
+            yield from space.axes.values_together(context, ("negative", "positive"))
+
+
 def long_sums(space: Space) -> Iterable[Step]:
     """Many terms of one sign, which stall an accumulator that is too narrow."""
     if space.spec.comparison.rule != "accumulating" or not dtypes.is_float(space.dtype):
@@ -117,6 +163,10 @@ def layouts(space: Space) -> Iterable[Step]:
 
 def layouts_of_each_operand(space: Space) -> Iterable[Step]:
     return space.axes.layouts()
+
+
+def unlike_layouts_of_each_operand(space: Space) -> Iterable[Step]:
+    return space.axes.layouts([name for name in layout.LAYOUTS if name not in _LAYOUTS_WITH_A_TWIN])
 
 
 def lazy_conjugates(space: Space) -> Iterable[Step]:

@@ -204,12 +204,18 @@ class TensorResolution(Labels, ABC):
         return earlier.values.recipe in operands.recipes(self.spec, tensor, dtype)
 
 
-def _strays(bounds: tuple[Any, Any] | None, dtype: str) -> dict[str, int]:
-    """The integers next to the valid ones, by their labels."""
-    if not bounds or not dtypes.is_integer(dtype) or not all(type(end) is int for end in bounds):
+def _strays(bounds: tuple[Any, Any] | None, dtype: str) -> dict[str, float]:
+    """The values next to the valid ones, by their labels."""
+    if not bounds or not all(type(end) in (int, float) for end in bounds):
+        return {}
+    low, high = bounds
+    if dtypes.is_float(dtype):
+        # A spec's range often stops short of zero, where the op's own ends.
+        return {"beyond": high + 0.5, "below": min(low, 0) - 0.5, "not_a_number": math.nan}
+    if not dtypes.is_integer(dtype) or not all(type(end) is int for end in bounds):
         return {}
     least, greatest = dtypes.limits(dtype)
-    found = {"beyond": bounds[1] + 1, "below": bounds[0] - 1}
+    found = {"beyond": high + 1, "below": low - 1}
     return {label: each for label, each in found.items() if least <= each <= greatest}
 
 
