@@ -31,12 +31,12 @@ from harness.execution.observation import Observation
 from harness.judge import values
 from harness.judge.spec_case import SpecExperiment, run_case
 from harness.model.case import Case
+from harness.model.dtypes import class_of
 from harness.model.errors import InputError
 from harness.model.evidence import Output, Tolerance
 from harness.model.ids import parse_id
 from harness.model.status import Status
 from harness.plan.planner import plan_cell
-from harness.plan.space import class_of
 from harness.plugin.plans import ops_matching
 from harness.spec.catalog import load_catalog
 from harness.spec.types import Spec

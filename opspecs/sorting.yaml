@@ -55,6 +55,9 @@ templates:
       when: interpolation in ['linear', 'midpoint']
       reason: A blend may be a weighted sum or a + t * (b - a), which differ on infinities.
     require: [numel(input) > 0]
+    unplanned:
+      when: q.strays
+      reason: Torch checks the range of a tensor of quantiles on the CPU alone, to spare other devices a wait.
     args:
       input: {shape: any}
       q: [0.3, 0, 1, 0.5, {shape: [3], within: [0, 1], grad: false}, {shape: scalar, within: [0, 1], grad: false}]

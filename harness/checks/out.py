@@ -39,6 +39,7 @@ class Out(Check):
             yield from crossed(space.here, along("out.layout", (*layout.WRITABLE[1:8], RESIZED)))
             yield from space.axes.broadcasts(("number", "cpu_scalar"))
             yield from space.here
+            yield from _of_other_dtypes(space, ["float16"])
 
     def nightly(self, space: Space) -> Iterator[Step]:
         layouts = layout.MAIN_WRITABLE if space.leads_class else ["offset"]
@@ -55,8 +56,7 @@ class Out(Check):
         yield from axes.mixes(2)
         yield from crossed(space.every, along("out.layout", [RESIZED]))
         yield from crossed(space.here, along("out.layout", layout.WRITABLE[1:]))
-        if not spec.is_private:  # a private one trusts its caller, even on the CPU
-            yield from crossed(space.here, along("out.dtype", ("float16", "int32")))
+        yield from _of_other_dtypes(space, ["int32"])
         for label, step in axes.layouts_together(space.base):
             yield step | {"out.layout": label}
         maps_each_element = spec.comparison.rule in ("exact", "elementwise")
@@ -93,6 +93,12 @@ class Out(Check):
             for operand in _destinations(case, results)
         ]
         return [("out", made[0] if results.is_one_tensor else body.sequence(made))]
+
+
+def _of_other_dtypes(space: Space, names: list[str]) -> list[Step]:
+    if space.spec.is_private:  # it trusts its caller, even on the CPU
+        return []
+    return crossed(space.here, along("out.dtype", names))
 
 
 def _is_guarded(case: Case) -> bool:

@@ -28,17 +28,23 @@ class Outside(Check):
     def smoke(self, space: Space) -> Iterable[Step]:
         return ()
 
-    def ci(self, space: Space) -> Iterable[Step]:
-        return space.outside(self.name).each_way() if space.leads else ()
+    def ci(self, space: Space) -> Iterator[Step]:
+        if space.leads:
+            yield from space.outside(self.name).each_way()
+        if space.leads and space.is_first_variant:
+            yield from space.outside(self.name).unlisted_dtypes()
 
     def nightly(self, space: Space) -> Iterator[Step]:
         if space.leads_class:
             yield from space.outside(self.name).each_way()
         if space.leads:
             yield from space.outside(self.name).operands_with_each_argument()
+            yield from space.outside(self.name).unlisted_dtypes()
 
     def resolve(self, labels: Resolution, case: Case) -> Case:
         refusals = replace(case.refusals, cpu=True, required="any", cpu_decides=True)
+        if _has_an_unlisted_dtype(labels):
+            refusals = replace(refusals, any_answer=True)
         comparison = case.comparison
         # A spec's support is that of its own calls, and past a float's range no result is promised.
         if comparison.rule == "random" or case.has_a_stray_float:
@@ -65,3 +71,9 @@ class Outside(Check):
         if not experiment.has_finite_reference():
             return "outside the op's domain, which elements are NaN depends on the formula"
         return None
+
+
+def _has_an_unlisted_dtype(labels: Resolution) -> bool:
+    """In an operand that otherwise has the cell's."""
+    followers = (labels.operands[name] for name, each in labels.tensors.items() if not each.dtypes)
+    return any(each.dtype not in labels.spec.dtypes for each in followers)

@@ -164,6 +164,16 @@ def _device_out_of_memory(experiment: Experiment) -> Outcome | None:
     return None
 
 
+@_rule("The spec lacks the dtype, and the device answers or raises without a breakdown.", "pass")
+def _survives_an_unlisted_dtype(experiment: Experiment) -> Outcome | None:
+    if not experiment.case.refusals.any_answer:
+        return None
+    actual = experiment.actual
+    if isinstance(actual, Observation):
+        return None if actual.damage else passed()
+    return None if actual.category in errors.BREAKDOWNS else experiment.damage_fault() or passed()
+
+
 @_rule("The device refuses what it may refuse, in words that are recognised.", "refused")
 def _device_refuses(experiment: Experiment) -> Outcome | None:
     error = _device_error(experiment)

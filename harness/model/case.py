@@ -89,6 +89,8 @@ class Operand:
             return f"{self.name}: the same tensor as {self.same_as}"
         notes = [] if self.layout.name == "stated" else [self.layout.name]
         notes.append(f"{self.values.recipe} values")
+        if self.values.stray is not None:
+            notes.append(f"one element of {self.values.stray}")
         if self.kind.words:
             notes.append(self.kind.words)
         if self.requires_grad:
@@ -174,6 +176,7 @@ class Refusals:
     required: str | None = None
     message: str | None = None
     cpu_decides: bool = False  # whether an error is required; any will then do
+    any_answer: bool = False  # a device may have the dtype or lack it, but must not break down
     # A torch release, such as 2.13; what another one rejects is absent, not invalid.
     written_for: str | None = None
 

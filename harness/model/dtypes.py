@@ -84,3 +84,11 @@ def limits(dtype: str) -> tuple[float, float]:
         )
     top = FLOAT_MAX.get(REAL_PART.get(dtype, dtype), FLOAT_MAX["float32"])
     return -top, top
+
+
+def class_of(dtype: str) -> str:
+    if dtype in HALVES:
+        return "half"
+    if is_integer(dtype):
+        return "integer"
+    return "complex" if is_complex(dtype) else dtype

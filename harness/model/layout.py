@@ -182,6 +182,9 @@ SELF_OVERLAPPING = tuple(
 WRITABLE = tuple(name for name in LAYOUTS if name not in SELF_OVERLAPPING)
 MAIN = ("offset", "transposed", "stepped", "channels_last", "expanded")
 MAIN_WRITABLE = MAIN[:3]
+# A kernel that reads these strides in place must add an offset too, as for a part of a batch.
+DISPLACEABLE = ("transposed", "channels_last")
+DISPLACEMENT = 3  # elements
 
 
 def _class_of(name: str) -> str:

@@ -1,4 +1,4 @@
-"""The labels of an operand's own axes: `.dtype`, `.shape`, `.layout` and `.values`."""
+"""The labels of an operand's own axes: `.dtype`, `.shape`, `.layout`, `.offset` and `.values`."""
 
 from collections.abc import Callable, Set
 from functools import cache, lru_cache
@@ -126,7 +126,7 @@ def _possible_recipes(dtype: str) -> frozenset[str]:
     """Those that a spec may ask for."""
     possible = {*STRUCTURED_RECIPES, *_recipes_for(dtype, "exact", False), "edges"}
     if dtypes.has_gradient(dtype):
-        possible.add("shifted")
+        possible |= {"shifted", "huge", "tiny"}
     return frozenset(possible)
 
 

@@ -17,6 +17,7 @@ from harness.spec.types import Dims
 
 _NEAR = 24  # how far from its default a size or an integer is sought that breaks a condition
 _FOR_A_CONDITION = 2  # steps
+_ONE_OF_EACH_CLASS = ("bool", "int64", "complex64")
 
 
 class Outside:
@@ -33,6 +34,16 @@ class Outside:
         yield from self._written_twice()
         for name, contexts in self.axes.contexts_with.items():
             yield from self._operand(contexts[0], name)
+
+    def unlisted_dtypes(self) -> Iterator[Step]:
+        """Each class of dtypes that the spec lacks, in every operand that has the cell's dtype."""
+        followers = [name for name, tensor in self.base.tensors.items() if not tensor.dtypes]
+        if not self.spec.checks_its_arguments or not followers:
+            return
+        listed = set(map(dtypes.class_of, self.spec.dtypes))
+        for dtype in _ONE_OF_EACH_CLASS:
+            if dtypes.class_of(dtype) not in listed:
+                yield self.base.step | {f"{name}.dtype": dtype for name in followers}
 
     def operands_with_each_argument(self) -> Iterator[Step]:
         if self.spec.checks_its_arguments:

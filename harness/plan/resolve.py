@@ -182,6 +182,8 @@ class Resolution(TensorResolution):
             return operand.layout.is_contiguous(operand.shape)
         if attribute == "far":
             return operand.layout.is_far
+        if attribute == "strays":
+            return operand.values.stray is not None
         if attribute == "values":
             return operand.values.recipe
         return operand.shape if attribute == "shape" else Constant(operand.dtype)

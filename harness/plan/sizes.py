@@ -83,6 +83,15 @@ def all_at(axes: Axes, length: int) -> Step:
     return step
 
 
+def all_at_one(axes: Axes) -> Step:
+    """Only a size that lists 1 is known to be valid there."""
+    step: Step = {}
+    for name, size in axes.spec.sizes.items():
+        if 1 in size.choices and axes.attempt(step | {name: "1"}):
+            step[name] = "1"
+    return step
+
+
 def total(axes: Axes, elements: int) -> list[Step]:
     """One size, the free shape if it can, grown until the largest tensor has just over so many."""
     spec = axes.spec

@@ -80,14 +80,6 @@ class Space:
 def _role_of(dtype: str, among: tuple[str, ...]) -> Role:
     if dtype == among[0]:
         return Role.LEAD
-    if dtype != next(each for each in among if class_of(each) == class_of(dtype)):
+    if dtype != next(each for each in among if dtypes.class_of(each) == dtypes.class_of(dtype)):
         return Role.EVERY
     return Role.MAJOR if dtype in dtypes.HALVES else Role.CLASS
-
-
-def class_of(dtype: str) -> str:
-    if dtype in dtypes.HALVES:
-        return "half"
-    if dtypes.is_integer(dtype):
-        return "integer"
-    return "complex" if dtypes.is_complex(dtype) else dtype

@@ -14,7 +14,7 @@ _MOST_UNFILLED = 9 * 2**30  # bytes: 2^31 of int64 would fit few machines
 _MANY_SLICES = 2**22 + 1
 _LAYOUTS_OF_ONE_ROW = ("offset", "stepped", "expanded")  # the other main ones need more dimensions
 # Each differs little from another layout, which `ci` also takes backward.
-_LAYOUTS_WITH_A_TWIN = ("sliced", "expanded_all")
+_LAYOUTS_WITH_A_TWIN = ("sliced", "detached", "stepped_rows", "expanded_last", "expanded_all")
 _FAR_VALUES = ("large", "special")
 # Several SIMD groups, and a part of one.
 _RAGGED_VECTOR = {FREE_SHAPE: "100"}
@@ -74,12 +74,18 @@ def mixes_for_each_argument(space: Space) -> Iterable[Step]:
 def cpu_scalars_of_another_dtype(space: Space) -> Iterator[Step]:
     """Such an operand is passed to a kernel by value, and so is cast apart from the others."""
     for mix in space.axes.mixes(1):
-        mixed = [axis.removesuffix(".dtype") for axis in mix if axis.endswith(".dtype")]
-        yield mix | {f"{name}.shape": "cpu_scalar" for name in mixed}
+        yield _also(mix, "dtype", "shape", "cpu_scalar")
 
 
 def broadcasts(space: Space) -> Iterable[Step]:
     return space.axes.broadcasts()
+
+
+def scalars_out_of_a_vector(space: Space) -> Iterator[Step]:
+    """As `x[3]` is. In the narrowest dtype its address is the least aligned."""
+    if space.is_narrowest:
+        for step in space.axes.broadcasts(["scalar"]):
+            yield _also(step, "shape", "layout", "offset")
 
 
 def scalar_operands_for_each_argument(space: Space) -> Iterable[Step]:
@@ -95,9 +101,10 @@ def values(space: Space) -> Iterable[Step]:
     return space.axes.values_together(space.base)
 
 
-def unsorted_values(space: Space) -> Iterable[Step]:
-    """Order tries a kernel's algorithm, which its dtypes share."""
-    return (step for step in values(space) if set(SORTED_RECIPES).isdisjoint(step.values()))
+def unordered_values(space: Space) -> Iterable[Step]:
+    """Sorted and level values try a kernel's algorithm, which its dtypes share."""
+    ordered = {*SORTED_RECIPES, "level"}
+    return (step for step in values(space) if ordered.isdisjoint(step.values()))
 
 
 def sharpest_values(space: Space) -> Iterable[Step]:
@@ -169,6 +176,18 @@ def unlike_layouts_of_each_operand(space: Space) -> Iterable[Step]:
     return space.axes.layouts([name for name in layout.LAYOUTS if name not in _LAYOUTS_WITH_A_TWIN])
 
 
+def displaced_layouts(space: Space) -> Iterable[Step]:
+    return map(_displaced, space.together(space.base, layout.DISPLACEABLE))
+
+
+def displaced_layouts_of_each_operand(space: Space) -> Iterable[Step]:
+    return map(_displaced, space.axes.layouts(layout.DISPLACEABLE))
+
+
+def _displaced(step: Step) -> Step:
+    return _also(step, "layout", "offset", str(layout.DISPLACEMENT))
+
+
 def lazy_conjugates(space: Space) -> Iterable[Step]:
     return space.axes.layouts(layout.CONJUGATED) if dtypes.is_complex(space.dtype) else ()
 
@@ -205,6 +224,24 @@ def one_tensor_twice(space: Space) -> Iterable[Step]:
 
 def listed_sizes(space: Space) -> Iterable[Step]:
     return space.every
+
+
+def equal_small_sizes(space: Space) -> Iterable[Step]:
+    """A spec's sizes are unequal, but square and pointwise calls have kernels of their own."""
+    if not _has_several_sizes(space):
+        return ()
+    return [sizes.all_at(space.axes, 3), sizes.all_at_one(space.axes)]
+
+
+def pairs_of_listed_sizes(space: Space) -> Iterable[Step]:
+    """Rows give one class to all the listed choices, and so would try few of these."""
+    listed = [context.step for context in space.axes.contexts if not context.is_empty]
+    of_sizes = [step for step in listed if not step.keys().isdisjoint(space.spec.sizes)]
+    return crossed(of_sizes, of_sizes)
+
+
+def _has_several_sizes(space: Space) -> bool:
+    return len(space.spec.sizes) > 1
 
 
 def boundaries(space: Space) -> Iterable[Step]:
@@ -254,6 +291,14 @@ def all_sizes_at_once(space: Space) -> Iterable[Step]:
     return (sizes.all_at(space.axes, length) for length in (16, 33, 64, 128, 257))
 
 
+def all_sizes_with_each_optional_operand(space: Space) -> Iterator[Step]:
+    """A product with a bias and one without are two kernels, at large sizes above all."""
+    usual = space.base.operands.keys()
+    others = [each.step for each in space.axes.argument_contexts if each.operands.keys() != usual]
+    if others and _has_several_sizes(space):
+        yield from crossed([sizes.all_at(space.axes, 257)], others)
+
+
 def millions_of_elements(space: Space) -> Iterator[Step]:
     """Past 2^24 in all. Along an axis, also past 2^22 slices, and as long on an outer axis."""
     one_long_size = sizes.total(space.axes, 2**24)
@@ -268,3 +313,9 @@ def millions_of_elements(space: Space) -> Iterator[Step]:
 def billions_of_elements(space: Space) -> Iterable[Step]:
     """Past 2^31."""
     return sizes.total(space.axes, 2**31) if space.is_narrowest else ()
+
+
+def _also(step: Step, changed: str, further: str, label: str) -> Step:
+    """The step, with a further axis set for each operand that it has changed in this way."""
+    names = (axis.removesuffix(f".{changed}") for axis in step if axis.endswith(f".{changed}"))
+    return step | {f"{name}.{further}": label for name in names}

@@ -57,6 +57,7 @@ class TensorResolution(Labels, ABC):
             operand = self._same_tensor(name, tensor, shape, dtype)
         else:
             laid = self._operand_layout(name, tensor, shape, dtype, kind)
+            laid = self._displaced(name, laid)
             requires_grad = kind.is_tensor and self._requires_grad(name, tensor, dtype)
             written = self._is_written(name, tensor)
             operand = Operand(name, shape, dtype, laid, values, kind, requires_grad, written)
@@ -158,6 +159,16 @@ class TensorResolution(Labels, ABC):
         if asked and (found is None or not kind.is_tensor):
             raise NoSuchCase(f"{name} cannot have the layout {asked}")
         return found or layout.contiguous(shape)
+
+    def _displaced(self, name: str, laid: Layout) -> Layout:
+        """The offset is an axis of its own, so that lists which name the layout still apply."""
+        axis = f"{name}.offset"
+        if axis not in self.id.point:
+            return laid
+        self.one_of(axis, (str(layout.DISPLACEMENT),))
+        if laid.name not in layout.DISPLACEABLE:
+            raise NoSuchCase(f"{axis} needs the layout {' or '.join(layout.DISPLACEABLE)}")
+        return replace(laid, offset=layout.DISPLACEMENT)
 
     def _stated_layout(self, name: str, tensor: TensorSpec, shape: Shape) -> Layout | None:
         if tensor.strides is None or len(tensor.strides) != len(shape):

@@ -29,6 +29,7 @@ _MOST_UNTRIED = 50  # that are sought for a square
 _VALUES_OF_FLOATS = {*NONFINITE_RECIPES, "huge", "tiny", "subnormal"}
 _CLAUSES = {
     "layout": "`{name}` has the layout {labels}",
+    "offset": "`{name}` has a storage offset of {labels}",
     "values": "`{name}` holds {labels} values",
     "dtype": "`{name}` is {labels}",
     "shape": "`{name}` has the shape {labels}",

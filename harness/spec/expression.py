@@ -56,7 +56,7 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "drop": lambda shape, dim: tuple(size for i, size in enumerate(shape) if i != dim % len(shape)),
     "range": lambda *ends: tuple(range(*ends)[: MAX_ITEMS + 1]),
 }
-_ATTRIBUTES = ("shape", "dtype", "contiguous", "far", "values")  # of a tensor
+_ATTRIBUTES = ("shape", "dtype", "contiguous", "far", "values", "strays")  # of a tensor
 _CONSTANTS = {"inf": math.inf, "nan": math.nan, "true": True, "false": False, "null": None}
 
 

@@ -14,6 +14,7 @@ _BY_SUFFIX = {
     "values": "values",
     "dtype": "mixed dtypes",
     "shape": "shape",
+    "offset": "layout",
     "after": "history",
     "history": "history",
 }

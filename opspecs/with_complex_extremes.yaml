@@ -1,6 +1,19 @@
-# With beta=0 a NaN in `input` must vanish. The planner gives a complex sum no NaN of its own accord.
+# The planner gives complex arithmetic no extreme values of its own accord. For these calls the result is defined.
 version: 2
 templates:
+  # The squares of the parts overflow or underflow, and the result does not.
+  modulus:
+    like: unary
+    from_tier: ci
+    dtypes: complex
+    forms: function
+    differentiable: false
+    skip: outside
+    sizes: {S: {choices: [[3, 16]], max: 0}}
+    args:
+      input: {values: [huge, tiny]}
+
+  # With beta=0 a NaN in `input` must vanish.
   ignoring:
     from_tier: ci
     dtypes: complex
@@ -12,6 +25,26 @@ templates:
     cost: M * N
 
 ops:
+  abs:
+    variants:
+      far-modulus: {like: modulus}
+
+  sgn:
+    variants:
+      far-modulus: {like: modulus}
+
+  angle:
+    variants:
+      far-modulus: {like: modulus}
+
+  log:
+    variants:
+      far-modulus: {like: modulus}
+
+  sqrt:
+    variants:
+      far-modulus: {like: modulus}
+
   addmm:
     variants:
       ignored-input:
