@@ -335,6 +335,14 @@ entries:
     link: https://github.com/pytorch/pytorch/blob/v2.13.0/c10/metal/special_math.h
     evidence: source
 
+  - op: [log, sqrt]
+    where: {variant: far-modulus}
+    when: {torch: ">=2.12, <=2.14"}
+    expect: wrong-nonfinite
+    reason: The modulus squares both parts, and so overflows past 1e19 and underflows below 1e-19.
+    link: https://github.com/pytorch/pytorch/blob/v2.13.0/aten/src/ATen/native/mps/kernels/UnaryKernel.metal
+    evidence: source
+
   - op: [sqrt, rsqrt, pow, asin, acos, asinh, acosh]
     where: {dtype: complex64}
     when: {torch: ">=2.12, <=2.14"}

@@ -362,3 +362,7 @@ entries:
     expect: raised
     flaky: true
     reason: Autocast sends halves to oneDNN's LSTM even on a processor for which it has no such kernel.
+  - op: baddbmm
+    where: {check: inplace, input.layout: conjugated, batch1.layout: [stepped, permuted], size: ">=32"}
+    expect: wrong-values
+    reason: Where it multiplies matrix by matrix, it ignores that its result is lazily conjugated.
