@@ -108,7 +108,7 @@ class Ending:
             caught.append(f"assert {other_class} or {other_words}")
         lines = ["try:", *indented([self.actual, self.wait])]
         lines += ["except Exception as error:", *indented(caught)]
-        if refusals.required or self.kind is Kind.DID_NOT_RAISE:
+        if (refusals.required and not refusals.any_answer) or self.kind is Kind.DID_NOT_RAISE:
             complaint = f"no error, where the CPU raises {str(self.body.rehearsal.error)[:100]}"
             lines += ["else:", f"    raise SystemExit({literal(complaint)})"]
         return lines

@@ -48,3 +48,39 @@ def mm_writes_before_it_checks(c):
 def offset_has_32_bits(c):
     if c.self.storage_offset() >= 2**31:
         return c.run().zero_()
+
+
+@bug("gelu")
+def tanh_form_overflows(c):
+    if c.approximate == "tanh":
+        return c.run().masked_fill_((c.self > 20) & (c.self < 200), torch.nan)
+
+
+@bug("amax")
+def idle_lanes_hold_zero(c):
+    if c.self.dtype == torch.int64 and c.self.dim() == 1 and 32 < len(c.self) < 128:
+        return c.run().clamp_(min=0)
+
+
+@bug("bernoulli")
+def probabilities_are_clamped(c):
+    return c.run(self=c.self.clamp(0, 1))
+
+
+@bug("avg_pool2d")
+def channels_last_is_read_from_the_start(c):
+    x = c.self
+    if x.dim() == 4 and x.is_contiguous(memory_format=torch.channels_last):
+        return c.run(self=x.as_strided(x.shape, x.stride(), 0))
+
+
+@bug("_softmax")
+def bools_fail_an_assertion(c):
+    if c.self.dtype == torch.bool:
+        raise RuntimeError("false INTERNAL ASSERT FAILED at SoftMax.mm:1")
+
+
+@bug("_softmax")
+def integers_are_taken_too(c):
+    if c.self.dtype == torch.int64:
+        return c.run(self=c.self.float())

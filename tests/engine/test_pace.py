@@ -86,6 +86,7 @@ def test_a_large_case_waits_only_for_the_shares_that_it_needs(tmp_path):
         ("gather/outside/float32/input.shape:shorter_last", True),
         ("masked_scatter/outside/float32/source.shape:empty_last", True),
         ("nn.functional.binary_cross_entropy/error/float32/error:not-a-probability", True),
+        ("nn.functional.binary_cross_entropy/outside/float32/input.values:beyond", True),
         ("gather/forward/float32", False),
         ("add/error/float32/error:no-broadcast", False),
     ],

@@ -24,9 +24,11 @@ _VALUES = {
     "ones": "all ones",
     "edges": "the ends of its range",
     "shifted": "values far from zero",
+    "stray": "an element outside the valid range",
 }
 # Those that can be put in a word, by the recipes that have them.
 _KINDS_OF_VALUE = {
+    _VALUES["stray"]: {"stray"},
     "a NaN": {"nan", "special"},
     "an infinity": {"infinite", "masked", "special"},
     "a NaN or an infinity": {"nan", "infinite", "masked", "special"},

@@ -167,6 +167,8 @@ def _operand_facts(name: str, operand: Operand, case: Case) -> Iterator[tuple[Fa
     quoted = f"`{name}`"
     is_usual = operand.values.recipe == case.defaults.get(f"{operand.name}.values", "ordinary")
     recipe = "ordinary" if is_usual else operand.values.recipe
+    if operand.values.stray is not None:
+        recipe = "stray"
     yield _named(Scale.VALUES, f"the values of {quoted}", f"{quoted} holds"), recipe
     yield _named(Scale.CHOICE, f"what {quoted} is", f"{quoted} is"), _kind_of(operand)
     if not operand.kind.is_tensor:
