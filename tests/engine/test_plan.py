@@ -56,14 +56,22 @@ def test_the_plan_is_the_same_in_every_process(mpsdiff):
     assert listed == ids(tier="nightly", ops=["add"], dtypes=["float32"])
 
 
-def test_ci_gives_every_operand_every_layout_forward_and_backward():
+@pytest.mark.parametrize(
+    ("tier", "only_forward"),
+    [
+        ("ci", {"sliced", "detached", "stepped_rows", "expanded_last", "expanded_all"}),
+        ("nightly", set()),
+    ],
+)
+def test_every_operand_gets_every_layout_forward_and_backward(tier, only_forward):
     found = {
         (case.check, operand.name, operand.layout.name)
-        for case in planned(tier="ci", ops=["nn.functional.conv1d"], dtypes=["float32"])
+        for case in planned(tier=tier, ops=["nn.functional.conv1d"], dtypes=["float32"])
         for operand in case.operands
     }
     real = set(layout.LAYOUTS) - set(layout.CONJUGATED)
-    assert set(itertools.product(["forward", "backward"], ["input", "weight"], real)) <= found
+    assert set(itertools.product(["forward"], ["input", "weight"], real)) <= found
+    assert set(itertools.product(["backward"], ["input", "weight"], real - only_forward)) <= found
     assert ("backward", "bias", "stepped") in found
 
 
