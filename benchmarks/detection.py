@@ -1,6 +1,8 @@
 """Counts the stand-in's replays that a tier catches: `score`, spread over the cores.
 
-usage: python benchmarks/detection.py [--only PREFIX] FLAG...     such as: --tier ci --no-examples
+usage: python benchmarks/detection.py [--later] [--only PREFIX] FLAG...
+
+A FLAG is one of `mpsdiff run`, such as `--tier ci --no-examples`.
 """
 
 import argparse
@@ -16,12 +18,12 @@ from tempfile import TemporaryDirectory
 sys.path.append(str(Path(__file__).resolve().parent.parent))
 
 from tests.conftest import STANDIN
-from tests.replays import CATALOGUE, RECENT, ops_of_replays
+from tests.replays import CATALOGUE, LATER, RECENT, ops_of_replays
 
 
-def replays_by_op(prefixes: tuple[str, ...]) -> dict[str, list[str]]:
+def replays_by_op(files: list[Path], prefixes: tuple[str, ...]) -> dict[str, list[str]]:
     found = defaultdict(list)
-    for name, op in ops_of_replays(CATALOGUE, RECENT).items():
+    for name, op in ops_of_replays(*files).items():
         if name.startswith(prefixes):
             found[op].append(name)
     return found
@@ -30,13 +32,15 @@ def replays_by_op(prefixes: tuple[str, ...]) -> dict[str, list[str]]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
     parser.add_argument("--only", action="append", metavar="PREFIX")
+    parser.add_argument("--later", action="store_true", help="the sets in tests/standin/later")
     arguments, flags = parser.parse_known_args()
     command = (
         shlex.join([sys.executable, "-m", "harness", "run", "--xfail", "none", "-x", *flags])
         + " --op {op}"
     )
-    os.environ["STANDIN_CATALOGUE"] = str(RECENT)
-    replays = replays_by_op(tuple(arguments.only or [""]))
+    os.environ["STANDIN_CATALOGUE"] = ":".join(map(str, [RECENT, *LATER]))
+    files = LATER if arguments.later else [CATALOGUE, RECENT]
+    replays = replays_by_op(files, tuple(arguments.only or [""]))
 
     def score(names: list[str]) -> list[str]:
         with TemporaryDirectory() as folder:

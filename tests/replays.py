@@ -6,6 +6,7 @@ from tests.conftest import STANDIN
 
 CATALOGUE = STANDIN / "catalogue.py"
 RECENT = STANDIN / "recent.py"
+LATER = sorted((STANDIN / "later").glob("*.py"))
 _REPLAY = re.compile(r'^@fault\(\s*\d+,\s*"(.+?)",.*?^def (\w+)', re.MULTILINE | re.DOTALL)
 
 
