@@ -5,8 +5,10 @@ from itertools import islice
 
 from harness.model import dtypes, layout
 from harness.model.case import SORTED_RECIPES
+from harness.model.ids import parse_shape
 from harness.model.steps import Step, along, crossed
 from harness.plan import factors, sizes
+from harness.plan.axes import Context
 from harness.plan.space import Space
 from harness.spec.arguments import FREE_SHAPE
 
@@ -149,7 +151,7 @@ def one_sign_on_each_axis(space: Space) -> Iterable[Step]:
 
 def _of_one_sign(space: Space, steps: Iterable[Step]) -> Iterator[Step]:
     for step in steps:
-        if context := space.axes.context(space.base.step | step):
+        if context := _reshaped(space, space.base.step | step):
             yield from space.axes.values_together(context, ("negative", "positive"))
 
 
@@ -266,14 +268,14 @@ def long_draws_in_each_layout(space: Space) -> Iterator[Step]:
     for step in a_long_draw(space):
         if context := space.axes.context(step):
             yield from space.together(context, _LAYOUTS_OF_ONE_ROW)
-        if FREE_SHAPE in step and (context := space.axes.context(step | _LONG_COLUMNS)):
+        if FREE_SHAPE in step and (context := _reshaped(space, step | _LONG_COLUMNS)):
             yield from space.together(context, ["transposed"])
 
 
 def long_draws_of_each_rank(space: Space) -> Iterator[Step]:
     if space.spec.is_random and factors.has_geometry(space.spec):
         for shape in _LONG_SHAPES:
-            if context := space.axes.context(space.base.step | {FREE_SHAPE: shape}):
+            if context := _reshaped(space, space.base.step | {FREE_SHAPE: shape}):
                 yield context.step
                 yield from space.together(context, layout.MAIN)
 
@@ -313,6 +315,12 @@ def millions_of_elements(space: Space) -> Iterator[Step]:
 def billions_of_elements(space: Space) -> Iterable[Step]:
     """Past 2^31."""
     return sizes.total(space.axes, 2**31) if space.is_narrowest else ()
+
+
+def _reshaped(space: Space, step: Step) -> Context | None:
+    """The call with the step's free shape, unless that is longer than the spec's `max`."""
+    longest = max(parse_shape(step[FREE_SHAPE]) or [0])
+    return space.axes.context(step) if space.spec.sizes[FREE_SHAPE].allows(longest) else None
 
 
 def _also(step: Step, changed: str, further: str, label: str) -> Step:

@@ -97,6 +97,34 @@ def test_a_spec_edit_keeps_the_id_and_changes_the_digest(tmp_path):
     )
 
 
+BOUNDED_SPECS = """
+version: 2
+ops:
+  cumprod:
+    dtypes: float32
+    sizes: {S: {choices: any, max: %(greatest)d}}
+    args: {input: {shape: any}, dim: {dim_of: input}}
+  rand_like:
+    dtypes: float32
+    compare: random
+    differentiable: false
+    sizes: {S: {choices: any, max: %(greatest)d}}
+    args: {input: {shape: any}}
+"""
+
+
+@pytest.mark.parametrize("greatest", [17, 99, 1000])
+@pytest.mark.parametrize("op", ["cumprod", "rand_like"])
+def test_no_valid_call_is_longer_than_the_max_of_its_size(tmp_path, op, greatest):
+    (tmp_path / "bounded.yaml").write_text(BOUNDED_SPECS % {"greatest": greatest})
+
+    cases = planned(load_catalog([tmp_path / "bounded.yaml"]), tier="nightly", ops=[op])
+
+    valid = [case for case in cases if case.check != "outside"]
+    longest = max(length for case in valid for length in case.operands[0].shape)
+    assert 16 <= longest <= greatest
+
+
 def test_shards_divide_the_plan():
     assert sorted(each for i in (1, 2, 3) for each in ids(shard=f"{i}/3")) == sorted(ids())
 
