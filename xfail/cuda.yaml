@@ -97,6 +97,28 @@ entries:
     expect: raised
     run: false
     reason: &misaligned cuDNN's channels-last kernels fault the GPU on operands that are not aligned as they need.
+  - op: [nn.functional.batch_norm, _batch_norm_with_update, aten.batch_norm, nn.BatchNorm2d, nn.BatchNorm3d]
+    where: {input.layout: channels_last, input.offset: 3, variant: {not: eval}}
+    when: *seen
+    expect: raised
+    run: false
+    reason: *misaligned
+  - op: aten.convolution_backward
+    where:
+      variant: &unaligned_convolutions
+        [resnet-18902efc, resnet-21f30c47, resnet-862d7217, resnet-97b62abb, resnet-c131cfad, unet-4f987c3f, unet-fb65a858, vae-2d1b0f12, vae-ca335b16]
+      input.layout: channels_last
+      input.offset: 3
+    when: *seen
+    expect: raised
+    run: false
+    reason: *misaligned
+  - op: aten.convolution_backward
+    where: {variant: *unaligned_convolutions, grad_output.layout: channels_last, grad_output.offset: 3}
+    when: *seen
+    expect: raised
+    run: false
+    reason: *misaligned
   - op: nn.functional.batch_norm
     where: {P: scalar, running_var.dtype: float16, running_var.layout: offset}
     when: *seen
@@ -430,7 +452,7 @@ entries:
     where: {dtype: halves, attn_mask.values: [rows, zeros]}
     when: *seen
     expect: wrong-values
-    reason: In half precision, a row that a boolean mask hides entirely attends to the keys, where it should give zeros.
+    reason: &hidden_row In half precision, a row that a boolean mask hides entirely attends to the keys, where it should give zeros.
   - op: [nn.RNN, nn.GRU, nn.LSTM]
     where: {layout: {not: [contiguous, offset]}}
     when: *seen
@@ -1175,7 +1197,13 @@ entries:
     where: {dtype: halves, attn_mask: bool-per-head, T: "<=9"}
     when: *seen
     expect: wrong-values
-    reason: In half precision, a row that a boolean mask hides entirely attends to the keys, where it should give zeros.
+    reason: *hidden_row
+  - op: nn.functional.scaled_dot_product_attention
+    where: {dtype: halves, attn_mask: [bool, left-padded], T: "<=7", L: ">=257"}
+    when: *seen
+    expect: wrong-values
+    max_fraction: 0.03
+    reason: *hidden_row
   - op: nn.functional.scaled_dot_product_attention
     where: {H: ">=65536"}
     when: *seen
