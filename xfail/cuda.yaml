@@ -103,6 +103,16 @@ entries:
     expect: raised
     run: false
     reason: *misaligned
+  - op: aten.convolution
+    where:
+      variant: [resnet-0c3799d9, resnet-1faee96d, resnet-251df77b, resnet-3834b419, resnet-b7c1bc0d, unet-298f520c, unet-bfc8d402, vae-0ab97ba2, vae-892c0d59]
+      input.layout: channels_last
+      input.offset: 3
+      gradient: {not: none}
+    when: *seen
+    expect: raised
+    run: false
+    reason: *misaligned
   - op: aten.convolution_backward
     where:
       variant: &unaligned_convolutions
