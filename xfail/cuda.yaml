@@ -177,6 +177,36 @@ entries:
     expect: raised
     run: false
     reason: *misaligned
+  - op: nn.BatchNorm3d
+    where: {input.dtype: float16, input.layout: offset, seed: {not: none}}
+    when: *seen
+    expect: raised
+    run: false
+    reason: *misaligned
+  - op: nn.functional.batch_norm
+    where: {dtype: float16, variant: mixed, rank: 4, input.layout: [offset, unsqueezed], seed: {not: none}}
+    when: *seen
+    expect: raised
+    run: false
+    reason: *misaligned
+  - op: nn.functional.batch_norm
+    where: {dtype: float16, variant: mixed, rank: 4, gradient: offset, seed: {not: none}}
+    when: *seen
+    expect: raised
+    run: false
+    reason: *misaligned
+  - op: nn.functional.instance_norm
+    where: {input.dtype: float16, running_mean: tensor.C, rank: 4, input.layout: unsqueezed, seed: {not: none}}
+    when: *seen
+    expect: raised
+    run: false
+    reason: *misaligned
+  - op: nn.functional.instance_norm
+    where: {input.dtype: float16, running_mean: tensor.C, rank: 5, gradient: offset, seed: {not: none}}
+    when: *seen
+    expect: raised
+    run: false
+    reason: *misaligned
   - op: [nn.functional.batch_norm, native_batch_norm, _native_batch_norm_legit, nn.BatchNorm1d, nn.BatchNorm2d, nn.BatchNorm3d]
     where: {layout: far_rows}
     when: *seen
@@ -214,6 +244,12 @@ entries:
     when: *seen
     expect: wrong-values
     max_fraction: 0.1
+    reason: *half_mean
+  - op: nn.functional.batch_norm
+    where: {dtype: float16, variant: mixed, P: scalar, input.layout: [overlapping, expanded_last, narrowed, transposed], seed: {not: none}}
+    when: *seen
+    expect: [imprecise, wrong-values]
+    ceiling: 8
     reason: *half_mean
   - op: nn.BatchNorm1d
     where: {dtype: float32, input.dtype: float16, input.layout: [transposed, narrowed], gradient: {not: none}, seed: {not: none}}
@@ -323,7 +359,7 @@ entries:
   - op: [nn.functional.embedding, nn.functional.embedding_bag]
     where: {variant: renormalized, weight.layout: {not: [contiguous, offset]}}
     when: *seen
-    expect: [wrong-values, wrote-outside]
+    expect: [wrong-values, wrong-nonfinite, wrote-outside]
     reason: With max_norm, the weight's strides are misread.
   - op: nn.functional.embedding
     where: {variant: renormalized, rank: ">=2", size: ">=9"}
@@ -587,6 +623,11 @@ entries:
     when: *seen
     expect: wrong-values
     reason: *many_ties
+  - op: median
+    where: {variant: whole, dtype: float16, gradient: {not: none}, size: ">=65536", input.values: [zeros, thresholds], seed: {not: none}}
+    when: *seen
+    expect: wrong-values
+    reason: *many_ties
   - op: nanmedian
     where: {variant: whole, dtype: float16, gradient: {not: none}, size: ">=65536", input.layout: expanded}
     when: *seen
@@ -713,6 +754,11 @@ entries:
     when: *seen
     expect: wrong-nonfinite
     reason: &one_ignored The mean over one unbatched, ignored target is 0, where the CPU and a batch of one give NaN.
+  - op: nn.functional.cross_entropy
+    where: {B: scalar, ignore_index: 0, reduction: mean, seed: {not: none}}
+    when: *seen
+    expect: wrong-nonfinite
+    reason: *one_ignored
   - op: nn.functional.nll_loss
     where: {B: scalar, ignore_index: 0, reduction: mean}
     when: *seen
@@ -729,7 +775,7 @@ entries:
   - op: _chunk_cat
     where: {check: out, out.layout: {not: [none, contiguous, offset, resized]}}
     when: *seen
-    expect: [wrong-values, wrote-outside]
+    expect: [wrong-values, wrong-nonfinite, wrote-outside]
     reason: out= is written as if it were contiguous.
   - op: multinomial
     where: {check: out, replacement: true, out.layout: {not: [none, contiguous, offset, resized]}}
@@ -766,6 +812,12 @@ entries:
     message: on a bool tensor is not supported
     reason: A download into a lazily negated tensor negates its source before the cast, which bool does not allow.
   - op: copy_
+    where: {variant: [cast_from_host, cast_to_host], input.dtype: bool, src.layout: negated, seed: {not: none}}
+    when: *seen
+    expect: raised
+    message: on a bool tensor is not supported
+    reason: A lazily negated source on another device is negated after its cast, which bool does not allow.
+  - op: copy_
     where: {dtype: int64, variant: cast_to_host, input.layout: negated}
     when: *seen
     expect: wrong-values
@@ -782,7 +834,7 @@ entries:
       variant: [to_host, from_host, cast_to_host, cast_from_host]
       src.layout: [negated, conjugated, conjugated_transposed]
     when: *seen
-    expect: wrong-values
+    expect: [wrong-values, wrong-nonfinite]
     reason: &lazy_bit A copy between devices that also casts, broadcasts or packs loses its source's lazy negation or conjugation.
   - op: copy_
     where: {src.layout: [negated, conjugated], src.shape: cpu_scalar}
@@ -933,6 +985,18 @@ entries:
     when: *seen
     expect: imprecise
     ceiling: 4
+    reason: *half_scan
+  - op: cumsum
+    where: {dtype: bfloat16, dim.length: ">=256", size: "<512", input.layout: expanded, seed: {not: none}}
+    when: *seen
+    expect: imprecise
+    ceiling: 4
+    reason: *half_scan
+  - op: cumprod
+    where: {dtype: float16, gradient: {not: none}, dim.place: outer, dim.length: ">=2048", seed: {not: none}}
+    when: *seen
+    expect: imprecise
+    ceiling: 2
     reason: *half_scan
   - op: [cumsum, cumulative_trapezoid]
     where: {dtype: float32, dim.place: outer, dim.length: ">=4000000"}
@@ -1100,7 +1164,8 @@ entries:
   - op: [fft.irfft2, fft.irfftn, fft.hfft2, fft.hfftn]
     where: {size: [4097, 8193], s: null}
     when: *seen
-    expect: wrong-values
+    expect: [wrong-values, imprecise]
+    ceiling: 40
     reason: *not_hermitian
   - op: fft.irfft
     where: {variant: complex, size: [4097, 8193], n: null}
@@ -1174,7 +1239,13 @@ entries:
     when: *seen
     expect: raised
     run: false
-    reason: For an incoming gradient of one position that is not aligned, cuDNN's backward finds no engine, or faults the GPU.
+    reason: &one_position For an incoming gradient of one position that is not aligned, cuDNN's backward finds no engine, or faults the GPU.
+  - op: nn.functional.conv_transpose1d
+    where: {dtype: float32, K: 1, L: 1, O: ">=65536", gradient: offset, seed: {not: none}}
+    when: *seen
+    expect: raised
+    run: false
+    reason: *one_position
   - op: nn.functional.conv2d
     where: {C: ">=65536", H: 1, W: 1, input.layout: unsqueezed, gradient: {not: none}, seed: {not: none}}
     when: *seen
