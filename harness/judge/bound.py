@@ -24,6 +24,8 @@ WORST_DRIFT = 3  # times k * n / SHORT_SUM is 3n/16, the most eps that adding n 
 TOTAL_ROUNDINGS = 4  # that the stages of a transform leave, where equal terms cancel
 CANCELLED = 2**-12  # a gradient this much smaller than its terms may have cancelled
 RESOLVED = 1 / 8  # the reference's error, over the true value, below which it has not
+REFEREE_EPS = torch.finfo(torch.float64).eps
+GREATEST_LUCK = 2**10  # the most times by which chance may shrink the CPU's rounding errors
 
 Truths = Callable[[int], Tensor | None]  # the referee's answer, by nudge
 
@@ -75,6 +77,7 @@ class Bound:
         self._is_resolved = self._typical_error < RESOLVED * self._typical_size
         cancelled = self._cancelled(allowance)
         self._is_only_noise = cancelled > 0 and not self._is_resolved
+        self._may_be_zero = self._is_only_noise or (cancelled > 0 and not allowance.has_reference)
         self._lost = self._drift * self.eps * allowance.subtracted + cancelled
         self._terms = self._cheap_terms(allowance)
         self._sensitivity = torch.zeros_like(self._terms)
@@ -89,7 +92,11 @@ class Bound:
         self._nudges += 1
         moved = self._truths(self._nudges)
         if moved is not None:
-            distance = finite((widened(moved) - self.truth).abs()) / reach(self._nudges)
+            distance = finite((widened(moved) - self.truth).abs())
+            if self._is_the_referees_rounding(distance):
+                distance *= self.eps / REFEREE_EPS
+            else:
+                distance /= reach(self._nudges)
             self._sensitivity = torch.maximum(self._sensitivity, distance)
             self.widths = self.k * (self._terms + self._sensitive_terms())
         return True
@@ -119,6 +126,18 @@ class Bound:
         rtols = (self.k * self.eps * factor for factor in (1, 1.5, 4, 16, 64, 256, 1024))
         best = min(map(fitted, rtols), key=slack)
         return Tolerance(_rounded_up(best.rtol), _rounded_up(best.atol))
+
+    def _is_the_referees_rounding(self, distance: Tensor) -> bool:
+        """Where a gradient is zero for every input, a nudge only rounds its terms anew in float64.
+
+        That shows how large they are, which the CPU's one error may hide by chance.
+        """
+        if not self._may_be_zero:
+            return False
+        moved_by = rms(distance)
+        is_steady = moved_by < RESOLVED * self._typical_size  # as a true value is, however small
+        most_noise = GREATEST_LUCK * (self._typical_error + self._lost)
+        return not is_steady and moved_by * self.eps / REFEREE_EPS <= most_noise
 
     def _cheap_terms(self, allowance: Allowance) -> Tensor:
         terms = self._drift * self.eps * self.size + self.underflow + self.own_error + self._lost

@@ -274,6 +274,7 @@ class SpecExperiment(Experiment):
             if truth is None or not elements.is_far(widened(value), widened(truth)):
                 continue
             allowance = values.allowance_for(self.case, output, expected)
+            allowance = replace(allowance, has_reference=False)
             found = elements.compare(output, value, truth.to(value.dtype), self.referee, allowance)
             if found.kind is Kind.WRONG_VALUES:
                 outcome = _wrong(output, Aspect.FLOAT64, "is far from the same call in float64")

@@ -154,6 +154,32 @@ def test_a_gradient_of_a_constant_may_keep_a_magnified_rounding(tmp_path):
     assert statuses(tmp_path, CANCELLING, wanted) == wanted
 
 
+ALWAYS_ZERO = """\
+version: 2
+templates:
+  direction:
+    dtypes: float32
+    reference: planted.lucky_direction
+    args: {input: {shape: [64], within: [0.004, 0.008]}}
+ops:
+  rounded: {like: direction, call: planted.direction}
+  wrong: {like: direction, call: planted.direction_with_a_wrong_term}
+  on_the_cpu: {like: direction, call: planted.direction, reference: planted.direction}
+  faint: {like: direction, call: planted.faint_doubled, reference: planted.faint}
+"""
+
+
+def test_a_gradient_that_is_always_zero_may_keep_a_rounding_of_its_terms(tmp_path):
+    wanted = {
+        "rounded/backward/float32": Status.PASS,
+        "wrong/backward/float32": Status.FAIL,
+        "on_the_cpu/backward/float32": Status.PASS,
+        "faint/backward/float32": Status.FAIL,
+    }
+
+    assert statuses(tmp_path, ALWAYS_ZERO, wanted) == wanted
+
+
 NOT_LINEAR = """\
 version: 2
 templates:

@@ -128,6 +128,29 @@ def sloped_with_a_rounding(input, place):
     return sloped(input, place, torch.finfo(torch.float32).eps)
 
 
+def direction(input, error=0.0):
+    """Its gradient is zero for every input: two terms as large as 1 / input cancel."""
+    return input * (input * input).rsqrt() + error * (input - input.detach()) / input.detach()
+
+
+def direction_with_a_wrong_term(input):
+    return direction(input, 1e-3)
+
+
+def lucky_direction(input):
+    """In float32, the roundings of its gradient's terms cancel too."""
+    return input.sign() if input.dtype == torch.float32 else direction(input)
+
+
+def faint(input, factor=1.0):
+    """Its gradient is as small as float64's rounding, but true."""
+    return input.sign() + factor * 1e-15 * input
+
+
+def faint_doubled(input):
+    return faint(input, 2.0)
+
+
 def covariance(input, roundings=0):
     mean = input.mean(1, keepdim=True) * (1 + roundings * torch.finfo(torch.float32).eps)
     return (input - mean) @ (input - mean).T / input.size(1)
