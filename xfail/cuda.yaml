@@ -618,12 +618,7 @@ entries:
     when: *seen
     expect: wrong-values
     reason: *many_ties
-  - op: nanmedian
-    where: {variant: whole, dtype: float16, gradient: {not: none}, size: ">=65536", input.values: zeros, seed: {not: none}}
-    when: *seen
-    expect: wrong-values
-    reason: *many_ties
-  - op: median
+  - op: [median, nanmedian]
     where: {variant: whole, dtype: float16, gradient: {not: none}, size: ">=65536", input.values: [zeros, thresholds], seed: {not: none}}
     when: *seen
     expect: wrong-values
