@@ -81,6 +81,7 @@ class Bound:
         self._lost = self._drift * self.eps * allowance.subtracted + cancelled
         self._terms = self._cheap_terms(allowance)
         self._sensitivity = torch.zeros_like(self._terms)
+        self._has_proved_zero = False
         self._nudges = 0
         self._most_nudges = allowance.nudges
         self.widths = self.k * self._terms
@@ -94,6 +95,7 @@ class Bound:
         if moved is not None:
             distance = finite((widened(moved) - self.truth).abs())
             if self._is_the_referees_rounding(distance):
+                self._has_proved_zero = True
                 distance *= self.eps / REFEREE_EPS
             else:
                 distance /= reach(self._nudges)
@@ -104,6 +106,8 @@ class Bound:
     @property
     def truth_is_nothing(self) -> bool:
         """Whether the true values are zero, but for underflow or for float64's own rounding."""
+        if self._has_proved_zero:
+            return True
         noise = torch.finfo(torch.float32).eps * (self._lost + self._sensitivity)
         return bool((self.size <= self.k * (self.underflow + noise)).all())
 
