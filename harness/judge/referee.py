@@ -104,8 +104,7 @@ def nudging_each_step(case: Case, nudge: int) -> AbstractContextManager[Any]:
 
     A gradient's formula is often a chain of them, and may subtract terms far larger than 1.
     """
-    comparison = case.comparison
-    if nudge <= NUDGES or not comparison.cancellation or comparison.rule != "elementwise":
+    if nudge <= NUDGES or not case.comparison.cancellation:
         return nullcontext()
     return _NudgedSteps(coarsest_eps([case.dtype, case.autocast]), nudge)
 

@@ -180,6 +180,31 @@ def test_a_gradient_that_is_always_zero_may_keep_a_rounding_of_its_terms(tmp_pat
     assert statuses(tmp_path, ALWAYS_ZERO, wanted) == wanted
 
 
+REMAINDER = """\
+version: 2
+templates:
+  tilted:
+    dtypes: float32
+    compare: accumulating
+    reference: planted.tilted
+    args: {input: {shape: [64], within: [0.004, 0.008]}}
+ops:
+  rounded: {like: tilted, call: planted.tilted_with_roundings, cancellation: true}
+  wrong: {like: tilted, call: planted.tilted_with_a_wrong_term, cancellation: true}
+  undeclared: {like: tilted, call: planted.tilted_with_roundings}
+"""
+
+
+def test_an_accumulating_spec_may_say_that_the_steps_of_its_gradient_cancel(tmp_path):
+    wanted = {
+        "rounded/backward/float32/gradient:sum": Status.PASS,
+        "wrong/backward/float32/gradient:sum": Status.FAIL,
+        "undeclared/backward/float32/gradient:sum": Status.FAIL,
+    }
+
+    assert statuses(tmp_path, REMAINDER, wanted) == wanted
+
+
 NOT_LINEAR = """\
 version: 2
 templates:

@@ -142,6 +142,19 @@ def lucky_direction(input):
     return input.sign() if input.dtype == torch.float32 else direction(input)
 
 
+def tilted(input, direction=lucky_direction):
+    """Its gradient is a small remainder of the terms that cancel."""
+    return direction(input) + input / 100
+
+
+def tilted_with_roundings(input):
+    return tilted(input, direction)
+
+
+def tilted_with_a_wrong_term(input):
+    return tilted(input, direction_with_a_wrong_term)
+
+
 def faint(input, factor=1.0):
     """Its gradient is as small as float64's rounding, but true."""
     return input.sign() + factor * 1e-15 * input
