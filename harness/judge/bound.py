@@ -135,8 +135,9 @@ class Bound:
         """Where a gradient is zero for every input, a nudge only rounds its terms anew in float64.
 
         That shows how large they are, which the CPU's one error may hide by chance.
+        A half is computed in float32, so one that rounds its terms on the way is at fault.
         """
-        if not self._may_be_zero:
+        if not self._may_be_zero or self.eps > HALF_EPS:
             return False
         moved_by = rms(distance)
         is_steady = moved_by < RESOLVED * self._typical_size  # as a true value is, however small

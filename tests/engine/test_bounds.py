@@ -165,6 +165,7 @@ ops:
   rounded: {like: direction, call: planted.direction}
   wrong: {like: direction, call: planted.direction_with_a_wrong_term}
   on_the_cpu: {like: direction, call: planted.direction, reference: planted.direction}
+  in_halves: {like: direction, call: planted.direction, dtypes: bfloat16}
   faint: {like: direction, call: planted.faint_doubled, reference: planted.faint}
 """
 
@@ -174,6 +175,7 @@ def test_a_gradient_that_is_always_zero_may_keep_a_rounding_of_its_terms(tmp_pat
         "rounded/backward/float32": Status.PASS,
         "wrong/backward/float32": Status.FAIL,
         "on_the_cpu/backward/float32": Status.PASS,
+        "in_halves/backward/bfloat16": Status.FAIL,
         "faint/backward/float32": Status.FAIL,
     }
 

@@ -138,8 +138,8 @@ def direction_with_a_wrong_term(input):
 
 
 def lucky_direction(input):
-    """In float32, the roundings of its gradient's terms cancel too."""
-    return input.sign() if input.dtype == torch.float32 else direction(input)
+    """The roundings of its gradient's terms cancel too, except in the referee."""
+    return direction(input) if input.dtype == torch.float64 else input.sign()
 
 
 def tilted(input, direction=lucky_direction):
